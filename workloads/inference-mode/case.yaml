@@ -57,6 +57,7 @@ variants:
     compiled: true
 environments: [nov2023-exact, py312]
 shared_cache: true
+interleave: true
 budget_minutes: {standard: 7, faithful: 60}
 claims:
   - &off-on

@@ -47,6 +47,7 @@ variants:
     compiled: true
 environments: [nov2025-exact-py312]
 shared_cache: true
+interleave: true
 budget_minutes: {standard: 32, faithful: 90}
 claims:
   - id: compile-fit

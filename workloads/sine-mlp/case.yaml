@@ -44,6 +44,7 @@ variants:
     workload: with_torch.py
     params: {loader: slices}
 environments: [py312]
+interleave: true
 budget_minutes: {standard: 8, faithful: 60}
 claims:
   - id: gap

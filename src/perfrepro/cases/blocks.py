@@ -80,6 +80,7 @@ class Block:
     claims: tuple[Claim, ...]
     budget: float  # seconds
     shared_cache: bool = False  # warm samples in one environment use one compile cache
+    interleave: bool = False  # on a CPU, the calls of a round's samples alternate
 
     @property
     def cells(self) -> dict[str, Cell]:

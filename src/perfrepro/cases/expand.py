@@ -191,6 +191,7 @@ class _Expansion:
                 claims=tuple(group),
                 budget=self.file.budget_minutes * 60,
                 shared_cache=self.file.shared_cache,
+                interleave=self.file.interleave,
             )
             for group in groups
         )

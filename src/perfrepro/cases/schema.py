@@ -93,6 +93,7 @@ class CaseFile(Section):
     claims: Annotated[list[ClaimSection], Field(min_length=1)]
     tolerance: Positive | None = None
     shared_cache: bool = False
+    interleave: bool = False
     timeout_seconds: Positive = 900
     budget_minutes: Positive = 20
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from perfrepro import stored
 from perfrepro.cases.blocks import Cell
 from perfrepro.measure.bench import Bench
+from perfrepro.measure.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Observation:
     frameworks: tuple[str, ...] = ()
     cores: int = 1
     cpu: float = 0.0  # seconds of all threads, imports aside
+    wall: float = 0.0
     failure: str | None = None
 
     @property
@@ -84,22 +86,24 @@ class Observation:
         return sum(row.seconds for row in self.spent)
 
 
-def _run(bench: Bench, cell: Cell, **options: str) -> tuple[object, float, str | None]:
+def _run(bench: Bench, cell: Cell, **options: str) -> tuple[object, Sample | None, str | None]:
     if failure := bench.environments[cell.environment].failure:
-        return None, 0.0, f"{cell.environment} cannot be had here: {failure}"
+        return None, None, f"{cell.environment} cannot be had here: {failure}"
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "observed.json")
         sample = bench.observe(replace(cell, figure=None), {"out": str(out), **options})
         if sample.error or not out.exists():
             why = sample.error or "it ended before its observation was written"
-            return None, 0.0, f"{why}\n{sample.tail}".strip()
-        return json.loads(out.read_bytes()), sample.cpu - sample.imports, None
+            return None, None, f"{why}\n{sample.tail}".strip()
+        return json.loads(out.read_bytes()), sample, None
 
 
 def observe(bench: Bench, cell: Cell, cores: int) -> Observation:
-    seen, cpu, failure = _run(bench, cell)
-    observation: Observation = stored.restore(Observation, seen or {})
-    return replace(observation, cores=cores, cpu=cpu, failure=failure)
+    seen, sample, failure = _run(bench, cell)
+    if sample is None:
+        return Observation(cores=cores, failure=failure)
+    observation: Observation = stored.restore(Observation, seen)
+    return replace(observation, cores=cores, cpu=sample.cpu - sample.imports, wall=sample.wall)
 
 
 def profile(bench: Bench, cell: Cell, traces: Path) -> dict[str, float] | str:

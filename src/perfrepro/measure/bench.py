@@ -1,10 +1,11 @@
-"""Takes single samples: everything between a cell and its `Sample`."""
+"""Takes the samples of a round: everything between a cell and its `Sample`."""
 
-import contextlib
 import errno
 import json
 import shutil
-import signal
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from datetime import datetime, timezone
 from pathlib import Path
@@ -13,14 +14,18 @@ from typing import Any
 from perfrepro import stored
 from perfrepro.cases.blocks import Block, Cell
 from perfrepro.environments.records import Environment
-from perfrepro.measure import child, machine, variables
+from perfrepro.measure import load, machine, variables
+from perfrepro.measure.caches import Caches
+from perfrepro.measure.child import PROBE, Child, Launch
 from perfrepro.measure.gpu import Gpu, GpuWatch
+from perfrepro.measure.outcome import read_outcome
 from perfrepro.measure.sample import Sample
+from perfrepro.measure.schedule import Slot, run_group
 from perfrepro.measure.workspace import Workspace
-from perfrepro.verdicts import printed
-from perfrepro.verdicts.figures import figure
 
 _TAIL_LINES = 25
+_FIRST_GUESS = 1e9  # bytes that a cell needs, until one of its samples tells
+_MEMORY_RESERVE = 1.5
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Conditions:
 
 def probe_digest() -> str:
     """Of the code that takes part in timing."""
-    paths = [*child.PROBE.glob("*.py"), *child.PROBE.glob("frameworks/*.py")]
+    paths = [*PROBE.glob("*.py"), *PROBE.glob("frameworks/*.py")]
     return stored.digest([path.read_text() for path in sorted(paths)])
 
 
@@ -44,27 +49,13 @@ def _stated(cell: Cell) -> dict[str, Any]:
     return {name: value for name, value in vars(cell).items() if value != defaults[name]}
 
 
-def _must_use_gpu(cell: Cell, facts: dict[str, Any]) -> bool:
-    """A script without a framework, such as the NumPy side of a comparison, cannot."""
-    return not cell.script or bool(facts["counters"])
-
-
-def _figure(text: str, label: str, rate: bool) -> dict[str, float | str]:
-    found = figure(text, label)
-    if found is None:
-        return {"unreadable": f'it printed no single, clear number above zero after "{label}"'}
-    if found.kind == ("time" if rate else "rate"):
-        remedy = "drop" if rate else "add"
-        return {"unreadable": f'its "{label}" is a {found.kind}; {remedy} higher-is-better'}
-    return {"figure": 1 / found.value if rate else found.value}
-
-
-def _why_ended(status: int) -> str:
-    number = -status if status < 0 else status - 128
-    if number not in set(signal.Signals):
-        return f"it exited early, with status {status}"
-    hint = ", perhaps for lack of memory" if number == signal.SIGKILL else ""
-    return f"it was killed by {signal.Signals(number).name}{hint}"
+@dataclass(frozen=True)
+class _Task:
+    cell: Cell
+    cache: Path
+    cold: bool
+    crowded: bool = False
+    observe: dict[str, Any] | None = None
 
 
 class Bench:
@@ -82,7 +73,10 @@ class Bench:
         self.environments, self._conditions, self._gpu = environments, conditions, gpu
         self._scratch, self._turn = scratch, turn
         self._workspace = Workspace(block, scratch)
-        self._shared_cache = block.shared_cache
+        self._caches = Caches(scratch, block.shared_cache)
+        # A frozen process keeps its GPU memory, and its queued kernels run on.
+        self._interleaves = block.interleave and conditions.device == "cpu"
+        self._memory: dict[str, float] = {}  # of each cell's last sample
         self.machine = machine.describe(conditions.threads, gpu)
         self.variables = variables.inherited(conditions.pass_variables)
         self._cores = machine.usable_cores()[: self.machine.threads]
@@ -90,45 +84,58 @@ class Bench:
         shared = (self.machine, self.variables, conditions.device, probe_digest())
         self.keys = {
             name: stored.digest(
-                _stated(cell), files[cell.workload], environments[cell.environment].identity, shared
+                _stated(cell),
+                files[cell.workload],
+                environments[cell.environment].identity,
+                shared,
+                self._interleaves,
             )
             for name, cell in block.cells.items()
         }
 
-    def take(self, cell: Cell, round_id: str, cold: bool) -> Sample:
-        """With `cold`, the sample starts from an empty compile cache, unless its cell is primed."""
-        shares = self._shared_cache and not cell.primed
-        cache = self._scratch / stored.digest(cell.environment if shares else cell.name)[:8]
-        if cell.primed and not cache.exists():
-            self._run(cell, cache, round_id, cold=True)
-        if cell.primed or not (cold and cache.exists()):
-            return self._run(cell, cache, round_id, cold=cell.primed or not cache.exists())
-        # Set aside and put back, because compilers write the cache's own path into its entries.
-        aside = cache.rename(cache.with_suffix(".aside"))
-        sample = self._run(cell, cache, round_id, cold=True)
-        if shares:
-            with contextlib.suppress(shutil.Error):  # a socket or pipe that a workload left
-                shutil.copytree(aside, cache, dirs_exist_ok=True)
-        shutil.rmtree(aside, ignore_errors=True)
-        return sample
+    def take(self, cells: Sequence[Cell], cold: Collection[str], round_id: str) -> Iterator[Sample]:
+        """The cells named in `cold` start from an empty compile cache, unless they are primed."""
+        for group in self._groups(cells):
+            private = [cell for cell in group if cell.name in cold and not cell.primed]
+            tasks = [self._task(cell, cell in private, group) for cell in group]
+            samples = self._run(tasks, round_id)
+            for task, sample in zip(tasks, samples, strict=True):
+                self._memory[sample.cell] = sample.peak_memory
+                if task.cell in private:
+                    self._caches.hand_on(task.cell, task.cache)
+            yield from samples
 
     def observe(self, cell: Cell, options: dict[str, Any]) -> Sample:
         """Runs a cell under the probe's observer, which distorts its times."""
-        cache = self._scratch / "observed"
-        shutil.rmtree(cache, ignore_errors=True)
-        return self._run(cell, cache, "", cold=True, observe=options)
+        return self._run([_Task(cell, self._caches.empty(), cold=True, observe=options)], "")[0]
 
-    def _run(
-        self,
-        cell: Cell,
-        cache: Path,
-        round_id: str,
-        cold: bool,
-        observe: dict[str, Any] | None = None,
-    ) -> Sample:
-        cache.mkdir(exist_ok=True)
-        request, events = self._scratch / "request.json", self._scratch / "events"
-        events.unlink(missing_ok=True)
+    def _groups(self, cells: Sequence[Cell]) -> Iterator[list[Cell]]:
+        """Those that are in memory together: one cell, or as many as fit."""
+        room = load.free_memory() / _MEMORY_RESERVE if self._interleaves else 0
+        group: list[Cell] = []
+        for cell in cells:
+            needed = sum(self._memory.get(one.name, _FIRST_GUESS) for one in (*group, cell))
+            if group and needed >= room:
+                yield group
+                group = []
+            group.append(cell)
+        yield group
+
+    def _task(self, cell: Cell, private: bool, group: Sequence[Cell]) -> _Task:
+        if private:
+            return _Task(cell, self._caches.empty(), cold=True)
+        first = not self._caches.has_warm(cell)
+        cache = self._caches.warm(cell)
+        if cell.primed:
+            if first:
+                self._run([_Task(cell, cache, cold=True)], "")
+            return _Task(cell, cache, cold=True)
+        # A cache that others fill while this sample is paused is not empty for it.
+        cold = first and not self._caches.is_shared(cell, group)
+        return _Task(cell, cache, cold, crowded=len(group) > 1 and cell.name in self._memory)
+
+    def _launch(self, task: _Task, folder: Path, sliced: bool, watch: GpuWatch | None) -> Launch:
+        cell, request = task.cell, folder / "request.json"
         asked = {
             "workload": str(self._workspace.file(cell)),
             "device": self._conditions.device,
@@ -138,74 +145,57 @@ class Bench:
             "script": cell.script,
             "arguments": cell.arguments,
             "cores": self._cores,
-            "events": str(events),
-            "observe": observe or (cell.switch and {"switch": cell.switch}),
+            "events": str(folder / "events"),
+            "slices": sliced and str(folder),
+            "observe": task.observe or (cell.switch and {"switch": cell.switch}),
         }
         request.write_text(json.dumps(asked))
         environment = self.environments[cell.environment]
         uuid = self._gpu.uuid if self._gpu else None
-        own = variables.for_sample(environment, self.machine.threads, uuid, cache)
-        started = datetime.now(timezone.utc).isoformat(timespec="seconds")
-        load, watch = machine.LoadWatch(self._cores), self._gpu and GpuWatch(self._gpu)
-        ended = child.run(
+        own = variables.for_sample(environment, self.machine.threads, uuid, task.cache)
+        return Launch(
             environment.interpreter,
             request,
             folder=self._workspace.folder,
             variables={**self.variables, **own, **cell.variables},
             limit=cell.timeout,
             keep=[self._turn],
-            look=watch.look if watch else lambda pid: None,
+            look=watch.look if watch else None,
         )
-        busy = load.share()
-        facts, done = child.read_events(events, ended.stopped_at)
+
+    def _run(self, tasks: Sequence[_Task], round_id: str) -> list[Sample]:
+        started = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        watch = GpuWatch(self._gpu) if self._gpu else None
+        with ExitStack() as stack:
+            folders, slots = [], []
+            for task in tasks:
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self._scratch)))
+                child = Child(self._launch(task, folder, len(tasks) > 1, watch))
+                stack.callback(child.close)
+                folders.append(folder)
+                slots.append(Slot(child, task.cell.calls, task.crowded))
+            run_group(slots, self._cores)
+            shared = {"round": round_id, "started": started, "gpu": watch and vars(watch.state)}
+            return [
+                stored.restore(Sample, self._facts(*parts, watch) | shared)
+                for parts in zip(tasks, slots, folders, strict=True)
+            ]
+
+    def _facts(
+        self, task: _Task, slot: Slot, folder: Path, watch: GpuWatch | None
+    ) -> dict[str, Any]:
+        cell, ended = task.cell, slot.child.ended
+        assert ended
+        facts = read_outcome(cell, folder / "events", ended, on_gpu=bool(watch))
+        if "done" not in facts and shutil.disk_usage(self._scratch).free < 1_000_000:
+            raise OSError(errno.ENOSPC, "No space left on device", str(self._scratch))
+        if facts["status"] != "ok":
+            lines = self._workspace.postable(ended.tail, cell).strip().splitlines()[-_TAIL_LINES:]
+            facts["tail"] = "\n".join(line[:300] for line in lines)
+            facts["error"] = self._workspace.postable(facts["error"], cell)
         if watch and watch.shared:
             facts["disturbance"] = "another process used the GPU"
-        elif busy > self._conditions.busy_limit:
-            facts["disturbance"] = f"other processes took {busy:.0%} of the cores"
-        text = facts.get("printed", "")
-        facts["printed"] = printed.results(text)
-        if cell.figure:
-            facts |= _figure(text, cell.figure, cell.rate)
-        facts |= self._outcome(cell, facts, done, ended)
-        sample = {
-            "key": self.keys[cell.name],
-            "cell": cell.name,
-            "round": round_id,
-            "cold": cold,
-            "planned": cell.calls,
-            "started": started,
-            "wall": ended.wall,
-            "cpu": ended.usage.ru_utime + ended.usage.ru_stime,
-            "peak_memory": ended.usage.ru_maxrss * 1024,
-            "gpu": vars(watch.state) if watch else None,
-        }
-        result: Sample = stored.restore(Sample, facts | sample)
-        return result
-
-    def _outcome(
-        self, cell: Cell, facts: dict[str, Any], done: bool, ended: child.Ended
-    ) -> dict[str, str]:
-        if not done and shutil.disk_usage(self._scratch).free < 1_000_000:
-            raise OSError(errno.ENOSPC, "No space left on device", str(self._scratch))
-        status, error = "failed", None
-        if not done and (facts.get("error") or ended.stopped_at is None):
-            error = facts.get("error") or _why_ended(ended.status)
-        elif "setup" not in facts:
-            error = f"it timed out after {cell.timeout:g} s, before the timed phase"
-        elif done and cell.compiled and facts["counters"].get("compiles") == 0:
-            error = "it is marked as compiled, but nothing was compiled"
-        elif self._gpu and facts.get("peak_device_memory") == 0 and _must_use_gpu(cell, facts):
-            error = "it asked for the GPU, but ran on the CPU"
-        elif done and "unreadable" in facts:
-            error = facts["unreadable"]
-        elif done:
-            return {"status": "ok"}
-        else:
-            status = "timeout"
-            error = f"it timed out after {cell.timeout:g} s, in call {len(facts['calls']) + 1}"
-        lines = self._workspace.postable(ended.tail, cell).strip().splitlines()[-_TAIL_LINES:]
-        return {
-            "status": status,
-            "error": self._workspace.postable(error, cell),
-            "tail": "\n".join(line[:300] for line in lines),
-        }
+        elif slot.busy > self._conditions.busy_limit:
+            facts["disturbance"] = f"other processes took {slot.busy:.0%} of the cores"
+        key = self.keys[cell.name]
+        return facts | {"key": key, "cell": cell.name, "cold": task.cold, "crowded": task.crowded}

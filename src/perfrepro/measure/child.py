@@ -1,7 +1,6 @@
-"""Runs the probe in a child process, and reads what it left."""
+"""Runs the probe in child processes, which may pause between calls."""
 
 import contextlib
-import json
 import os
 import resource
 import select
@@ -11,7 +10,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 PROBE = Path(__file__).parent.parent / "probe"
 _TAIL_BYTES = 8000
@@ -20,86 +18,137 @@ _GRACE_SECONDS = 10
 
 
 @dataclass(frozen=True)
+class Launch:
+    interpreter: str
+    request: Path  # its folder also holds the pipes that `probe/slices.py` opens
+    folder: Path
+    variables: dict[str, str]
+    limit: float  # seconds, without pauses
+    keep: Sequence[int]  # locks that stay held until the child is gone, even if we die first
+    look: Callable[[int], None] | None = None
+
+
+@dataclass(frozen=True)
 class Ended:
     status: int
-    wall: float
+    wall: float  # without pauses; time beside other children is divided among them
     stopped_at: float | None  # on the monotonic clock, if the time limit struck
     usage: resource.struct_rusage
     tail: str
 
 
-def _follow(
-    process: "subprocess.Popen[bytes]", limit: float, look: Callable[[int], None]
-) -> tuple[bytes, float | None]:
-    """Reads until the keeper has ended, and keeps only the end of the output."""
-    assert process.stdin and process.stdout
-    output = process.stdout.fileno()
-    tail, stopped_at, next_look = b"", None, 0.0
-    deadline = time.monotonic() + limit
-    while (now := time.monotonic()) < deadline + _GRACE_SECONDS:
-        if now >= deadline and stopped_at is None:
-            stopped_at = now
-            process.stdin.close()
-        if now >= next_look:
-            look(process.pid)
-            next_look = now + _LOOK_SECONDS
-        pause = _LOOK_SECONDS if stopped_at else min(_LOOK_SECONDS, deadline - now)
-        if select.select([output], [], [], pause)[0]:
+def _pipe(path: Path) -> int:
+    os.mkfifo(path)
+    return os.open(path, os.O_RDWR)
+
+
+class Child:
+    """Starts at its first `resume`. While it is paused, all its processes are frozen."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._process: subprocess.Popen[bytes] | None = None
+        self._pauses, self._resumes = (
+            _pipe(launch.request.with_name(name)) for name in ("pauses", "resumes")
+        )
+        self._group = 0  # of the worker, known from its first pause
+        self._tail = b""
+        self._ran = self._wall = self._next_look = 0.0
+        self._stopped_at: float | None = None
+        self.calls = 0  # made before its last pause
+        self.ended: Ended | None = None
+
+    @property
+    def session(self) -> int:
+        return self._process.pid if self._process else 0
+
+    @property
+    def descriptors(self) -> tuple[int, int]:
+        assert self._process and self._process.stdout
+        return self._process.stdout.fileno(), self._pauses
+
+    def _signal(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            if self._group:
+                os.killpg(self._group, number)
+
+    def resume(self) -> None:
+        if self._process:
+            self._signal(signal.SIGCONT)
+            os.write(self._resumes, b".")
+            return
+        launch = self._launch
+        self._process = subprocess.Popen(
+            [launch.interpreter, str(PROBE / "__main__.py"), str(launch.request)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=launch.folder,
+            env=launch.variables,
+            start_new_session=True,
+            pass_fds=launch.keep,
+        )
+
+    def patience(self) -> float:
+        """Seconds until it needs attention."""
+        left = self._launch.limit - self._ran
+        return _LOOK_SECONDS if self._stopped_at else max(min(_LOOK_SECONDS, left), 0)
+
+    def attend(self, readable: Sequence[int], seconds: float, among: int) -> bool:
+        """Accounts for `seconds` of running. True once it has paused or ended."""
+        assert self._process and self._process.stdin
+        self._ran += seconds
+        self._wall += seconds / among
+        output, now = self.descriptors[0], time.monotonic()
+        if output in readable:
             chunk = os.read(output, 1 << 20)
+            self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
             if not chunk:
-                return tail, stopped_at
-            tail = (tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-    os.killpg(process.pid, signal.SIGKILL)
-    return tail, stopped_at
+                self._reap()
+                return True
+        if self._ran >= self._launch.limit and self._stopped_at is None:
+            self._stopped_at = now
+            self._process.stdin.close()
+        if self._stopped_at and now >= self._stopped_at + _GRACE_SECONDS:
+            self._signal(signal.SIGKILL)
+            os.killpg(self.session, signal.SIGKILL)
+            self._reap()
+            return True
+        if self._launch.look and now >= self._next_look:
+            self._launch.look(self.session)
+            self._next_look = now + _LOOK_SECONDS
+        if self._pauses in readable:
+            self._group, self.calls = map(int, os.read(self._pauses, 64).split())
+            self._signal(signal.SIGSTOP)
+            return self._stopped_at is None
+        return False
+
+    def _reap(self) -> None:
+        assert self._process
+        _, status, usage = os.wait4(self.session, 0)
+        self._process.returncode = status = os.waitstatus_to_exitcode(status)
+        tail = self._tail.decode(errors="replace")
+        self.ended = Ended(status, self._wall, self._stopped_at, usage, tail)
+
+    def close(self) -> None:
+        """The keeper ends all that is left, frozen or not, when its input closes."""
+        if self._process:
+            self._process.__exit__(None, None, None)
+        os.close(self._pauses)
+        os.close(self._resumes)
 
 
-def run(
-    interpreter: str,
-    request: Path,
-    *,
-    folder: Path,
-    variables: dict[str, str],
-    limit: float,
-    keep: Sequence[int],
-    look: Callable[[int], None],
-) -> Ended:
-    """`keep` are locks that stay held until the child is gone, even if this process dies first."""
-    start = time.monotonic()
-    with subprocess.Popen(
-        [interpreter, str(PROBE / "__main__.py"), str(request)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        cwd=folder,
-        env=variables,
-        start_new_session=True,
-        pass_fds=keep,
-    ) as process:
-        tail, stopped_at = _follow(process, limit, look)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    wall = time.monotonic() - start
-    return Ended(process.returncode, wall, stopped_at, usage, tail.decode(errors="replace"))
-
-
-def read_events(path: Path, stopped_at: float | None) -> tuple[dict[str, Any], bool]:
-    """The fields of a sample that the probe reported, and whether it reached its end."""
-    facts: dict[str, Any] = {"imports": 0.0, "calls": [], "compiling": []}
-    done, begun, imported = False, None, 0.0
-    with contextlib.suppress(FileNotFoundError, ValueError), path.open("rb") as file:
-        for kind, *values in map(json.loads, file):
-            if kind == "start":
-                begun, imported = values[0], facts["imports"]
-            elif kind == "call":
-                if values[1]:
-                    facts["compiling"].append(len(facts["calls"]))
-                facts["calls"].append(float(f"{values[0]:.6g}"))
-                begun = None
-            elif kind == "imports":
-                facts["imports"] = values[0]
-            elif kind == "facts":
-                facts.update(values[0])
-            done = kind == "done" or done
-    if begun and stopped_at:
-        facts["unfinished"] = max(stopped_at - begun - (facts["imports"] - imported), 0.0)
-    return facts, done
+def advance(children: Sequence[Child], at_once: int = 1) -> None:
+    """Runs each child until it pauses or ends."""
+    waiting = list(children)
+    running: list[Child] = []
+    last = time.monotonic()
+    while waiting or running:
+        while waiting and len(running) < at_once:
+            running.append(waiting.pop(0))
+            running[-1].resume()
+        descriptors = [descriptor for child in running for descriptor in child.descriptors]
+        readable = select.select(descriptors, [], [], min(c.patience() for c in running))[0]
+        now = time.monotonic()
+        running = [c for c in running if not c.attend(readable, now - last, len(running))]
+        last = now

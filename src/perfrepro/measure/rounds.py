@@ -101,24 +101,21 @@ class _Attempt:
 
     def round(self, wanting: list[Standing]) -> None:
         rounds = self.situation.rounds
-        cold: dict[str, bool] = {}
-        for standing in wanting:
-            for cell in standing.needs:
-                needed = budget.needs_cold(cell, standing.claim.metric, rounds)
-                cold[cell.name] = cold.get(cell.name, False) or needed
-        order = sorted(cold)
+        needs = [(cell, standing.claim.metric) for standing in wanting for cell in standing.needs]
+        cold = {cell.name for cell, metric in needs if budget.needs_cold(cell, metric, rounds)}
+        order = [self.block.cells[name] for name in sorted({cell.name for cell, _ in needs})]
         random.Random(f"{self.block.name} {len(rounds)}").shuffle(order)
         number = min(len(standing.rows) for standing in wanting) + 1
         undecided = dict.fromkeys(standing.claim.id for standing in wanting)
         self.say(f"round {number}, {len(order)} cells; undecided: {', '.join(undecided)}")
         taken: Round = {}
         round_id = f"{self.id}-{len(self.fresh) + 1:03}"
-        for name in order:
-            sample = taken[name] = self.bench.take(self.block.cells[name], round_id, cold[name])
+        for sample in self.bench.take(order, cold, round_id):
+            taken[sample.cell] = sample
             self.journal.append(sample)
             remark = sample.error or (sample.disturbance and f"disturbed: {sample.disturbance}")
             if remark or sample.wall > 10:
-                self.say(f"  {name}: {remark or f'{sample.wall:.0f} s'}")
+                self.say(f"  {sample.cell}: {remark or f'{sample.wall:.0f} s'}")
         self.fresh.append(taken)
 
     def record(self, standings: dict[str, Standing]) -> Measured:

@@ -40,6 +40,8 @@ class Sample:
     setup: float = 0.0
     calls: tuple[float, ...] = ()
     compiling: tuple[int, ...] = ()  # the calls in which something was compiled or recorded
+    resumed: tuple[int, ...] = ()  # the calls that followed a pause, in which others ran
+    crowded: bool = False  # it started, and made its first call, beside other samples
     unfinished: float = 0.0  # spent in the call that the time limit cut off
     peak_memory: int = 0
     peak_device_memory: int = 0

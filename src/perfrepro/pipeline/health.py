@@ -17,6 +17,7 @@ from perfrepro.errors import BuildError, InputError
 from perfrepro.measure import machine
 from perfrepro.measure.bench import Conditions
 from perfrepro.measure.gpu import Gpu, find_gpu
+from perfrepro.measure.load import LoadWatch
 
 GOVERNORS = Path("/sys/devices/system/cpu")
 _SCRATCH_BYTES = 2e9
@@ -83,9 +84,9 @@ def _compiler() -> Check:
 
 
 def _load() -> Check:
-    watch = machine.LoadWatch(machine.usable_cores())
+    watch = LoadWatch(machine.usable_cores(), ())
     time.sleep(1)
-    share = watch.share()
+    share = watch.share(())
     found = f"other processes take {share:.0%} of the cores"
     if share > Conditions.busy_limit:
         return Check("load", "blurs", found, "stop them, or keep to idle cores with taskset")

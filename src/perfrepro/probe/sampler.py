@@ -24,6 +24,7 @@ from .frameworks.tensorflow import TensorFlow
 from .frameworks.torch import Torch
 from .imports import ImportClock
 from .script import Script
+from .slices import Slices
 
 _FRAMEWORKS: dict[str, Callable[[Any, str], Framework]] = {
     "torch": Torch,
@@ -37,6 +38,7 @@ class Sampler:
         self.request = request
         self.pid = os.getpid()
         self.events = os.open(request["events"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.slices = Slices(request["slices"]) if request["slices"] else None
         self.frameworks: dict[str, Framework] = {}
         self.folder = os.path.dirname(request["workload"])
         self.imports = ImportClock(
@@ -89,6 +91,8 @@ class Sampler:
         activity = self._activity()
         for index in range(self.request["calls"]):
             result = None  # freed off the clock
+            if index and self.slices and self.slices.pause_if_due(index):
+                self.emit("resumed")
             self.emit("start", time.monotonic())
             imported, start = self.imports.seconds, clock()
             result = call()

@@ -24,7 +24,9 @@ class CellResult:
 
     @property
     def cold(self) -> list[Sample]:
-        return [sample for sample in self.whole if sample.cold] or self.whole
+        """Failing those, the samples whose start is still their own time."""
+        alone = [sample for sample in self.whole if not sample.crowded] or self.whole
+        return [sample for sample in alone if sample.cold] or alone
 
     @property
     def typical(self) -> Sample:
@@ -70,6 +72,13 @@ class CaseResult:
     @property
     def diagnoses(self) -> dict[str, Diagnosis]:
         return {name: one for block in self.blocks for name, one in block.diagnoses.items()}
+
+    @property
+    def interleaved(self) -> bool:
+        return any(sample.resumed for block in self.blocks for sample in block.samples)
+
+    def gap_of(self, result: ClaimResult) -> ClaimResult | None:
+        return next((one for one in self.claims if one.claim.name == result.claim.gap), None)
 
     @property
     def measured(self) -> list[CellResult]:

@@ -14,6 +14,7 @@ _COLUMNS = (
     *("calls", "warmup_calls", "wall_s", "cpu_s", "peak_memory", "peak_device_memory"),
     *("compiles", "recompiles", "graph_breaks", "cuda_graphs", "compile_seconds"),
     *("model", "driver", "sm_clock_mhz", "memory_clock_mhz", "temperature_c", "throttling"),
+    *("slices", "crowded"),
 )
 
 
@@ -42,6 +43,7 @@ def as_csv(cases: Sequence[CaseResult]) -> str:
                     "setup_s": sample.setup,
                     "calls": len(sample.calls),
                     "warmup_calls": sample.first_steady if readings["steady"] else None,
+                    "slices": len(sample.resumed),
                     "wall_s": sample.wall,
                     "cpu_s": sample.cpu,
                     "throttling": sample.gpu and "; ".join(sample.gpu.throttling),
