@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from pathlib import Path
 
 import cluster
@@ -37,6 +38,16 @@ def test_the_test_cluster_leaves_a_configured_machine_alone(tmp_path):
     with pytest.raises(cluster.AlreadyConfigured), cluster.one_node(tmp_path):
         pass
     assert Path("slurm.conf").read_text() == "ClusterName=real"
+
+
+def test_a_cluster_run_from_a_path_with_a_space_is_refused(profile):
+    make_case()
+    Path("my tools").symlink_to(sys.prefix)
+    words = [Path("my tools/bin/python").absolute(), *command(*run_words())[1:]]
+    # Any executor but the local one counts as a cluster; this one needs no SLURM.
+    write(profile / "config.yaml", "executor: dryrun\njobs: 2\n")
+    done = subprocess.run([*words, "--profile", profile], capture_output=True, text=True)
+    assert done.returncode == 2 and "path with a space" in done.stderr
 
 
 @pytest.mark.slurm

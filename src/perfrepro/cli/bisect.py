@@ -15,9 +15,10 @@ from perfrepro.environments.releases import PYTHONS, existing_first, regular, re
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError, InputError
 from perfrepro.intake.loose import Command, read_command
-from perfrepro.measure import machine
 from perfrepro.measure.judgement import Judgement
+from perfrepro.measure.machine import Machine, between_turns
 from perfrepro.measure.privacy import scrub
+from perfrepro.stored import FORMAT
 
 
 def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
@@ -48,7 +49,7 @@ class _Steps:
         self.loose, self.command, self.package, self.python = loose, command, package, python
         self.environments: dict[str, Environment] = {}
         self.journals = Path()
-        self.machines: list[machine.Machine] = []
+        self.machine: Machine | None = None
 
     def _environment(self, release: str) -> Environment:
         name = f"{self.package}-{release}"
@@ -57,7 +58,7 @@ class _Steps:
             wanted = [f"{self.package}=={release}", *(self.loose.arguments.also or ())]
             try:
                 spec = provider.pinned(wanted, self.command.needed, self.python)
-                with machine.between_turns():
+                with between_turns():
                     self.environments[name] = provider.built(replace(spec, name=name))
             except Unreachable:
                 raise
@@ -79,7 +80,7 @@ class _Steps:
         say(f"{self.package} {newer} against {older}")
         measured = self.loose.measure(claim, self.environments, self.journals)[1]
         say_failures(measured)
-        self.machines.append(measured.machine)
+        self.machine = measured.machine
         return measured.judgements[claim.name]
 
     def differences(self, older: str | None, newer: str | None) -> dict[str, list[str | None]]:
@@ -105,12 +106,14 @@ def bisect(arguments: Namespace) -> int:
 
     from perfrepro.report.releases import write_bisection
 
+    assert steps.machine  # the two ends are always compared
     lines = write_bisection(
-        loose.report_folder, package, versions, found, differences, steps.machines[-1]
+        loose.report_folder, package, versions, found, differences, steps.machine
     )
     if arguments.json:
         result = asdict(found)
-        print_json(result | {"claim": {"format": 1, **result["claim"]}, "differences": differences})
+        claim = {"format": FORMAT, **result["claim"]}
+        print_json(result | {"claim": claim, "differences": differences})
     else:
         print(printable("\n".join(lines)))
         print(f"\nReport and plot: {loose.report_folder}")

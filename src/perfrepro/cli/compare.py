@@ -14,6 +14,7 @@ from perfrepro.cli.output import print_columns, print_json, printable, say
 from perfrepro.environments.records import Environment
 from perfrepro.errors import InputError
 from perfrepro.files import locked
+from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.intake.loose import Command, case_of, read_command
 from perfrepro.measure.machine import between_turns
 from perfrepro.measure.rounds import Measured
@@ -27,8 +28,7 @@ def _environments(loose: Loose, slow: Command, fast: Command) -> tuple[Environme
     given = loose.arguments
     asked = [given.slow_env or given.env, given.fast_env or given.env]
     both = list(dict.fromkeys((*slow.needed, *fast.needed)))
-    apart = "tensorflow" in both and {"torch", "jax"} & {*both}
-    if asked[0] == asked[1] and (asked[0] or not apart):
+    if asked[0] == asked[1] and (asked[0] or not must_live_apart(both)):
         return (loose.environment(asked[0], both),) * 2
     first = loose.environment(asked[0], slow.needed)
     # Two sets of requirements get one Python where they can, so that only they differ.

@@ -54,7 +54,7 @@ def diagnose(arguments: Namespace) -> int:
     command = read_command(arguments.script)
     loose = Loose.of("diagnose", arguments)
     environment = loose.environment(arguments.env, command.needed)
-    cell = loose.cell(command, "script", environment.name)
+    cell = command.cell("script", environment.name, arguments.timeout)
     with loose.journals(cell) as journals:
         diagnosis = diagnosis_of(loose, cell, {environment.name: environment}, journals)
     if diagnosis.failure:

@@ -56,13 +56,12 @@ class Loose:
             return self.provider.default(needed)
 
     def cell(self, command: Command, variant: str, environment: str) -> Cell:
-        cell = command.cell(variant, environment, self.arguments.timeout)
-        figure = getattr(self.arguments, "figure", None)
-        if getattr(self.arguments, "higher_is_better", False) and not figure:
+        """For the commands that judge, and so have `--figure`."""
+        figure, rate = self.arguments.figure or None, self.arguments.higher_is_better
+        if rate and not figure:
             raise InputError("--higher-is-better needs --figure")
-        return (
-            replace(cell, figure=figure, rate=self.arguments.higher_is_better) if figure else cell
-        )
+        cell = command.cell(variant, environment, self.arguments.timeout)
+        return replace(cell, figure=figure, rate=rate)
 
     def claim(self, says: str, slow: Cell, fast: Cell) -> Claim:
         metric = "printed" if slow.figure else "total"

@@ -3,7 +3,7 @@
 import shlex
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from perfrepro.cli.output import print_columns, print_json, printable, say
@@ -62,8 +62,6 @@ def new(arguments: Namespace) -> int:
 
 
 def _lock(paste: Paste, day: str | None, arguments: Namespace) -> "Sequence[Difference]":
-    from dataclasses import replace
-
     from perfrepro.environments.closest import closest, write_set
     from perfrepro.intake.folder import require_empty, wish_for
 

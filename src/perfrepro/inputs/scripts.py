@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 
 from perfrepro.inputs import notebook
@@ -66,3 +67,8 @@ def needed_packages(code: str, folder: Path | None = None) -> list[str]:
             modules.append(backend[1] if backend else "tensorflow")
     names = (_DISTRIBUTIONS.get(name, name.lower().replace("_", "-")) for name in modules)
     return [name for name in dict.fromkeys(names) if re.fullmatch(r"[a-z0-9][a-z0-9-]*", name)]
+
+
+def must_live_apart(packages: Collection[str]) -> bool:
+    """TensorFlow brings another CUDA than torch and JAX do."""
+    return "tensorflow" in packages and ("torch" in packages or "jax" in packages)

@@ -20,7 +20,8 @@ from perfrepro.files import acquire
 from perfrepro.measure.gpu import find_gpu
 from perfrepro.pipeline import layout
 from perfrepro.pipeline.config import read_config
-from perfrepro.pipeline.orders import BlockOrder, ReportOrder, write_orders
+from perfrepro.pipeline.ordering import write_orders
+from perfrepro.pipeline.orders import BlockOrder, ReportOrder
 from perfrepro.pipeline.plan import make_plan
 
 _SPARE_MINUTES = 15
