@@ -49,6 +49,12 @@ def smoke(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Measure error rates and speed, or the parts named, into docs/benchmarks.md; 90 minutes."""
+    session.run("python", "-m", "benchmarks", *session.posargs)
+
+
+@nox.session(default=False)
 def lock(session: nox.Session) -> None:
     """Renew the locks of all environments, of those named, or of `tools`."""
     if session.posargs != ["tools"]:

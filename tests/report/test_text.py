@@ -46,3 +46,13 @@ def test_a_report_holds_no_markup_formula_or_identity_from_outside():
     assert "~/x" in Path("out/report.md").read_text()
     assert Path("out/samples.csv").read_text().splitlines()[1].startswith("1,'=cmd")
     assert Path("out/plots/cmd.ratios.png").exists()
+
+
+def test_a_change_without_a_gap_is_not_presented_as_its_cause():
+    variants = {"slow": sleeping(20), "fast": sleeping(60), "changed": sleeping(1)}
+    folder = make_case(variants, [claim(), claim("why", "cause", gap="gap", changed="changed")])
+    write_report(
+        Path("out"), [expanded(folder)], [measure(folder)], Conditions("cpu", "standard"), "run"
+    )
+    comment = Path("out/case/comment.md").read_text()
+    assert "the gap it should explain is reversed" in comment and "why holds" not in comment

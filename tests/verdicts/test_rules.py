@@ -1,5 +1,4 @@
 import math
-import random
 
 import pytest
 from hypothesis import given
@@ -70,19 +69,6 @@ def test_the_unit_of_time_does_not_matter(found, factor):
     slow, fast = zip(*found[:3], strict=True)
     scaled = intervals.ratio([t * factor for t in slow], [t * factor for t in fast])
     assert scaled.low == pytest.approx(intervals.ratio(slow, fast).low, rel=1e-6)
-
-
-def test_equal_sides_with_noise_raise_few_alarms():
-    noise = random.Random(0)
-    trials = [
-        [
-            (Reading(noise.lognormvariate(0, 0.1)), Reading(noise.lognormvariate(0, 0.1)))
-            for _ in range(30)
-        ]
-        for _ in range(1000)
-    ]
-    found = [decide("slower", 1.1, trial).verdict for trial in trials]
-    assert found.count("reproduced") + found.count("reversed") <= 10
 
 
 @pytest.mark.parametrize(("power", "verdict"), [(1, "not-reproduced"), (2, "reproduced")])

@@ -62,5 +62,5 @@ def save(figure: Figure, path: Path) -> None:
     image = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about letters that the font lacks
-        figure.savefig(image, format="png", dpi=100, facecolor="white")
+        figure.savefig(image, format="png", dpi=100, facecolor="white", metadata={"Software": None})
     write_whole(path, image.getvalue())

@@ -120,14 +120,28 @@ def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
     return None
 
 
+def without_gap(result: ClaimResult, case: CaseResult) -> str | None:
+    """A change can be faster although there is no gap for it to explain."""
+    gap = case.gap_of(result)
+    if gap and result.judged.verdict == "reproduced" and gap.judged.verdict != "reproduced":
+        return f"the change is faster, but the gap it should explain is {gap.judged.verdict}"
+    return None
+
+
 def _proposals(case: CaseResult, kind: str, plural: str) -> str | None:
     verdicts: dict[str, set[str]] = {}
     for result in case.claims:
         if result.claim.kind == kind and result.judged.verdict in _DECIDED:
-            verdicts.setdefault(result.claim.id, set()).add(result.judged.verdict)
+            seen = "faster" if without_gap(result, case) else result.judged.verdict
+            verdicts.setdefault(result.claim.id, set()).add(seen)
     groups = {
         ("holds", "hold"): [name for name, seen in verdicts.items() if seen == {"reproduced"}],
-        ("does not hold", "do not hold"): [n for n, s in verdicts.items() if "reproduced" not in s],
+        ("is faster without a gap to explain", "are faster without a gap to explain"): [
+            name for name, seen in verdicts.items() if seen == {"faster"}
+        ],
+        ("does not hold", "do not hold"): [
+            name for name, seen in verdicts.items() if not seen & {"reproduced", "faster"}
+        ],
     }
     parts = [f"{listing(names)} {verb[len(names) > 1]}" for verb, names in groups.items() if names]
     return f"of the {plural}, {' while '.join(parts)}" if parts else None

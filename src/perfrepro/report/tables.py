@@ -18,11 +18,12 @@ _COUNTERS = {
 }
 
 
-def _verdict(result: ClaimResult) -> Markup:
+def _verdict(result: ClaimResult, case: CaseResult) -> Markup:
     judged = result.judged
-    remark = judged.reason
+    remarks = [judged.reason, phrases.without_gap(result, case)]
     if judged.outputs == "differ" and judged.kind not in ("fix", "cause"):
-        remark = "; ".join(filter(None, (remark, "the two sides' outputs differ")))
+        remarks.append("the two sides' outputs differ")
+    remark = "; ".join(filter(None, remarks))
     return Markup(bold(judged.verdict) + (f": {escape(remark)}" if remark else ""))
 
 
@@ -38,7 +39,7 @@ def overview(cases: Sequence[CaseResult]) -> Markup:
                 (
                     Markup(f"[{escape(name)}](#{slug(name).lower()})"),
                     head.claim.says + ("" if agree else f" ({phrases.where(result, case)})"),
-                    _verdict(result),
+                    _verdict(result, case),
                     phrases.with_interval(result.judged),
                     phrases.reported(head.claim.reported),
                     phrases.tally(case.claims) if result is head else "",
@@ -55,7 +56,7 @@ def verdicts(case: CaseResult) -> Markup:
         claim, judged = result.claim, result.judged
         row = [
             Markup(f"`{claim.id}` {escape(claim.says)}"),
-            _verdict(result),
+            _verdict(result, case),
             phrases.with_interval(judged),
             phrases.reported(claim.reported),
             "" if claim.not_run else phrases.where(result, case),

@@ -16,6 +16,8 @@ from perfrepro.report.markdown import render
 from perfrepro.report.results import CaseResult, join
 from perfrepro.stored import FORMAT
 
+ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
+
 
 def _joined(cases: Sequence[Case], blocks: Sequence[Measured]) -> list[CaseResult]:
     by_case: dict[str, list[Measured]] = {}
@@ -62,6 +64,8 @@ def write_report(
         variables=sorted({f"{n}={v}" for block in blocks for n, v in block.variables.items()}),
         samples=len(taken),
         disturbed=sum(bool(sample.disturbance) for sample in taken),
+        interleaved=[r.case.name for r in results if r.interleaved],
+        rates=json.loads(ERROR_RATES.read_text()),
         minutes=phrases.number(sum(sample.wall for sample in taken) / 60),
         date=max((sample.started[:10] for sample in taken), default=None),
         version=version("perfrepro"),

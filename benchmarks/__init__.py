@@ -1,0 +1,1 @@
+"""How often perfrepro is wrong, and how long it takes. docs/benchmarks.md has the method."""

@@ -1,0 +1,31 @@
+"""Runs all parts, or those named, and writes their figures into the benchmark page."""
+
+import sys
+from collections.abc import Callable
+
+from benchmarks import default, effect, many, page, real, simulated, start, verdict
+
+PARTS: dict[str, Callable[[], str]] = {
+    "simulated": simulated.run,
+    "real": real.run,
+    "verdict": verdict.run,
+    "effect": effect.run,
+    "start": start.run,
+    "many": many.run,
+    "default": default.run,
+}
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - PARTS.keys():
+        print(f"there is no part {unknown.pop()}; choose from {', '.join(PARTS)}", file=sys.stderr)
+        return 2
+    for name in names or PARTS:
+        figures = PARTS[name]()
+        print(f"\n{name}\n\n{figures}\n", flush=True)
+        page.publish(name, figures)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,13 @@
+"""The interpreter that the benchmarks with real frameworks use."""
+
+import sys
+
+from perfrepro.environments.build import build
+from perfrepro.environments.matrix import visible_matrix
+
+
+def interpreter() -> str:
+    built = build(visible_matrix().specs["py312-cu130"], print)
+    if built.failure:
+        sys.exit(built.failure)
+    return built.interpreter

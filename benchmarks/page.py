@@ -1,0 +1,29 @@
+"""Where figures go: the benchmark page, and the error rates that every report quotes."""
+
+import json
+from datetime import date
+from pathlib import Path
+
+from perfrepro.measure import machine
+from perfrepro.report import phrases
+from perfrepro.report.write import ERROR_RATES
+
+ROOT = Path(__file__).parent.parent
+_PAGE = ROOT / "docs/benchmarks.md"
+
+
+def against(met: bool, target: str) -> str:
+    return f"{'met' if met else 'MISSED'}: {target}"
+
+
+def publish(part: str, figures: str) -> None:
+    """Replaces what stands between `<!-- PART -->` and `<!-- end -->`."""
+    before, rest = _PAGE.read_text().split(f"<!-- {part} -->")
+    where = f"Measured on {date.today()}: {phrases.machine(machine.describe(None, None))}."
+    after = rest[rest.index("<!-- end -->") :]
+    _PAGE.write_text(f"{before}<!-- {part} -->\n\n{figures}\n\n{where}\n\n{after}")
+
+
+def quote(**rates: float) -> None:
+    quoted = json.loads(ERROR_RATES.read_text()) | rates
+    ERROR_RATES.write_text(json.dumps(quoted, indent=1) + "\n")

@@ -1,0 +1,42 @@
+"""Times one step by the probe's loop and by a bare one, in turns, and prints each turn's means.
+
+Its arguments are the folder that holds `probe`, and a framework.
+"""
+
+import importlib
+import json
+import os
+import sys
+import tempfile
+from statistics import fmean
+
+STEPS, TURNS = 50, 300
+
+
+def main(package: str, framework: str, events: str) -> None:
+    sys.path.append(package)
+    request = {"events": events, "workload": __file__, "device": "cpu", "slices": False}
+    sampler = importlib.import_module("probe.sampler").Sampler(
+        request | {"calls": STEPS + 1, "wait": True}
+    )
+    steps = importlib.import_module("steps")
+    step, waited = steps.sized(framework)
+
+    def probed() -> float:
+        os.truncate(events, 0)
+        sampler._time_calls(step)
+        with open(events) as file:
+            calls: list[float] = [event[1] for event in map(json.loads, file) if event[0] == "call"]
+        return fmean(calls[1:])
+
+    turns = []
+    for turn in range(TURNS):
+        if turn % 2:
+            turns.append((probed(), steps.bare(waited, STEPS)))
+        else:
+            turns.append((steps.bare(waited, STEPS), probed())[::-1])
+    print(json.dumps(turns))
+
+
+with tempfile.NamedTemporaryFile() as scratch:
+    main(sys.argv[1], sys.argv[2], scratch.name)

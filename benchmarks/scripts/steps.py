@@ -1,0 +1,41 @@
+"""A workload whose call is a matrix product of about 1 ms."""
+
+import importlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+Step = Callable[[], Any]
+
+
+def _with_torch(rows: int) -> tuple[Step, Step]:
+    x = importlib.import_module("torch").ones(rows, 256)
+    y = x.new_ones(256, 256)
+    return (lambda: (x @ y).sum(),) * 2
+
+
+def _with_jax(rows: int) -> tuple[Step, Step]:
+    jax = importlib.import_module("jax")
+    x, y = jax.numpy.ones((rows, 256)), jax.numpy.ones((256, 256))
+    step = jax.jit(lambda x, y: jax.numpy.tanh(x @ y).sum())
+    return lambda: step(x, y), lambda: step(x, y).block_until_ready()
+
+
+def bare(step: Step, count: int) -> float:
+    step()
+    start = time.perf_counter()
+    for _ in range(count):
+        step()
+    return (time.perf_counter() - start) / count
+
+
+def sized(framework: str) -> tuple[Step, Step]:
+    """The step, and the same step waiting for its own result."""
+    make, rows = {"torch": _with_torch, "jax": _with_jax}[framework], 256
+    for _ in range(4):
+        rows = max(round(rows * 1e-3 / bare(make(rows)[1], 100)), 16)
+    return make(rows)
+
+
+def prepare(device: str, framework: str) -> Step:
+    return sized(framework)[0]
