@@ -44,8 +44,6 @@ def test_a_cluster_run_from_a_path_with_a_space_is_refused(profile):
     make_case()
     Path("my tools").symlink_to(sys.prefix)
     words = [Path("my tools/bin/python").absolute(), *command(*run_words())[1:]]
-    # Any executor but the local one counts as a cluster; this one needs no SLURM.
-    write(profile / "config.yaml", "executor: dryrun\njobs: 2\n")
     done = subprocess.run([*words, "--profile", profile], capture_output=True, text=True)
     assert done.returncode == 2 and "path with a space" in done.stderr
 
