@@ -22,7 +22,7 @@ def log(file, what, seconds):
 def prepare(device, file, ms, ticks=False, ends=None):
     if ticks:
         loop = f"from logger import log\\nwhile True: log({file!r}, f'tick-{os.getpid()}', 0.005)"
-        subprocess.Popen([sys.executable, "-c", loop])
+        subprocess.Popen([sys.executable, "-c", loop], start_new_session=ticks == "apart")
     marker = os.path.join(tempfile.gettempdir(), "compiled")
     log(file, "warm" if os.path.exists(marker) else "cold", 0.2)
     open(marker, "w").close()
@@ -96,12 +96,27 @@ def test_a_sample_whose_cache_others_fill_does_not_pass_as_cold():
     assert len(spans("cold")) == 1 and not any(sample.cold for sample in samples)
 
 
-def test_the_helpers_of_a_paused_sample_are_frozen_with_it():
-    measure(logging_case(slow={"ticks": True}), scale="smoke")
+@pytest.mark.parametrize("session", ["same", "apart"])
+def test_the_helpers_of_a_paused_sample_are_frozen_with_it(session):
+    measure(logging_case(slow={"ticks": session}), scale="smoke")
     ticks = spans("tick")
     others = [span for span in spans("later") if f"tick-{span[3]}" != ticks[0][2]]
     # A tick that is under way at a pause may still end, within the moment that freezing takes.
     assert others and not [t for t in ticks for o in others if o[0] + 0.02 < t[1] < o[1]]
+
+
+def test_a_variant_reads_the_file_that_it_wrote_itself():
+    code = """
+        import pathlib, time
+        def prepare(device, seconds):
+            data = pathlib.Path("data.txt")
+            data.write_text(str(seconds))
+            return lambda: time.sleep(float(data.read_text()))
+    """
+    seconds = {"slow": 0.06, "fast": 0.005}
+    variants = {n: {"workload": "data.py", "params": {"seconds": s}} for n, s in seconds.items()}
+    folder = make_case(variants, files={"data.py": code}, params={"calls": 6}, interleave=True)
+    assert judged(measure(folder))["gap"].verdict == "reproduced"
 
 
 def test_pauses_do_not_count_against_the_time_limit():
@@ -120,7 +135,7 @@ def test_a_crash_or_a_hang_after_a_pause_costs_only_its_own_claim(ends, verdict)
 
 
 def test_frozen_samples_die_with_a_killed_run():
-    logging_case(slow={"ticks": True, "ends": "log(file, 'hang', 0); time.sleep(600)"})
+    logging_case(slow={"ticks": "apart", "ends": "log(file, 'hang', 0); time.sleep(600)"})
     with subprocess.Popen(command(*run_words())) as run:
         try:
             wait_until(lambda: Path("log").exists() and "hang" in Path("log").read_text())

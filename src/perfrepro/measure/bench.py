@@ -36,6 +36,14 @@ class Conditions:
     pass_variables: tuple[str, ...] = ()
     busy_limit: float = 0.25  # the share of the cores that others may take during a sample
 
+    def options(self) -> list[str]:
+        """What a command needs in order to repeat these, apart from the scale."""
+        words = ["--device", self.device]
+        words += ["--threads", str(self.threads)] * bool(self.threads)
+        if self.busy_limit != Conditions.busy_limit:
+            words += ["--busy-limit", f"{self.busy_limit:g}"]
+        return words + [word for name in self.pass_variables for word in ("--pass-variable", name)]
+
 
 def probe_digest() -> str:
     """Of the code that takes part in timing."""
@@ -156,7 +164,7 @@ class Bench:
         return Launch(
             environment.interpreter,
             request,
-            folder=self._workspace.folder,
+            folder=self._workspace.folder(cell),
             variables={**self.variables, **own, **cell.variables},
             limit=cell.timeout,
             keep=[self._turn],

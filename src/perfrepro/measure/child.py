@@ -7,9 +7,11 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from perfrepro.measure.family import family
 
 PROBE = Path(__file__).parent.parent / "probe"
 _TAIL_BYTES = 8000
@@ -42,6 +44,12 @@ def _pipe(path: Path) -> int:
     return os.open(path, os.O_RDWR)
 
 
+def _signal(groups: Iterable[int], number: int) -> None:
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+
+
 class Child:
     """Starts at its first `resume`. While it is paused, all its processes are frozen."""
 
@@ -51,7 +59,7 @@ class Child:
         self._pauses, self._resumes = (
             _pipe(launch.request.with_name(name)) for name in ("pauses", "resumes")
         )
-        self._group = 0  # of the worker, known from its first pause
+        self._groups: set[int] = set()  # those that the last pause froze
         self._tail = b""
         self._ran = self._wall = self._next_look = 0.0
         self._stopped_at: float | None = None
@@ -67,14 +75,15 @@ class Child:
         assert self._process and self._process.stdout
         return self._process.stdout.fileno(), self._pauses
 
-    def _signal(self, number: int) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            if self._group:
-                os.killpg(self._group, number)
+    def _freeze(self, worker_group: int) -> None:
+        """The search for helpers that left the worker's group takes time, so it comes second."""
+        _signal([worker_group], signal.SIGSTOP)
+        self._groups = {process.group for process in family([self.session])} - {self.session}
+        _signal(self._groups, signal.SIGSTOP)
 
     def resume(self) -> None:
         if self._process:
-            self._signal(signal.SIGCONT)
+            _signal(self._groups, signal.SIGCONT)
             os.write(self._resumes, b".")
             return
         launch = self._launch
@@ -110,16 +119,15 @@ class Child:
             self._stopped_at = now
             self._process.stdin.close()
         if self._stopped_at and now >= self._stopped_at + _GRACE_SECONDS:
-            self._signal(signal.SIGKILL)
-            os.killpg(self.session, signal.SIGKILL)
+            _signal({process.group for process in family([self.session])}, signal.SIGKILL)
             self._reap()
             return True
         if self._launch.look and now >= self._next_look:
             self._launch.look(self.session)
             self._next_look = now + _LOOK_SECONDS
         if self._pauses in readable:
-            self._group, self.calls = map(int, os.read(self._pauses, 64).split())
-            self._signal(signal.SIGSTOP)
+            group, self.calls = map(int, os.read(self._pauses, 64).split())
+            self._freeze(group)
             return self._stopped_at is None
         return False
 

@@ -7,19 +7,13 @@ import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from perfrepro.measure.family import family
 from perfrepro.measure.machine import system_file
 
 _TICK_SLACK = 0.1  # seconds; the kernel counts busy time in coarse ticks
 
 
-def _live_ticks(sessions: Collection[int]) -> int:
-    """Of all processes in these sessions, and of the children that they have reaped."""
-    pids = filter(str.isdigit, os.listdir("/proc")) if sessions else ()
-    rows = (system_file(f"/proc/{pid}/stat").rpartition(")")[2].split() for pid in pids)
-    return sum(sum(map(int, row[11:15])) for row in rows if row and int(row[3]) in sessions)
-
-
-def _foreign_seconds(cores: Sequence[int], sessions: Collection[int]) -> float:
+def _foreign_seconds(cores: Sequence[int], children: Collection[int]) -> float:
     """Busy time of these cores, stolen time included, less that of us and our children."""
     names = {f"cpu{core}" for core in cores}
     rows = [line.split() for line in system_file("/proc/stat").splitlines()]
@@ -27,19 +21,20 @@ def _foreign_seconds(cores: Sequence[int], sessions: Collection[int]) -> float:
     ticks = sum(int(row[column]) for row in rows if row[0] in names for column in (1, 2, 3, 8))
     ours = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     reaped = sum(used.ru_utime + used.ru_stime for used in ours)
-    return (ticks - _live_ticks(sessions)) / os.sysconf("SC_CLK_TCK") - reaped
+    living = sum(process.ticks for process in family(children))
+    return (ticks - living) / os.sysconf("SC_CLK_TCK") - reaped
 
 
 class LoadWatch:
-    """`sessions` are those of our children that are alive at that moment."""
+    """`children` are ours that are alive at that moment."""
 
-    def __init__(self, cores: Sequence[int], sessions: Collection[int]) -> None:
+    def __init__(self, cores: Sequence[int], children: Collection[int]) -> None:
         self._cores = cores
-        self._start, self._foreign = time.monotonic(), _foreign_seconds(cores, sessions)
+        self._start, self._foreign = time.monotonic(), _foreign_seconds(cores, children)
 
-    def share(self, sessions: Collection[int]) -> float:
+    def share(self, children: Collection[int]) -> float:
         """How much of these cores others have taken since the watch began."""
-        foreign = _foreign_seconds(self._cores, sessions) - self._foreign - _TICK_SLACK
+        foreign = _foreign_seconds(self._cores, children) - self._foreign - _TICK_SLACK
         return max(foreign, 0) / ((time.monotonic() - self._start) * len(self._cores))
 
 

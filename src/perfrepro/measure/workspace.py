@@ -27,21 +27,29 @@ def scratch_folder() -> Iterator[Path]:
 
 
 class Workspace:
-    """A case runs in a copy of its folder. Loose scripts run in place, as their user runs them."""
+    """Each cell of a case has its own copy of the folder. Loose scripts run in place."""
 
     def __init__(self, block: Block, scratch: Path) -> None:
         self._scratch = scratch
-        if block.folder:
-            self.folder = scratch / "case"
-            casefiles.stage(Path(block.folder), self.folder)
-            self.digests = casefiles.digests(self.folder, block.workloads)
+        self._case = scratch / "case" if block.folder else None
+        if self._case and block.folder:
+            casefiles.stage(Path(block.folder), self._case)
+            self.digests = casefiles.digests(self._case, block.workloads)
         else:
-            self.folder = Path.cwd()
             self.digests = {name: casefiles.script_digest(Path(name)) for name in block.workloads}
+
+    def folder(self, cell: Cell) -> Path:
+        """Apart from other cells', so that none reads the data that another has written."""
+        if not self._case:
+            return Path.cwd()
+        own = self._scratch / f"case-{digest(cell.name)[:12]}"
+        if not own.exists():
+            shutil.copytree(self._case, own, symlinks=True)
+        return own
 
     def file(self, cell: Cell) -> Path:
         """A notebook, or a script in an encoding that Python refuses, runs from a plain copy."""
-        path = self.folder / cell.workload
+        path = self.folder(cell) / cell.workload
         if path.suffix.lower() != ".ipynb" and scripts.parse(path.read_bytes()):
             return path
         copy = self._scratch / digest(str(path))[:8] / f"{path.stem}.py"
@@ -55,7 +63,7 @@ class Workspace:
     def postable(self, text: str, cell: Cell) -> str:
         ours = rf'(?m)^  File "{re.escape(str(PROBE))}.*\n(?:    .*\n)*'
         text = re.sub(ours, "", text)
-        for folder in (self.file(cell).parent, self.folder):
+        for folder in (self.file(cell).parent, self.folder(cell)):
             if len(folder.parts) > 1:
                 text = text.replace(f"{folder}/", "")
         return scrub(text)
