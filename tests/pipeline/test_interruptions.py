@@ -64,6 +64,7 @@ def snakemake_of(run):
     "strike",
     [
         pytest.param(lambda run: os.killpg(run.pid, signal.SIGINT), id="ctrl-c"),
+        pytest.param(lambda run: run.send_signal(signal.SIGINT), id="interrupt-one"),
         pytest.param(lambda run: os.killpg(run.pid, signal.SIGKILL), id="kill-all"),
         pytest.param(lambda run: os.kill(snakemake_of(run), signal.SIGKILL), id="kill-snakemake"),
     ],

@@ -1,5 +1,6 @@
 """`perfrepro run`: the workflow, from any folder."""
 
+import contextlib
 import functools
 import json
 import os
@@ -13,6 +14,7 @@ from perfrepro import bundle
 from perfrepro.cli.output import make_folder, print_columns
 from perfrepro.errors import InputError
 from perfrepro.lifetime import die_with_parent
+from perfrepro.measure.family import family
 from perfrepro.pipeline import layout
 from perfrepro.pipeline.config import Config, read_config
 from perfrepro.pipeline.plan import make_plan
@@ -47,13 +49,24 @@ def print_verdicts(file: Path, as_json: bool) -> None:
     print(f"\nThe report: {file.with_name('report.md')}")
 
 
+def _interrupt(snakemake: subprocess.Popen[bytes]) -> None:
+    """Ctrl-C reaches it and its jobs by itself, but a signal to this process alone does not."""
+    try:
+        snakemake.wait(2)
+    except subprocess.TimeoutExpired:
+        for one in family([snakemake.pid]):
+            if snakemake.pid in (one.pid, one.parent):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(one.pid, signal.SIGINT)
+
+
 def _snakemake(command: list[str]) -> int:
     tie = functools.partial(die_with_parent, os.getpid())
     with subprocess.Popen(command, stdout=sys.stderr, preexec_fn=tie) as process:
         try:
             return process.wait()
         except KeyboardInterrupt:
-            process.send_signal(signal.SIGINT)
+            _interrupt(process)
             process.wait()  # it may have cluster jobs to cancel
             raise
 

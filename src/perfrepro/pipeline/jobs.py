@@ -1,5 +1,6 @@
 """The jobs of the workflow. Builds and blocks record a failure as data, and succeed."""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -58,8 +59,16 @@ def _check(order_file: Path, record: Path, say: Say) -> None:
     write_whole(record, "")
 
 
+def _interrupt_once(*_: object) -> None:
+    """Ctrl-C may arrive twice, from the terminal and from `run`, and cleaning up must go on."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main(job: str, parent: str, order: str, record: str, log: str) -> int:
     die_with_parent(int(parent))
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt_once)
     subject = "/".join(Path(log).with_suffix("").parts[2:]).partition(".")[0] or job
 
     def say(text: str) -> None:

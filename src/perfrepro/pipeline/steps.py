@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -99,5 +100,8 @@ def blocks(wildcards: Any) -> list[str]:
 def start(job: str, inputs: Any, outputs: Any, logs: Any) -> None:
     """In a process of its own, which Ctrl-C can stop and which dies with this one."""
     command = [sys.executable, "-P", "-m", "perfrepro.pipeline.jobs", job, str(os.getpid())]
-    if subprocess.run([*command, inputs.order, outputs.record, logs[0]]).returncode:
+    status = subprocess.run([*command, inputs.order, outputs.record, logs[0]]).returncode
+    if status in (128 + signal.SIGINT, -signal.SIGINT):
+        raise KeyboardInterrupt
+    if status:
         raise WorkflowError(f"the step `{job}` did not succeed; the reason is above")
