@@ -10,7 +10,7 @@ import sys
 import tempfile
 from statistics import fmean
 
-STEPS, TURNS = 50, 300
+STEPS, TURNS = 50, 600
 
 
 def main(package: str, framework: str, events: str) -> None:

@@ -30,6 +30,9 @@ class Jax(Framework):
         return dict(sys.modules["jax._src.xla_bridge"]._backends)
 
     def wait(self, result: Any) -> None:
+        if type(result).__name__ == "ArrayImpl":  # spares a walk that costs 2% of a 1 ms step
+            result.block_until_ready()
+            return
         # JAX cannot wait for a device, only for arrays. A call that returns none gets all of them.
         if result is None and self._backends():
             result = self.module.live_arrays()
