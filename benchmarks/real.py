@@ -87,7 +87,11 @@ def run() -> str:
     small, double, idle, busy = (said[trial]["perfrepro"] for trial in _TRIALS)
     alarms, found = _alarms(idle + busy), small.count("reproduced")
     page.quote(
-        real_alarms=alarms, real_copies=len(idle + busy), real_found=found, real_runs=len(small)
+        real_alarms=alarms,
+        real_undecided=(idle + busy).count("inconclusive"),
+        real_copies=len(idle + busy),
+        real_found=found,
+        real_runs=len(small),
     )
     targets = (
         page.against(found >= 18, "18 found"),

@@ -83,7 +83,14 @@ def run() -> str:
 
     alarms = {noise: rate(noise, 1, "reproduced", "reversed") for noise in NOISES}
     covered = {noise: min(rate(noise, ratio, "covered") for ratio in RATIOS) for noise in NOISES}
-    page.quote(simulated_alarms=max(alarms.values()), simulated_coverage=min(covered.values()))
+    found = {noise: rate(noise, 1.25, "reproduced") for noise in NOISES}
+    denied = {noise: rate(noise, 1.25, "not-reproduced", "reversed") for noise in NOISES}
+    page.quote(
+        simulated_alarms=max(alarms.values()),
+        simulated_coverage=min(covered.values()),
+        simulated_found=min(found.values()),
+        simulated_denied=max(denied.values()),
+    )
     return table(
         ("Noise", "False alarms", "Coverage", "1.25× found", "1.25× denied", "Targets"),
         (
@@ -91,8 +98,8 @@ def run() -> str:
                 noise,
                 f"{alarms[noise]:.2%}",
                 f"{covered[noise]:.1%}",
-                f"{rate(noise, 1.25, 'reproduced'):.1%}",
-                f"{rate(noise, 1.25, 'not-reproduced', 'reversed'):.2%}",
+                f"{found[noise]:.1%}",
+                f"{denied[noise]:.2%}",
                 page.against(alarms[noise] <= 0.01 and covered[noise] >= 0.94, "1%, 94%"),
             )
             for noise in NOISES

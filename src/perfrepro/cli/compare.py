@@ -71,7 +71,7 @@ def _print_verdict(measured: Measured, claim: Claim, names: dict[str, str]) -> N
         rows = [
             [printable(names[s]), *map(phrases.duration, t.values())] for s, t in phases.items()
         ]
-        print_columns([["", "import", "compile", "rest"], *rows])
+        print_columns([["Medians", "import", "compile", "rest"], *rows])
         print(printable(f"\nPrinted numbers: {phrases.outputs(judged) or 'unchecked'}"))
 
 
@@ -113,9 +113,8 @@ def _repeat(
     for side, environment in zip(_SIDES, sides, strict=True):
         asked = getattr(given, f"{side}_env") or given.env or environment.name
         words += [f"--{side}-env", asked if environment.locked else "PATH/python"]
-    words += ["--device", loose.conditions.device, "--margin", f"{given.margin:g}"]
+    words += [*loose.conditions.options(), "--margin", f"{given.margin:g}"]
     words += ["--figure", given.figure] * bool(given.figure)
-    words += ["--threads", str(given.threads)] * bool(given.threads)
     return shlex.join(words + ["--higher-is-better"] * given.higher_is_better)
 
 

@@ -85,7 +85,7 @@ def _remark(claim: Claim, used: Sequence[Row]) -> str | None:
         samples = [row.samples[index] for row in used]
         drifts = [warmup.drift(sample.calls[sample.first_steady :]) for sample in samples]
         if abs(sum(drifts)) > len(drifts) / 2:
-            return f"{cell.label} never settled: its calls were still drifting"
+            return f"note that {cell.label} never settled; its calls were still drifting"
     return None
 
 

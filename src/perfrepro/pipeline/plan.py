@@ -56,13 +56,11 @@ def case_folders(names: list[str], project: Path) -> list[Path]:
 def _command(config: Config, conditions: Conditions, cases: list[Case]) -> str:
     """Without paths, since it gets posted."""
     words = ["perfrepro", "run", *(case.name for case in cases)]
-    words += ["--scale", conditions.scale, "--device", conditions.device]
+    words += ["--scale", conditions.scale, *conditions.options()]
     for name in config.environments:
         words += ["--env", name]
     if config.python:
         words += ["--python", "PATH"]
-    if config.threads:
-        words += ["--threads", str(config.threads)]
     return shlex.join(words)
 
 

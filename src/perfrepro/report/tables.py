@@ -90,7 +90,15 @@ def evidence(case: CaseResult) -> Markup:
             phrases.stopwatch(result, case),
         ]
 
-    header = ("Claim", "Kind", "Compared", "Metric", "Times", "Threshold", "Rounds")
+    header = (
+        "Claim",
+        "Kind",
+        "Compared",
+        "Metric",
+        "Times (geometric means)",
+        "Threshold",
+        "Rounds",
+    )
     return table(
         (*header, "Share of the gap", "Outputs", "Remark"),
         (row(result) for result in case.claims if not result.claim.not_run),

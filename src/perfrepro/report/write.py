@@ -53,6 +53,7 @@ def write_report(
     for result in results:
         write_comment(folder / result.case.slug / "comment.md", result, conditions)
     taken = [sample for block in blocks for sample in block.samples]
+    wall = sum(sample.wall for sample in taken)
     text = render(
         "report.md.j2",
         results=results,
@@ -66,7 +67,7 @@ def write_report(
         disturbed=sum(bool(sample.disturbance) for sample in taken),
         interleaved=[r.case.name for r in results if r.interleaved],
         rates=json.loads(ERROR_RATES.read_text()),
-        minutes=phrases.number(sum(sample.wall for sample in taken) / 60),
+        lasted=f"{phrases.number(wall / 60)} minutes" if wall > 120 else f"{wall:.1f} s",
         date=max((sample.started[:10] for sample in taken), default=None),
         version=version("perfrepro"),
         tables=tables,
