@@ -47,8 +47,12 @@ class Sampler:
         random.seed(SEED)
 
     def emit(self, *event: Any) -> None:
+        self._write(json.dumps(event).encode() + b"\n")
+
+    def _write(self, line: bytes) -> None:
+        """The timing loop formats its own lines, since a longer gap slows the next call."""
         if os.getpid() == self.pid:
-            os.write(self.events, json.dumps(event).encode() + b"\n")
+            os.write(self.events, line)
 
     def _attach(self, name: str) -> None:
         if name == "numpy.random":
@@ -93,7 +97,7 @@ class Sampler:
             result = None  # freed off the clock
             if index and self.slices and self.slices.pause_if_due(index):
                 self.emit("resumed")
-            self.emit("start", time.monotonic())
+            self._write(b'["start", %r]\n' % time.monotonic())
             imported, start = self.imports.seconds, clock()
             result = call()
             if waits:
@@ -104,7 +108,7 @@ class Sampler:
             if os.getpid() != self.pid:
                 os._exit(0)  # a fork of the workload came back here
             before, activity = activity, self._activity()
-            self.emit("call", seconds, activity != before)
+            self._write(b'["call", %r, %d]\n' % (seconds, activity != before))
             if isinstance(call, Script):
                 self.emit("facts", {"printed": call.printed()})
             elif index == 0:
