@@ -7,12 +7,12 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import page
+from benchmarks.tools import MARGIN
 from perfrepro.report.markdown import table
 from perfrepro.verdicts.intervals import LOOKS
 from perfrepro.verdicts.rules import Reading, decide
 
 TRIALS = 10_000
-MARGIN = 1.1
 RATIOS = (1, 1.25, 1.5, 2)
 _BASE = 0.03  # normal noise that lies under drift, outliers and humps
 
