@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import page, tools
-from perfrepro.pipeline import layout
+from perfrepro.record import layout
 from perfrepro.report.markdown import table
 
 # The goal: two thirds of the 68.7 minutes that the samples of these 71 claims took, without

@@ -10,8 +10,8 @@ from statistics import NormalDist, fmean, median, stdev
 
 from benchmarks import frameworks, page, tools
 from perfrepro.bundle import PACKAGE
-from perfrepro.measure.journal import Journal
-from perfrepro.pipeline import layout
+from perfrepro.record import layout
+from perfrepro.record.journal import Journal
 from perfrepro.report.markdown import table
 
 _SCRIPTS = Path(__file__).parent / "scripts"

@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks import page, tools
 from perfrepro import bundle
-from perfrepro.pipeline import layout
+from perfrepro.record import layout
 from perfrepro.report.markdown import table
 
 _SIZES = (50, 500)

@@ -4,7 +4,7 @@ import json
 from datetime import date
 from pathlib import Path
 
-from perfrepro.measure import machine
+from perfrepro.host import machine
 from perfrepro.report import phrases
 from perfrepro.report.write import ERROR_RATES
 

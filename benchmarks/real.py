@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import page, tools
 from benchmarks.tools import Answer, Pair
-from perfrepro.measure.machine import usable_cores
+from perfrepro.host.machine import usable_cores
 from perfrepro.report.markdown import table
 
 _SCRIPTS = Path(__file__).parent / "scripts"

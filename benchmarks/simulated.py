@@ -8,9 +8,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import page
 from benchmarks.tools import MARGIN
+from perfrepro.judge.intervals import LOOKS
+from perfrepro.judge.readings import Reading
+from perfrepro.judge.rules import decide
 from perfrepro.report.markdown import table
-from perfrepro.verdicts.intervals import LOOKS
-from perfrepro.verdicts.rules import Reading, decide
 
 TRIALS = 10_000
 RATIOS = (1, 1.25, 1.5, 2)

@@ -14,9 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfrepro.cli.main import main
+from perfrepro.model.case import DEFAULT_MARGIN
 
 PERFREPRO = str(Path(sys.executable).with_name("perfrepro"))
-MARGIN = 1.1
+MARGIN = DEFAULT_MARGIN
 
 
 @dataclass(frozen=True)

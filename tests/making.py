@@ -11,9 +11,9 @@ import yaml
 
 from perfrepro.cases.expand import Setting, Target, expand
 from perfrepro.cases.read import read_case
-from perfrepro.environments.records import Environment
-from perfrepro.measure.bench import Conditions
-from perfrepro.measure.rounds import measure_block
+from perfrepro.measure import measure_block
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment
 
 ROOT = Path(__file__).parent.parent
 OWN = Environment("own-python", sys.executable, "fixed", locked=False, python="3")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from making import QUIET, answer, perfrepro, write
 
 from perfrepro.diagnose.bisection import bisect
-from perfrepro.measure.judgement import Judgement
+from perfrepro.model.judgement import Judgement
 
 
 def search(times, every=False):

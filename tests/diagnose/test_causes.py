@@ -7,11 +7,12 @@ import pytest
 from examples import EXAMPLES, HEALTHY
 from making import QUIET, answer, perfrepro, write
 
-from perfrepro.cases.blocks import Claim
 from perfrepro.diagnose.causes import diagnose
 from perfrepro.diagnose.observation import observe
 from perfrepro.intake.loose import block_of, read_command
-from perfrepro.measure.bench import Bench, Conditions
+from perfrepro.model.case import Claim
+from perfrepro.model.conditions import Conditions
+from perfrepro.record.recorder import Recorder
 
 
 def sampled(examples, group):
@@ -35,8 +36,8 @@ def findings_of(current, tensorflow, tmp_path_factory):
         block = block_of([Claim("", "", "slower", "", "total", cell, cell)], 0)
         with script.open() as held:
             conditions, ours = Conditions("cpu", "standard"), {environment.name: environment}
-            bench = Bench(block, ours, conditions, None, folder, held.fileno())
-            return diagnose(observe(bench, cell, cores=1))
+            recorder = Recorder(block, ours, conditions, None, folder, held.fileno())
+            return diagnose(observe(recorder, cell, cores=1))
 
     def findings(example, *forms):
         environment = tensorflow if "tensorflow" in example.framework else current

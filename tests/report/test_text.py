@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import claim, expanded, make_case, measure, sleeping
 
-from perfrepro.measure.bench import Conditions
+from perfrepro.model.conditions import Conditions
 from perfrepro.report.markdown import escape, fenced, table
 from perfrepro.report.write import write_report
 

@@ -6,11 +6,11 @@ import subprocess
 import pytest
 from making import ROOT
 
-from perfrepro.cases.blocks import SCALES
 from perfrepro.cases.expand import Setting, expand
 from perfrepro.cases.read import read_case
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.inputs.scripts import imported
+from perfrepro.model.case import SCALES
 
 FOLDERS = sorted(path for path in (ROOT / "workloads").iterdir() if path.is_dir())
 

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from perfrepro.cases.blocks import Block, Case, Cell, Claim, Source, slug, window
 from perfrepro.cases.read import CheckedCase
 from perfrepro.cases.schema import ClaimSection
 from perfrepro.errors import nearest
 from perfrepro.inputs.document import Place
+from perfrepro.model.case import DEFAULT_MARGIN, Block, Case, Cell, Claim, Source, slug, window
 
 DEFAULT_SET = "current"
 _DEFAULT_CALLS = 30
 _LEAST_STEADY_CALLS = 3
-_MARGIN = 1.10
 _FASTER_THAN_LINEAR = 1.15
 _OTHER_DEVICE = {"cuda": "needs a GPU", "cpu": "is about the CPU, and this run used a GPU"}
 
@@ -106,7 +105,7 @@ class _Expansion:
             says=section.says,
             metric=gap.metric if gap else self.metric(section),
             slow=gap.slow if gap else side("variant" if section.sizes else "slow"),
-            threshold=section.factor or section.margin or _MARGIN,
+            threshold=section.factor or section.margin or DEFAULT_MARGIN,
             tolerance=section.tolerance or self.file.tolerance,
             reported=section.reported,
             not_run=gap.not_run if gap else None,

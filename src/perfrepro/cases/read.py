@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from perfrepro.cases.blocks import SCALES
 from perfrepro.cases.schema import GENERAL_KEYS, KEYS, CaseFile, ClaimSection
 from perfrepro.errors import InputError, nearest
 from perfrepro.inputs import scripts
 from perfrepro.inputs.document import Document, Place, read_yaml
 from perfrepro.inputs.schema import check, listed
+from perfrepro.model.case import SCALES
 
 MOST_CALLS = 100_000
 

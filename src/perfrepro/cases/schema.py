@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from perfrepro.cases.blocks import Kind, window
 from perfrepro.errors import nearest
 from perfrepro.inputs.schema import Format, Name, Section, Text, Texts, choice, listed
+from perfrepro.model.case import Kind, window
 
 
 def _metric(text: str) -> str:

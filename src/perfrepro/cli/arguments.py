@@ -7,6 +7,8 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
+from perfrepro.model.case import DEFAULT_MARGIN
+
 _STATUS = (
     "exit status: 0 when the job was done, whatever the verdict; 1 when a workload or a build "
     "failed; 2 for wrong usage or input"
@@ -142,9 +144,9 @@ def _judging_options(command: ArgumentParser) -> None:
     add(
         "--margin",
         type=_number(float, 1, 1e6),
-        default=1.1,
+        default=DEFAULT_MARGIN,
         metavar="RATIO",
-        help="the least ratio that counts as slower; default: 1.1",
+        help="the least ratio that counts as slower; default: %(default)s",
     )
 
 

@@ -10,14 +10,15 @@ from perfrepro.cli.loose import Loose, say_failures
 from perfrepro.cli.output import print_json, printable, say
 from perfrepro.diagnose import bisection
 from perfrepro.environments.pastes import normal_name
-from perfrepro.environments.records import Environment
 from perfrepro.environments.releases import PYTHONS, existing_first, regular, releases
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError, InputError
+from perfrepro.host.privacy import scrub
+from perfrepro.host.turns import between_turns
 from perfrepro.intake.loose import Command, read_command
-from perfrepro.measure.judgement import Judgement
-from perfrepro.measure.machine import Machine, between_turns
-from perfrepro.measure.privacy import scrub
+from perfrepro.model.environment import Environment
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.machine import Machine
 from perfrepro.stored import FORMAT
 
 

@@ -8,16 +8,17 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from perfrepro.cases.blocks import Block, Claim
 from perfrepro.cli.loose import Loose, say_failures
 from perfrepro.cli.output import print_columns, print_json, printable, say
-from perfrepro.environments.records import Environment
 from perfrepro.errors import InputError
 from perfrepro.files import locked
+from perfrepro.host.turns import between_turns
 from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.intake.loose import Command, case_of, read_command
-from perfrepro.measure.machine import between_turns
-from perfrepro.measure.rounds import Measured
+from perfrepro.judge.readings import total
+from perfrepro.model.case import Block, Claim
+from perfrepro.model.environment import Environment
+from perfrepro.model.measured import Measured
 from perfrepro.report import phrases
 
 SLOWDOWN_STATUS = 3
@@ -45,7 +46,7 @@ def _phases(measured: Measured, claim: Claim) -> dict[str, dict[str, float]]:
     for side, cell in zip(_SIDES, claim.sides, strict=True):
         samples = [s for s in measured.samples if s.cell == cell.name and s.status == "ok"]
         if samples:
-            totals = [sample.setup + sum(sample.calls) for sample in samples]
+            totals = [total(sample) for sample in samples]
             # The frameworks' own clocks include what they import while they compile.
             compiling = min(
                 median(s.counters.get("compile_seconds", 0) for s in samples), median(totals)

@@ -4,18 +4,18 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from perfrepro.cases.blocks import Cell, Claim
 from perfrepro.cli.loose import Loose
 from perfrepro.cli.output import print_json, printable, say
 from perfrepro.diagnose import causes, confirm
 from perfrepro.diagnose.observation import observe
-from perfrepro.environments.records import Environment
 from perfrepro.errors import BuildError
+from perfrepro.host.machine import default_threads
 from perfrepro.intake.loose import block_of, read_command
-from perfrepro.measure.judgement import Judgement
-from perfrepro.measure.machine import default_threads
-from perfrepro.measure.rounds import open_bench
-from perfrepro.verdicts.findings import Diagnosis
+from perfrepro.measure import open_recorder
+from perfrepro.model.case import Cell, Claim
+from perfrepro.model.environment import Environment
+from perfrepro.model.finding import Diagnosis
+from perfrepro.model.judgement import Judgement
 
 
 def diagnosis_of(
@@ -27,8 +27,8 @@ def diagnosis_of(
 
     block = block_of([Claim(loose.name, "observe", "slower", "", "total", cell, cell)], 0)
     say(f"{cell.name}: observing")
-    with open_bench(block, environments, loose.conditions) as bench:
-        seen = observe(bench, cell, default_threads())
+    with open_recorder(block, environments, loose.conditions) as recorder:
+        seen = observe(recorder, cell, default_threads())
     if loose.arguments.no_confirm:
         return causes.diagnose(seen)
     return confirm.confirmed(seen, replace(cell, figure=None), judge)

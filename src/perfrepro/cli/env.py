@@ -9,8 +9,8 @@ from perfrepro.cli.output import print_columns, print_json, say
 from perfrepro.environments import cache
 from perfrepro.environments.locks import find_lock, write_lock
 from perfrepro.environments.matrix import read_matrix, visible_matrix
-from perfrepro.environments.records import Lock
 from perfrepro.errors import InputError, nearest
+from perfrepro.model.environment import Lock
 
 _FRAMEWORKS = ("torch", "jax", "keras", "tensorflow", "tensorflow-cpu")
 

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfrepro import stored
-from perfrepro.cases.blocks import Block, Cell, Claim
 from perfrepro.cli.output import make_folder, printable, say
-from perfrepro.environments.records import Environment
 from perfrepro.environments.requested import Provider
 from perfrepro.errors import InputError
+from perfrepro.host.gpu import choose_device, find_gpu
+from perfrepro.host.turns import between_turns
 from perfrepro.intake.loose import Command, block_of
-from perfrepro.measure.bench import Conditions
-from perfrepro.measure.gpu import choose_device, find_gpu
-from perfrepro.measure.machine import between_turns
-from perfrepro.measure.rounds import Measured, measure_block
-from perfrepro.measure.sittings import sitting
+from perfrepro.measure import measure_block
+from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment
+from perfrepro.model.measured import Measured
+from perfrepro.record.resume import resumable
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Loose:
 
     @contextmanager
     def journals(self, *identity: object) -> Iterator[Path]:
-        with sitting(
+        with resumable(
             Path(self.arguments.out, "results", self.name, stored.digest(identity))
         ) as path:
             yield path

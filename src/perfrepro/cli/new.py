@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from perfrepro.cli.output import print_columns, print_json, printable, say
 from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.errors import InputError
+from perfrepro.host.gpu import choose_device
 from perfrepro.inputs import scripts
 from perfrepro.intake.issue import read_issue
-from perfrepro.measure.gpu import choose_device
 
 if TYPE_CHECKING:
     from perfrepro.environments.closest import Difference

@@ -6,9 +6,9 @@ from argparse import Namespace
 from perfrepro.cli.output import print_json, say
 from perfrepro.cli.run import config_from, print_verdicts
 from perfrepro.errors import InputError
-from perfrepro.pipeline import layout
-from perfrepro.pipeline.carried import Pack, read_pack, write_pack
+from perfrepro.investigate.pack import Pack, read_pack, write_pack
 from perfrepro.pipeline.plan import make_plan
+from perfrepro.record import layout
 
 
 def pack(arguments: Namespace) -> int:

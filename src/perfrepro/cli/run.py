@@ -13,11 +13,11 @@ from pathlib import Path
 from perfrepro import bundle
 from perfrepro.cli.output import make_folder, print_columns
 from perfrepro.errors import InputError
+from perfrepro.host.process_tree import process_tree
 from perfrepro.lifetime import die_with_parent
-from perfrepro.measure.family import family
-from perfrepro.pipeline import layout
 from perfrepro.pipeline.config import Config, read_config
 from perfrepro.pipeline.plan import make_plan
+from perfrepro.record import layout
 
 
 def config_from(arguments: Namespace) -> Config:
@@ -54,7 +54,7 @@ def _interrupt(snakemake: subprocess.Popen[bytes]) -> None:
     try:
         snakemake.wait(2)
     except subprocess.TimeoutExpired:
-        for one in family([snakemake.pid]):
+        for one in process_tree([snakemake.pid]):
             if snakemake.pid in (one.pid, one.parent):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(one.pid, signal.SIGINT)

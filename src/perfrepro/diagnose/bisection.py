@@ -2,25 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
-from perfrepro.measure.judgement import Judgement
+from perfrepro.model.bisection import Bisection
+from perfrepro.model.judgement import Judgement
 
 # Judges "the first release is slower than the second": plainly, or by at least some factor.
 Compare = Callable[[str, str, float | None], Judgement]
 _UNUSABLE = ("failed", "not-run")
-
-
-@dataclass
-class Bisection:
-    claim: Judgement  # on the two releases that are named, or else on the ends
-    last_good: str | None = None
-    first_bad: str | None = None
-    against_good: dict[str, Judgement] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)
-    between: list[str] = field(default_factory=list)  # releases within the answer's range
-    spread: bool = False
-    share: float | None = None  # of the whole slowdown, on a log scale
 
 
 def _try(found: Bisection, release: str, judged: Judgement) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 from perfrepro.diagnose.attribution import Attribution, Site
 from perfrepro.diagnose.observation import Observation
-from perfrepro.verdicts.findings import Diagnosis, Finding
+from perfrepro.model.finding import Diagnosis, Finding
 
 # The least share of the run, and the least seconds, for a finding.
 _LEAST = {

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from perfrepro.cases.blocks import Cell, Claim
 from perfrepro.diagnose import causes
 from perfrepro.diagnose.observation import Observation
-from perfrepro.measure.judgement import Judgement
-from perfrepro.verdicts.findings import Diagnosis, Finding
+from perfrepro.model.case import Cell, Claim
+from perfrepro.model.finding import Diagnosis, Finding
+from perfrepro.model.judgement import Judgement
 
 Judge = Callable[[Claim], Judgement]
 _MARGIN = 1.15

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfrepro import stored
-from perfrepro.cases.blocks import Block
 from perfrepro.diagnose.causes import diagnose
 from perfrepro.diagnose.observation import Observation, observe
-from perfrepro.measure.bench import Conditions
-from perfrepro.measure.machine import default_threads
-from perfrepro.measure.rounds import Measured, open_bench
+from perfrepro.host.machine import default_threads
+from perfrepro.measure import open_recorder
+from perfrepro.model.case import Block
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.measured import Measured
 
 
 def with_diagnoses(
@@ -26,14 +27,14 @@ def with_diagnoses(
     if not cells:
         return measured
     diagnoses = {}
-    with open_bench(block, measured.environments, conditions) as bench:
+    with open_recorder(block, measured.environments, conditions) as recorder:
         for name, cell in cells.items():
-            file = kept / f"{bench.keys[name]}.observed.json"
+            file = kept / f"{recorder.keys[name]}.observed.json"
             if file.exists():
                 seen = stored.load(Observation, file)
             else:
                 say(f"{name}: observing")
-                seen = observe(bench, cell, default_threads())
+                seen = observe(recorder, cell, default_threads())
                 if not seen.failure:
                     stored.save(file, seen)
             diagnoses[name] = diagnose(seen)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from perfrepro import stored
-from perfrepro.cases.blocks import Cell
-from perfrepro.measure.bench import Bench
-from perfrepro.measure.sample import Sample
+from perfrepro.model.case import Cell
+from perfrepro.model.sample import Sample
+from perfrepro.record.recorder import Recorder
 
 
 @dataclass(frozen=True)
@@ -86,28 +86,30 @@ class Observation:
         return sum(row.seconds for row in self.spent)
 
 
-def _run(bench: Bench, cell: Cell, **options: str) -> tuple[object, Sample | None, str | None]:
-    if failure := bench.environments[cell.environment].failure:
+def _run(
+    recorder: Recorder, cell: Cell, **options: str
+) -> tuple[object, Sample | None, str | None]:
+    if failure := recorder.environments[cell.environment].failure:
         return None, None, f"{cell.environment} cannot be had here: {failure}"
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "observed.json")
-        sample = bench.observe(replace(cell, figure=None), {"out": str(out), **options})
+        sample = recorder.observe(replace(cell, figure=None), {"out": str(out), **options})
         if sample.error or not out.exists():
             why = sample.error or "it ended before its observation was written"
             return None, None, f"{why}\n{sample.tail}".strip()
         return json.loads(out.read_bytes()), sample, None
 
 
-def observe(bench: Bench, cell: Cell, cores: int) -> Observation:
-    seen, sample, failure = _run(bench, cell)
+def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
+    seen, sample, failure = _run(recorder, cell)
     if sample is None:
         return Observation(cores=cores, failure=failure)
     observation: Observation = stored.restore(Observation, seen)
     return replace(observation, cores=cores, cpu=sample.cpu - sample.imports, wall=sample.wall)
 
 
-def profile(bench: Bench, cell: Cell, traces: Path) -> dict[str, float] | str:
+def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | str:
     """Each operator's own seconds, or why there are none. The trace goes to `traces`."""
     traces.mkdir(parents=True, exist_ok=True)
-    seen, _, failure = _run(bench, cell, traces=str(traces.absolute()))
+    seen, _, failure = _run(recorder, cell, traces=str(traces.absolute()))
     return failure or dict(stored.restore(dict[str, float], seen))

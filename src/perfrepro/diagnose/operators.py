@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from perfrepro.cases.blocks import Block
 from perfrepro.diagnose.observation import profile
-from perfrepro.environments.records import Environment
-from perfrepro.measure.bench import Conditions
-from perfrepro.measure.rounds import open_bench
-from perfrepro.verdicts.findings import Operator
+from perfrepro.measure import open_recorder
+from perfrepro.model.case import Block
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment
+from perfrepro.model.finding import Operator
 
 _MOST = 10
 
@@ -21,10 +21,10 @@ def differing_operators(
     say: Callable[[str], None],
 ) -> tuple[Operator, ...]:
     times = []
-    with open_bench(block, environments, conditions) as bench:
+    with open_recorder(block, environments, conditions) as recorder:
         for cell in block.claims[0].sides:
             say(f"{cell.name}: profiling")
-            found = profile(bench, cell, traces / cell.variant)
+            found = profile(recorder, cell, traces / cell.variant)
             if isinstance(found, str):
                 say(f"{cell.name}: operators were not observed: {found}")
                 return ()

@@ -10,10 +10,10 @@ import rattler
 
 from perfrepro.environments import cache, sources
 from perfrepro.environments.locks import find_lock, first_use_file, write_lock
-from perfrepro.environments.records import Environment, Lock, Package, Spec
 from perfrepro.environments.solve import solve
 from perfrepro.errors import BuildError
 from perfrepro.files import locked
+from perfrepro.model.environment import Environment, Lock, Package, Spec
 
 Say = Callable[[str], None]
 

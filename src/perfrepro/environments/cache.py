@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from perfrepro import stored
-from perfrepro.environments.records import Lock
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import acquire, locked
+from perfrepro.model.environment import Lock
 
 # Written last. A conda prefix cannot be renamed into place, so this file makes a build atomic.
 MARKER = "perfrepro-lock.json"

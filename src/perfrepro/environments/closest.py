@@ -13,12 +13,12 @@ from packaging.version import Version
 
 from perfrepro.environments import sources
 from perfrepro.environments.locks import write_lock
-from perfrepro.environments.records import PLATFORM, Lock, Package, Spec
 from perfrepro.environments.releases import PYTHONS, Release, existing_first, regular, releases
 from perfrepro.environments.solve import solve_conda, solve_pypi
 from perfrepro.errors import BuildError
 from perfrepro.files import write_whole
 from perfrepro.inputs.scripts import FRAMEWORKS
+from perfrepro.model.environment import PLATFORM, Lock, Package, Spec
 from perfrepro.stored import FORMAT
 
 _MOST_TRIES = 12

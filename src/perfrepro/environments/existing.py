@@ -5,8 +5,8 @@ import os
 import shutil
 import subprocess
 
-from perfrepro.environments.records import Environment
 from perfrepro.errors import InputError
+from perfrepro.model.environment import Environment
 from perfrepro.stored import digest
 
 NAME = "own-python"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from perfrepro import stored
 from perfrepro.environments.cache import cache_folder
-from perfrepro.environments.records import Lock, Package, Spec
 from perfrepro.errors import InputError
 from perfrepro.files import write_whole
+from perfrepro.model.environment import Lock, Package, Spec
 
 
 def first_use_file(spec: Spec) -> Path:

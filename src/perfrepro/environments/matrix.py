@@ -12,10 +12,10 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from perfrepro import bundle
 from perfrepro.cases.expand import DEFAULT_SET, Target
-from perfrepro.environments.records import Spec
 from perfrepro.errors import InputError, nearest
 from perfrepro.inputs.document import Document, read_yaml
 from perfrepro.inputs.schema import Format, Name, Section, Text, Texts, check, listed
+from perfrepro.model.environment import Spec
 
 
 def _requirement(text: str) -> str:

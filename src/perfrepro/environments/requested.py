@@ -15,9 +15,9 @@ from pathlib import Path
 from perfrepro import stored
 from perfrepro.environments import cache, existing
 from perfrepro.environments.locks import find_lock, first_use_file, write_lock
-from perfrepro.environments.records import Environment, Spec
 from perfrepro.errors import BuildError, InputError, nearest
 from perfrepro.inputs.scripts import FRAMEWORKS
+from perfrepro.model.environment import Environment, Spec
 
 
 @dataclass(frozen=True)

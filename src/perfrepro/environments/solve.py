@@ -14,9 +14,9 @@ from packaging.utils import parse_wheel_filename
 
 from perfrepro.environments import sources
 from perfrepro.environments.cache import cache_folder
-from perfrepro.environments.records import PLATFORM, Lock, Package, Spec
 from perfrepro.environments.wheels import GLIBC_MINOR, fitting_tags
 from perfrepro.errors import BuildError
+from perfrepro.model.environment import PLATFORM, Lock, Package, Spec
 
 
 @functools.cache

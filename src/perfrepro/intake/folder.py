@@ -14,10 +14,10 @@ from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import write_whole
+from perfrepro.host.privacy import scrub
 from perfrepro.inputs import scripts
 from perfrepro.intake.issue import Issue
 from perfrepro.intake.outline import Outline, outline_of
-from perfrepro.measure.privacy import scrub
 from perfrepro.stored import FORMAT
 
 _STARTER = Path(__file__).parent / "starter"

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfrepro.cases.blocks import Block, Case, Cell, Claim, Source, slug
 from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
+from perfrepro.model.case import Block, Case, Cell, Claim, Source, slug
 
 
 @dataclass(frozen=True)

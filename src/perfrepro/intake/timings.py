@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from perfrepro.inputs import notebook, scripts
-from perfrepro.verdicts.figures import figure
+from perfrepro.judge.figures import figure
 
 _CLOCKS = {"time", "perf_counter", "monotonic", "default_timer", "timeit", "process_time"}
 _PER_LOOP = re.compile(r"(?m)^.*?([\d.]+ ?[nuµμm]?s)(?: ±.*?| \+-.*?)? per loop")

@@ -6,16 +6,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from perfrepro.cases.blocks import SCALES
 from perfrepro.inputs.document import Document, read_yaml
 from perfrepro.inputs.schema import Format, Section, Text, Texts, check, choice
-from perfrepro.measure.bench import Conditions
+from perfrepro.model.case import SCALES
+from perfrepro.model.conditions import Conditions
+from perfrepro.stored import FORMAT
 
 FILE = Path("config/config.yaml")
 
 
 class Config(Section):
-    format: Format = 1
+    format: Format = FORMAT
     project: Text = "."
     cases: Texts = Field(default_factory=list)
     environments: Texts = Field(default_factory=list)

@@ -14,10 +14,10 @@ from perfrepro.environments import cache, sources
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.errors import BuildError, InputError
-from perfrepro.measure import machine
-from perfrepro.measure.bench import Conditions
-from perfrepro.measure.gpu import Gpu, find_gpu
-from perfrepro.measure.load import LoadWatch
+from perfrepro.host import machine
+from perfrepro.host.gpu import Gpu, find_gpu
+from perfrepro.host.load import LoadWatch
+from perfrepro.model.conditions import Conditions
 
 GOVERNORS = Path("/sys/devices/system/cpu")
 _SCRATCH_BYTES = 2e9

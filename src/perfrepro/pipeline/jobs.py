@@ -6,15 +6,16 @@ from pathlib import Path
 
 from perfrepro import stored
 from perfrepro.diagnose.gaps import with_diagnoses
-from perfrepro.environments.records import Environment
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import write_whole
+from perfrepro.host import turns
+from perfrepro.host.gpu import find_gpu
 from perfrepro.lifetime import die_with_parent
-from perfrepro.measure import machine
-from perfrepro.measure.gpu import find_gpu
-from perfrepro.measure.rounds import Measured, Say, measure_block
-from perfrepro.pipeline import layout
+from perfrepro.measure import Say, measure_block
+from perfrepro.model.environment import Environment
+from perfrepro.model.measured import Measured
 from perfrepro.pipeline.orders import BlockOrder, BuildOrder, ReportOrder
+from perfrepro.record import layout
 
 
 def _build(order_file: Path, record: Path, say: Say) -> None:
@@ -22,7 +23,7 @@ def _build(order_file: Path, record: Path, say: Say) -> None:
 
     order = stored.load(BuildOrder, order_file)
     gpu = find_gpu() if order.check_driver else None
-    with machine.between_turns():
+    with turns.between_turns():
         stored.save(record, build(order.spec, say, gpu.require if gpu else None))
 
 
@@ -39,7 +40,7 @@ def _measure(order_file: Path, record: Path, say: Say) -> None:
 
 
 def _report(order_file: Path, record: Path, say: Say) -> None:
-    with machine.between_turns():
+    with turns.between_turns():
         from perfrepro.report.write import write_report
 
         order = stored.load(ReportOrder, order_file)

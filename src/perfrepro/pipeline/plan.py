@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfrepro import bundle
-from perfrepro.cases.blocks import Case
 from perfrepro.cases.expand import Setting, Target, expand
 from perfrepro.cases.read import read_case
 from perfrepro.environments import existing
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import visible_matrix
-from perfrepro.environments.records import Environment, Spec
 from perfrepro.errors import InputError, nearest
-from perfrepro.measure.bench import Conditions
-from perfrepro.measure.gpu import choose_device
+from perfrepro.host.gpu import choose_device
+from perfrepro.model.case import Case
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment, Spec
 from perfrepro.pipeline.config import Config
 
 _CASES = "workloads"

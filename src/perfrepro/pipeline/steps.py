@@ -15,15 +15,14 @@ from snakemake.exceptions import WorkflowError
 from perfrepro import stored
 from perfrepro.environments import cache
 from perfrepro.environments.locks import find_lock
-from perfrepro.environments.records import Lock, Spec
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import acquire
-from perfrepro.measure.gpu import find_gpu
-from perfrepro.pipeline import layout
+from perfrepro.host.gpu import find_gpu
+from perfrepro.model.environment import Lock, Spec
 from perfrepro.pipeline.config import read_config
-from perfrepro.pipeline.ordering import write_orders
-from perfrepro.pipeline.orders import BlockOrder, ReportOrder
+from perfrepro.pipeline.orders import BlockOrder, ReportOrder, write_orders
 from perfrepro.pipeline.plan import make_plan
+from perfrepro.record import layout
 
 _SPARE_MINUTES = 15
 

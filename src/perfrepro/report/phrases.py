@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from perfrepro.cases.blocks import Claim, window
-from perfrepro.measure.judgement import Judgement
-from perfrepro.measure.machine import Machine
+from perfrepro.model.case import Claim, window
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.machine import Machine
 from perfrepro.report.results import CaseResult, ClaimResult
 
 _DECIDED = ("reproduced", "not-reproduced", "reversed")

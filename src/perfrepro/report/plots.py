@@ -8,6 +8,7 @@ from statistics import fmean
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from perfrepro.judge.readings import first_steady, reading
 from perfrepro.report import canvas, phrases
 from perfrepro.report.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY
 from perfrepro.report.results import CaseResult, ClaimResult
@@ -88,10 +89,10 @@ def growth(case: CaseResult) -> Figure | None:
     for index, result in enumerate(shown, start=1):
         axes = figure.add_subplot(math.ceil(len(shown) / 2), min(len(shown), 2), index)
         points = [
-            (cell.size or 1, reading.seconds)
+            (cell.size or 1, read.seconds)
             for cell in result.claim.sizes
             for sample in case.cells[cell.name].samples
-            if sample.round in result.rounds and (reading := sample.reading(result.claim.metric))
+            if sample.round in result.rounds and (read := reading(sample, result.claim.metric))
         ]
         axes.loglog(*zip(*points, strict=True), "o", color=BLUE, alpha=0.5, label="samples")
         x, y = (math.exp(fmean(map(math.log, values))) for values in zip(*points, strict=True))
@@ -152,7 +153,7 @@ def calls(case: CaseResult) -> Figure | None:
         axes.semilogy(range(1, len(times) + 1), times, color=BLUE, linewidth=1)
         marked = [index + 1 for index in sample.compiling]
         axes.plot(marked, [times[call - 1] for call in marked], "^", color=RED, markersize=5)
-        axes.axvspan(1, sample.first_steady + 0.5, color="#eee")
+        axes.axvspan(1, first_steady(sample) + 0.5, color="#eee")
         axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)
         label, environment = (
             canvas.short(t, 30) for t in (result.cell.label, result.cell.environment)

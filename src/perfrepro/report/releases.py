@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from perfrepro.diagnose.bisection import Bisection
 from perfrepro.files import write_whole
-from perfrepro.measure.machine import Machine
+from perfrepro.model.bisection import Bisection
+from perfrepro.model.machine import Machine
 from perfrepro.report import canvas, phrases
 from perfrepro.report.markdown import render
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from perfrepro.cases.blocks import Case, Cell, Claim
-from perfrepro.environments.records import Environment
-from perfrepro.measure.judgement import Judgement, without_figures
-from perfrepro.measure.rounds import Measured
-from perfrepro.measure.sample import Sample
-from perfrepro.verdicts.findings import Diagnosis
+from perfrepro.judge.readings import reading, serves, total
+from perfrepro.model.case import Case, Cell, Claim
+from perfrepro.model.environment import Environment
+from perfrepro.model.finding import Diagnosis
+from perfrepro.model.judgement import Judgement, without_figures
+from perfrepro.model.measured import Measured
+from perfrepro.model.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class CellResult:
     @property
     def typical(self) -> Sample:
         """The cold sample with the middle total time."""
-        ranked = sorted(self.cold, key=lambda sample: sample.setup + sum(sample.calls))
+        ranked = sorted(self.cold, key=total)
         return ranked[len(ranked) // 2]
 
     @property
@@ -39,8 +40,8 @@ class CellResult:
         return self.cell.name + ("" if self.typical.cold else " (warm cache)")
 
     def seconds(self, metric: str) -> float | None:
-        readings = [sample.reading(metric) for sample in self.whole if sample.serves(metric)]
-        times = [reading.seconds for reading in readings if reading]
+        readings = [reading(sample, metric) for sample in self.whole if serves(sample, metric)]
+        times = [read.seconds for read in readings if read]
         return median(times) if times else None
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from perfrepro.judge.readings import first_steady, reading
 from perfrepro.report.results import CaseResult
 from perfrepro.stored import FORMAT
 
@@ -29,7 +30,7 @@ def as_csv(cases: Sequence[CaseResult]) -> str:
         used = {(c.name, r) for one in case.claims for c in one.claim.sides for r in one.rounds}
         for result in case.cells.values():
             for sample in result.samples:
-                readings = {m: sample.reading(m) for m in ("first-call", "steady", "total")}
+                readings = {m: reading(sample, m) for m in ("first-call", "steady", "total")}
                 row = {
                     **vars(result.cell),
                     **vars(sample),
@@ -42,7 +43,7 @@ def as_csv(cases: Sequence[CaseResult]) -> str:
                     "import_s": sample.imports,
                     "setup_s": sample.setup,
                     "calls": len(sample.calls),
-                    "warmup_calls": sample.first_steady if readings["steady"] else None,
+                    "warmup_calls": first_steady(sample) if readings["steady"] else None,
                     "slices": len(sample.resumed),
                     "wall_s": sample.wall,
                     "cpu_s": sample.cpu,

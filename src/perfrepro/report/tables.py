@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
-from perfrepro.cases.blocks import slug
+from perfrepro.model.case import slug
 from perfrepro.report import phrases
 from perfrepro.report.markdown import Markup, bold, escape, table
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult

@@ -7,10 +7,10 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from perfrepro.cases.blocks import Case
 from perfrepro.files import write_whole
-from perfrepro.measure.bench import Conditions
-from perfrepro.measure.rounds import Measured
+from perfrepro.model.case import Case
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.measured import Measured
 from perfrepro.report import phrases, plots, samples, tables
 from perfrepro.report.markdown import render
 from perfrepro.report.results import CaseResult, join

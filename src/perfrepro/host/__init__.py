@@ -1,0 +1,1 @@
+"""The machine: its cores, load, GPU, processes, and whose turn it is."""

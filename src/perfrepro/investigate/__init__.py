@@ -1,0 +1,1 @@
+"""compare, diagnose, bisect and packs: typed options in, typed results out."""

@@ -1,0 +1,128 @@
+"""What the samples so far say about one claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import geometric_mean
+
+from perfrepro.judge import intervals, printed, rules, warmup
+from perfrepro.judge.equivalence import Equivalence, compare
+from perfrepro.judge.readings import Reading, first_steady, reading, serves
+from perfrepro.model.case import Cell, Claim
+from perfrepro.model.judgement import Judgement, finite, without_figures
+from perfrepro.model.sample import Round, Sample
+
+
+@dataclass(frozen=True)
+class Row:
+    """A round that can be used for some cells by one metric."""
+
+    samples: tuple[Sample, ...]
+    readings: tuple[Reading, ...]
+
+
+def rows(rounds: Sequence[Round], cells: Sequence[Cell], metric: str) -> list[Row]:
+    found = []
+    for taken in rounds:
+        samples = [taken[cell.name] for cell in cells if cell.name in taken]
+        usable = [s for s in samples if not s.disturbance and serves(s, metric)]
+        readings = [read for s in usable if (read := reading(s, metric))]
+        if len(readings) == len(cells):
+            found.append(Row(tuple(samples), tuple(readings)))
+    return found
+
+
+def _equivalence(claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Equivalence:
+    """The worst of all rounds."""
+    for cell in claim.sides:
+        if cell.unchecked:
+            return Equivalence("unchecked", reason=cell.unchecked)
+    settings = [item for pair in pairs for sample in pair for item in sample.settings.items()]
+    tf32 = any(name.endswith(".tf32") and value == "on" for name, value in settings)
+    if all(cell.script for cell in claim.sides):
+        ours, theirs = ([pair[side].printed for pair in pairs] for side in (0, 1))
+        return printed.compare(ours, theirs, tf32, claim.tolerance)
+    found = []
+    for slow, fast in pairs:
+        if slow.outputs and fast.outputs:
+            found.append(compare(slow.outputs, fast.outputs, tf32, claim.tolerance))
+        else:
+            reason = slow.unchecked or fast.unchecked or "a side gave no outputs"
+            found.append(Equivalence("unchecked", reason=reason))
+    order = ("match", "unchecked", "differ")
+    return max(found, key=lambda one: (order.index(one.outputs), one.error or 0))
+
+
+def with_outputs(judged: Judgement, claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Judgement:
+    if not pairs or claim.sizes:
+        return judged
+    found = _equivalence(claim, pairs)
+    return replace(
+        judged,
+        outputs=found.outputs,
+        output_error=found.error,
+        tolerance=found.tolerance,
+        outputs_reason=found.reason,
+    )
+
+
+def _as_fix(judged: Judgement) -> Judgement:
+    if judged.outputs == "differ":
+        size = judged.outputs_reason or f"largest relative error {judged.output_error:.2g}"
+        return replace(judged, verdict="not-reproduced", reason=f"the outputs differ: {size}")
+    if judged.outputs == "unchecked" and judged.verdict == "reproduced":
+        reason = f"faster, but the outputs are unchecked: {judged.outputs_reason}"
+        return replace(judged, verdict="inconclusive", reason=reason)
+    return judged
+
+
+def _remark(claim: Claim, used: Sequence[Row]) -> str | None:
+    for index, cell in enumerate(claim.sides):
+        if any(row.readings[index].is_bound for row in used):
+            return f"{cell.label} timed out after {cell.timeout:g} s, so its time is a lower bound"
+    for index, cell in enumerate(claim.sides if claim.metric == "steady" else ()):
+        samples = [row.samples[index] for row in used]
+        drifts = [warmup.drift(sample.calls[first_steady(sample) :]) for sample in samples]
+        if abs(sum(drifts)) > len(drifts) / 2:
+            return f"note that {cell.label} never settled; its calls were still drifting"
+    return None
+
+
+def judge(claim: Claim, found: Sequence[Row]) -> tuple[Judgement, bool]:
+    """The verdict so far, and whether more rounds could change it."""
+    sizes = [cell.size or 0 for cell in claim.sizes]
+    decision = rules.decide(claim.kind, claim.threshold, [row.readings for row in found], sizes)
+    used = found[: decision.rounds]
+    judged = replace(without_figures(claim, decision.verdict, None), rounds=decision.rounds)
+    judged = with_outputs(judged, claim, [row.samples for row in used])
+    if decision.rounds < intervals.LOOKS[0]:
+        return judged, True
+    judged = replace(judged, reason=_remark(claim, used))
+    if interval := decision.interval:
+        judged = replace(judged, low=finite(interval.low), high=finite(interval.high))
+        if sizes:
+            judged = replace(judged, slope=interval.estimate)
+        else:
+            slow, fast = (geometric_mean(r.readings[i].seconds for r in used) for i in (0, 1))
+            judged = replace(judged, ratio=interval.estimate, slow_seconds=slow, fast_seconds=fast)
+    if claim.kind == "fix":
+        judged = _as_fix(judged)
+    bounded = any(read.is_bound for row in used for read in row.readings)
+    undecided = decision.verdict == judged.verdict == "inconclusive" and not bounded
+    if undecided and decision.rounds == intervals.LOOKS[-1]:
+        return replace(
+            judged, reason=f"too near its margin to tell in {judged.rounds} rounds"
+        ), False
+    return judged, undecided
+
+
+def with_share(judged: Judgement, triples: Sequence[Row]) -> Judgement:
+    """`triples` hold the slow, the changed and the gap's fast cell."""
+    used = triples[: intervals.last_look(len(triples))]
+    if not used or any(read.is_bound for row in used for read in row.readings):
+        return judged
+    share = intervals.share(*([row.readings[i].seconds for row in used] for i in range(3)))
+    if share is None:
+        return judged
+    return replace(
+        judged, share=share.estimate, share_low=finite(share.low), share_high=finite(share.high)
+    )

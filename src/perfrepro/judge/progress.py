@@ -1,0 +1,105 @@
+"""Where each claim of a block stands: ended with a judgement, or in need of certain cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from perfrepro.judge import evidence
+from perfrepro.judge.evidence import Row
+from perfrepro.judge.intervals import LOOKS
+from perfrepro.judge.readings import reading
+from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.environment import Environment
+from perfrepro.model.judgement import Judgement, without_figures
+from perfrepro.model.sample import Round
+
+_MOST_REPEATS = 2
+_FRAMEWORKS = ("torch", "torchvision", "jax", "jaxlib", "keras", "tensorflow")
+
+
+@dataclass(frozen=True)
+class Progress:
+    claim: Claim
+    judged: Judgement
+    rows: Sequence[Row] = ()
+    needs: tuple[Cell, ...] = ()
+    trouble: bool = False  # makes the run's exit status 1
+    again: bool = False  # the next run should try again
+
+
+@dataclass(frozen=True)
+class Situation:
+    block: Block
+    environments: dict[str, Environment]
+    rounds: Sequence[Round]  # of all attempts
+    fresh: Sequence[Round]  # of this attempt: only here do crashes and disturbances end a claim
+    smoke: bool
+
+    def _obstacle(self, claim: Claim, cells: Sequence[Cell], so_far: Judgement) -> Progress | None:
+        """What keeps these cells from being measured any further in this attempt."""
+
+        def ended(judged: Judgement, trouble: bool) -> Progress:
+            return Progress(claim, judged, trouble=trouble, again=True)
+
+        for cell in cells:
+            environment = self.environments[cell.environment]
+            if environment.failure:
+                why = environment.failure.strip().splitlines()[0]
+                reason = f"{environment.name} cannot be had here: {why}"
+                return ended(without_figures(claim, "not-run", reason), trouble=True)
+            for sample in (taken[cell.name] for taken in self.fresh if cell.name in taken):
+                reason = f"{cell.label}: {sample.error}"
+                if sample.missing in _FRAMEWORKS and not environment.locked and self.block.folder:
+                    reason = f"this Python has no {sample.missing}"
+                    return Progress(claim, without_figures(claim, "not-run", reason))
+                if sample.status == "failed" or (self.smoke and sample.status == "timeout"):
+                    return ended(without_figures(claim, "failed", reason), trouble=True)
+                if sample.status == "timeout" and reading(sample, claim.metric) is None:
+                    return ended(replace(so_far, reason=reason), trouble=True)
+        whole = [taken for taken in self.fresh if all(cell.name in taken for cell in cells)]
+        recent = [
+            next(filter(None, (taken[cell.name].disturbance for cell in cells)), None)
+            for taken in whole[-1 - _MOST_REPEATS :]
+        ]
+        if len(recent) > _MOST_REPEATS and all(recent) and not self.smoke:
+            reason = f"disturbed in {len(recent)} rounds running: {recent[-1]}"
+            return ended(replace(so_far, reason=reason), trouble=False)
+        return None
+
+    def _smoke(self, claim: Claim) -> Progress:
+        judged = without_figures(claim, "not-run", "smoke scale gives no verdict on speed")
+        for taken in self.rounds:
+            samples = [taken[cell.name] for cell in claim.sides if cell.name in taken]
+            if [sample.status for sample in samples] == ["ok"] * len(claim.sides):
+                return Progress(claim, evidence.with_outputs(judged, claim, [samples]))
+        return self._obstacle(claim, claim.sides, judged) or Progress(
+            claim, judged, (), claim.sides
+        )
+
+    def _of(self, claim: Claim, gap: Progress | None) -> Progress:
+        rows = evidence.rows(self.rounds, claim.sides, claim.metric)
+        judged, undecided = evidence.judge(claim, rows)
+        has_gap = gap is not None and gap.judged.verdict == "reproduced"
+        with_baseline = (has_gap or (gap is not None and bool(gap.needs))) and not self._obstacle(
+            claim, claim.cells, judged
+        )
+        triples = evidence.rows(self.rounds, claim.cells, claim.metric) if has_gap else []
+        judged = evidence.with_share(judged, triples)
+        if undecided:
+            if obstacle := self._obstacle(claim, claim.sides, judged):
+                return obstacle
+            # The share needs the gap's fast side too, but is not worth more rounds than the gap.
+            wanted = with_baseline and gap and (gap.needs or len(triples) < gap.judged.rounds)
+            return Progress(claim, judged, rows, claim.cells if wanted else claim.sides)
+        # A share without limits says nothing, so it gets up to as many rounds as its gap took.
+        least = gap.judged.rounds if gap and judged.share_low is None else LOOKS[0]
+        if has_gap and with_baseline and len(triples) < least:
+            return Progress(claim, judged, triples, claim.cells)
+        bounded = any(read.is_bound for row in rows for read in row.readings)
+        return Progress(claim, judged, rows, trouble=bounded and judged.verdict == "inconclusive")
+
+    def progress(self) -> dict[str, Progress]:
+        found: dict[str, Progress] = {}
+        for claim in sorted(self.block.claims, key=lambda claim: claim.gap is not None):
+            gap = found.get(claim.gap or "")
+            found[claim.name] = self._smoke(claim) if self.smoke else self._of(claim, gap)
+        return found

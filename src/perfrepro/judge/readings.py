@@ -1,0 +1,59 @@
+"""A sample's time by each metric."""
+
+import functools
+from dataclasses import dataclass
+from statistics import fmean
+
+from perfrepro.judge import warmup
+from perfrepro.model.case import window
+from perfrepro.model.sample import Sample
+
+_CLOCK_TICK = 1e-9
+_first_steady = functools.lru_cache(maxsize=1024)(warmup.first_steady)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A sample's time by one metric. After a time-out the true time is at least this."""
+
+    seconds: float
+    is_bound: bool = False
+
+
+def first_steady(sample: Sample) -> int:
+    return _first_steady(sample.calls, sample.compiling)
+
+
+def total(sample: Sample) -> float:
+    return sample.setup + sum(sample.calls)
+
+
+def ignores_cache(sample: Sample, metric: str) -> bool:
+    """Whether the metric covers only calls that a compile cache cannot have sped up."""
+    calls = window(metric)
+    if calls is None:
+        return metric == "steady"
+    return calls.start > 0 and not any(index in calls for index in sample.compiling)
+
+
+def serves(sample: Sample, metric: str) -> bool:
+    return sample.cold or ignores_cache(sample, metric)
+
+
+def reading(sample: Sample, metric: str) -> Reading | None:
+    """None if the sample ended before the metric's first call began."""
+    if sample.status == "failed":
+        return None
+    if metric == "printed":
+        return Reading(sample.figure) if sample.figure else None
+    cut = sample.status == "timeout" and len(sample.calls) < sample.planned
+    times = (*sample.calls, sample.unfinished) if cut else sample.calls
+    if metric == "total":
+        return Reading(sample.setup + sum(times), cut)
+    calls = window(metric) or range(first_steady(sample), sample.planned)
+    seen = times[calls.start : calls.stop]
+    if not seen:
+        return None
+    if cut and calls.stop > len(sample.calls):
+        return Reading(max(sum(seen) / len(calls), _CLOCK_TICK), is_bound=True)
+    return Reading(max(fmean(seen), _CLOCK_TICK))

@@ -1,1 +1,0 @@
-"""Rounds, child processes, the journal, and facts about the machine. Standard library only."""

@@ -1,0 +1,1 @@
+"""The typed values that cross the borders between packages."""

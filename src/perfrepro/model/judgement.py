@@ -1,0 +1,58 @@
+"""A claim's verdict with its figures, as `verdicts.json` holds it."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from perfrepro.model.case import Claim
+
+Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`low` and `high` belong to the ratio or, for growth, to the slope."""
+
+    case: str
+    id: str
+    kind: str
+    says: str
+    metric: str
+    environment: str
+    fast_environment: str | None
+    verdict: Verdict
+    threshold: float
+    ratio: float | None = None
+    low: float | None = None
+    high: float | None = None
+    slope: float | None = None
+    share: float | None = None
+    share_low: float | None = None
+    share_high: float | None = None
+    rounds: int = 0
+    slow_seconds: float | None = None
+    fast_seconds: float | None = None
+    outputs: str | None = None
+    output_error: float | None = None
+    tolerance: float | None = None
+    outputs_reason: str | None = None
+    reason: str | None = None
+
+
+def without_figures(claim: Claim, verdict: Verdict, reason: str | None) -> Judgement:
+    return Judgement(
+        case=claim.case,
+        id=claim.id,
+        kind=claim.kind,
+        says=claim.says,
+        metric=claim.metric,
+        environment=claim.slow.environment,
+        fast_environment=claim.fast.environment if claim.fast else None,
+        verdict=verdict,
+        threshold=claim.threshold,
+        reason=reason,
+    )
+
+
+def finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None

@@ -1,0 +1,25 @@
+"""What came of measuring a block."""
+
+from dataclasses import dataclass, field
+
+from perfrepro.model.environment import Environment
+from perfrepro.model.finding import Diagnosis, Operator
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.machine import Machine
+from perfrepro.model.sample import Sample
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A block's record: all that its part of the report is made from."""
+
+    judgements: dict[str, Judgement]  # by the claim's name
+    samples: tuple[Sample, ...]
+    machine: Machine
+    variables: dict[str, str]
+    environments: dict[str, Environment]
+    used: dict[str, tuple[str, ...]] = field(default_factory=dict)  # each claim's rounds
+    trouble: bool = False
+    again: bool = False
+    diagnoses: dict[str, Diagnosis] = field(default_factory=dict)  # by cell
+    operators: tuple[Operator, ...] = ()

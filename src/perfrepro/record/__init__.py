@@ -1,0 +1,1 @@
+"""Runs samples and keeps their raw facts. It judges nothing."""

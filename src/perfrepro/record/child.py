@@ -1,0 +1,162 @@
+"""Runs the probe in child processes, which may pause between calls."""
+
+import contextlib
+import os
+import resource
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfrepro.host.process_tree import process_tree
+
+PROBE = Path(__file__).parent.parent / "probe"
+_TAIL_BYTES = 8000
+_LOOK_SECONDS = 0.5
+_GRACE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Launch:
+    interpreter: str
+    request: Path  # its folder also holds the pipes that `probe/slices.py` opens
+    folder: Path
+    variables: dict[str, str]
+    limit: float  # seconds, without pauses
+    keep: Sequence[int]  # locks that stay held until the child is gone, even if we die first
+    look: Callable[[int], None] | None = None
+
+
+@dataclass(frozen=True)
+class Ended:
+    status: int
+    wall: float  # without pauses; time beside other children is divided among them
+    stopped_at: float | None  # on the monotonic clock, if the time limit struck
+    usage: resource.struct_rusage
+    tail: str
+
+
+def _pipe(path: Path) -> int:
+    os.mkfifo(path)
+    return os.open(path, os.O_RDWR)
+
+
+def _signal(groups: Iterable[int], number: int) -> None:
+    for group in groups:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+
+
+class Child:
+    """Starts at its first `resume`. While it is paused, all its processes are frozen."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._process: subprocess.Popen[bytes] | None = None
+        self._pauses, self._resumes = (
+            _pipe(launch.request.with_name(name)) for name in ("pauses", "resumes")
+        )
+        self._groups: set[int] = set()  # those that the last pause froze
+        self._tail = b""
+        self._ran = self._wall = self._next_look = 0.0
+        self._stopped_at: float | None = None
+        self.calls = 0  # made before its last pause
+        self.ended: Ended | None = None
+
+    @property
+    def session(self) -> int:
+        return self._process.pid if self._process else 0
+
+    @property
+    def descriptors(self) -> tuple[int, int]:
+        assert self._process and self._process.stdout
+        return self._process.stdout.fileno(), self._pauses
+
+    def _freeze(self, worker_group: int) -> None:
+        """The search for helpers that left the worker's group takes time, so it comes second."""
+        _signal([worker_group], signal.SIGSTOP)
+        self._groups = {process.group for process in process_tree([self.session])} - {self.session}
+        _signal(self._groups, signal.SIGSTOP)
+
+    def resume(self) -> None:
+        if self._process:
+            _signal(self._groups, signal.SIGCONT)
+            os.write(self._resumes, b".")
+            return
+        launch = self._launch
+        self._process = subprocess.Popen(
+            [launch.interpreter, str(PROBE / "__main__.py"), str(launch.request)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=launch.folder,
+            env=launch.variables,
+            start_new_session=True,
+            pass_fds=launch.keep,
+        )
+
+    def patience(self) -> float:
+        """Seconds until it needs attention."""
+        left = self._launch.limit - self._ran
+        return _LOOK_SECONDS if self._stopped_at else max(min(_LOOK_SECONDS, left), 0)
+
+    def attend(self, readable: Sequence[int], seconds: float, among: int) -> bool:
+        """Accounts for `seconds` of running. True once it has paused or ended."""
+        assert self._process and self._process.stdin
+        self._ran += seconds
+        self._wall += seconds / among
+        output, now = self.descriptors[0], time.monotonic()
+        if output in readable:
+            chunk = os.read(output, 1 << 20)
+            self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            if not chunk:
+                self._reap()
+                return True
+        if self._ran >= self._launch.limit and self._stopped_at is None:
+            self._stopped_at = now
+            self._process.stdin.close()
+        if self._stopped_at and now >= self._stopped_at + _GRACE_SECONDS:
+            _signal({process.group for process in process_tree([self.session])}, signal.SIGKILL)
+            self._reap()
+            return True
+        if self._launch.look and now >= self._next_look:
+            self._launch.look(self.session)
+            self._next_look = now + _LOOK_SECONDS
+        if self._pauses in readable:
+            group, self.calls = map(int, os.read(self._pauses, 64).split())
+            self._freeze(group)
+            return self._stopped_at is None
+        return False
+
+    def _reap(self) -> None:
+        assert self._process
+        _, status, usage = os.wait4(self.session, 0)
+        self._process.returncode = status = os.waitstatus_to_exitcode(status)
+        tail = self._tail.decode(errors="replace")
+        self.ended = Ended(status, self._wall, self._stopped_at, usage, tail)
+
+    def close(self) -> None:
+        """The keeper ends all that is left, frozen or not, when its input closes."""
+        if self._process:
+            self._process.__exit__(None, None, None)
+        os.close(self._pauses)
+        os.close(self._resumes)
+
+
+def advance(children: Sequence[Child], at_once: int = 1) -> None:
+    """Runs each child until it pauses or ends."""
+    waiting = list(children)
+    running: list[Child] = []
+    last = time.monotonic()
+    while waiting or running:
+        while waiting and len(running) < at_once:
+            running.append(waiting.pop(0))
+            running[-1].resume()
+        descriptors = [descriptor for child in running for descriptor in child.descriptors]
+        readable = select.select(descriptors, [], [], min(c.patience() for c in running))[0]
+        now = time.monotonic()
+        running = [c for c in running if not c.attend(readable, now - last, len(running))]
+        last = now

@@ -1,0 +1,49 @@
+"""The append-only record of a case's samples: one file for each block, one JSON object a line."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfrepro import stored
+from perfrepro.model.sample import Sample
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A claim ran out of time, so that another run does not measure it on and on."""
+
+    stopped: str
+    budget: float
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        """Reads the neighbouring files too: an edit may move cells from one block to another."""
+        self.path = path
+        self.stops: set[Stop] = set()
+        samples = []
+        for file in sorted(path.parent.glob("*.jsonl")):
+            for number, line in enumerate(file.read_bytes().splitlines(), start=1):
+                try:
+                    data = json.loads(line)
+                except ValueError:
+                    continue  # torn by a crash or a full disk; that sample had not finished
+                if isinstance(data, dict) and "stopped" in data:
+                    self.stops.add(stored.decode(Stop, data, f"{file}:{number}"))
+                else:
+                    samples.append(stored.decode(Sample, data, f"{file}:{number}"))
+        self.samples = sorted(samples, key=lambda sample: sample.round)
+
+    def append(self, entry: Sample | Stop) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a+b") as file:
+            if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+                file.write(b"\n")
+            file.write(stored.encode(entry).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        if isinstance(entry, Stop):
+            self.stops.add(entry)
+        else:
+            self.samples.append(entry)

@@ -1,1 +1,0 @@
-"""Statistics and equivalence: pure functions, no I/O."""
