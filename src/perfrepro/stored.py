@@ -25,7 +25,7 @@ def _fields(value: Any) -> dict[str, Any]:
 
 
 def encode(value: Any, indent: int | None = None) -> str:
-    return json.dumps({"format": FORMAT, **_fields(value)}, default=_fields, indent=indent)
+    return json.dumps(stamped(_fields(value)), default=_fields, indent=indent)
 
 
 def digest(*values: Any) -> str:
@@ -80,3 +80,8 @@ def load(kind: type[T], path: Path) -> T:
 
 def save(path: Path, value: Any, indent: int | None = None) -> None:
     write_whole(path, encode(value, indent) + "\n")
+
+
+def stamped(data: dict[str, Any]) -> dict[str, Any]:
+    """With the format number first, as every stored or printed object has it."""
+    return {"format": FORMAT, **data}

@@ -9,7 +9,7 @@ from making import QUIET, answer, perfrepro, write
 
 from perfrepro.diagnose.causes import diagnose
 from perfrepro.diagnose.observation import observe
-from perfrepro.intake.loose import block_of, read_command
+from perfrepro.intake.command import block_of, read_command
 from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.record.recorder import Recorder

@@ -1,121 +1,30 @@
 """`perfrepro bisect`."""
 
 from argparse import Namespace
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import asdict
 
-from packaging.version import InvalidVersion, Version
-
-from perfrepro.cli.loose import Loose, say_failures
+from perfrepro.cli.options import criterion_from, options_from
 from perfrepro.cli.output import print_json, printable, say
-from perfrepro.diagnose import bisection
-from perfrepro.environments.pastes import normal_name
-from perfrepro.environments.releases import PYTHONS, existing_first, regular, releases
-from perfrepro.environments.sources import Unreachable
-from perfrepro.errors import BuildError, InputError
-from perfrepro.host.privacy import scrub
-from perfrepro.host.turns import between_turns
-from perfrepro.intake.loose import Command, read_command
-from perfrepro.model.environment import Environment
-from perfrepro.model.judgement import Judgement
-from perfrepro.model.machine import Machine
-from perfrepro.stored import FORMAT
-
-
-def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
-    """The releases from the good to the bad one, and a Python that both of these have."""
-    known = {release.version: release for release in releases(package)}
-    if not known:
-        raise InputError(f'the package index has no "{package}" with a wheel for Linux')
-    ends = []
-    for option, text in (("--good", good), ("--bad", bad)):
-        try:
-            ends.append(known[Version(text)])
-        except (InvalidVersion, KeyError):
-            some = ", ".join(str(release.version) for release in regular(package)[-25:])
-            raise InputError(
-                f"{option}: {package} has no release {text} with a wheel for Linux; it has {some}"
-            ) from None
-    first, last = ends
-    if first.version >= last.version:
-        raise InputError("--good must be an earlier release than --bad")
-    inner = [one for one in regular(package) if first.version < one.version < last.version]
-    shared = [python for python in PYTHONS if python in first.dates and python in last.dates]
-    shared = existing_first(shared, next(iter(first.dates.values())))
-    return [str(one.version) for one in (first, *inner, last)], shared[0] if shared else None
-
-
-class _Steps:
-    def __init__(self, loose: Loose, command: Command, package: str, python: str | None) -> None:
-        self.loose, self.command, self.package, self.python = loose, command, package, python
-        self.environments: dict[str, Environment] = {}
-        self.journals = Path()
-        self.machine: Machine | None = None
-
-    def _environment(self, release: str) -> Environment:
-        name = f"{self.package}-{release}"
-        if name not in self.environments:
-            provider = self.loose.provider
-            wanted = [f"{self.package}=={release}", *(self.loose.arguments.also or ())]
-            try:
-                spec = provider.pinned(wanted, self.command.needed, self.python)
-                with between_turns():
-                    self.environments[name] = provider.built(replace(spec, name=name))
-            except Unreachable:
-                raise
-            except BuildError as error:
-                self.environments[name] = Environment(
-                    name, failure=scrub(" ".join(str(error).split()))
-                )
-        return self.environments[name]
-
-    def compare(self, newer: str, older: str, factor: float | None) -> Judgement:
-        cells = [
-            self.loose.cell(self.command, "script", self._environment(r).name)
-            for r in (newer, older)
-        ]
-        says = f"{self.command.shown} is slower with {self.package} {newer} than with {older}"
-        claim = self.loose.claim(says, *cells)
-        if factor:
-            claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
-        say(f"{self.package} {newer} against {older}")
-        measured = self.loose.measure(claim, self.environments, self.journals)[1]
-        say_failures(measured)
-        self.machine = measured.machine
-        return measured.judgements[claim.name]
-
-    def differences(self, older: str | None, newer: str | None) -> dict[str, list[str | None]]:
-        if not (older and newer):
-            return {}
-        old, new = (
-            {"python": e.python, **e.packages} for e in map(self._environment, (older, newer))
-        )
-        names = sorted((old.keys() | new.keys()) - {self.package})
-        return {n: [old.get(n), new.get(n)] for n in names if old.get(n) != new.get(n)}
+from perfrepro.intake.command import read_command
+from perfrepro.investigate import bisect as bisecting
+from perfrepro.stored import stamped
 
 
 def bisect(arguments: Namespace) -> int:
-    command, package = read_command(arguments.script), normal_name(arguments.package)
-    if not package.replace("-", "").isalnum():
-        raise InputError(f'--package: "{arguments.package}" is not the name of a package')
-    versions, python = _range(package, arguments.good, arguments.bad)
-    loose = Loose.of("bisect", arguments)
-    steps = _Steps(loose, command, package, python)
-    with loose.journals(loose.cell(command, "script", package), versions) as steps.journals:
-        found = bisection.bisect(versions, steps.compare, arguments.all)
-    differences = steps.differences(found.last_good, found.first_bad)
-
-    from perfrepro.report.releases import write_bisection
-
-    assert steps.machine  # the two ends are always compared
-    lines = write_bisection(
-        loose.report_folder, package, versions, found, differences, steps.machine
+    question = bisecting.Question(
+        read_command(arguments.script),
+        arguments.package,
+        arguments.good,
+        arguments.bad,
+        criterion_from(arguments),
+        tuple(arguments.also or ()),
+        arguments.all,
     )
+    answer = bisecting.bisect(question, options_from(arguments), say)
     if arguments.json:
-        result = asdict(found)
-        claim = {"format": FORMAT, **result["claim"]}
-        print_json(result | {"claim": claim, "differences": differences})
+        result = asdict(answer.found)
+        print_json(result | {"claim": stamped(result["claim"]), "differences": answer.differences})
     else:
-        print(printable("\n".join(lines)))
-        print(f"\nReport and plot: {loose.report_folder}")
-    return int(found.claim.verdict in ("failed", "not-run"))
+        print(printable("\n".join(answer.sentences)))
+        print(f"\nReport and plot: {answer.report_folder}")
+    return int(answer.found.claim.verdict in ("failed", "not-run"))

@@ -19,7 +19,9 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         return int(command(arguments))
     except (InputError, BuildError, OSError) as error:
-        print(f"perfrepro: {error}", file=sys.stderr)
+        from perfrepro.cli.output import say
+
+        say(f"perfrepro: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("perfrepro: interrupted; the same command goes on from here", file=sys.stderr)

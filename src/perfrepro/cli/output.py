@@ -2,19 +2,17 @@
 
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
-from perfrepro.errors import InputError
-from perfrepro.stored import FORMAT
+from perfrepro.stored import stamped
 
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def print_json(value: dict[str, Any]) -> None:
-    print(json.dumps({"format": FORMAT, **value}, indent=1, allow_nan=False))
+    print(json.dumps(stamped(value), indent=1, allow_nan=False))
 
 
 def print_columns(rows: list[list[str]]) -> None:
@@ -26,10 +24,3 @@ def print_columns(rows: list[list[str]]) -> None:
 def printable(text: str) -> str:
     """A stranger's text must not drive the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-
-
-def make_folder(out: Path) -> None:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{out}: cannot be made a folder: {error.strerror}") from None

@@ -11,8 +11,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from perfrepro import bundle
-from perfrepro.cli.output import make_folder, print_columns
+from perfrepro.cli.output import print_columns
 from perfrepro.errors import InputError
+from perfrepro.files import make_folder
 from perfrepro.host.process_tree import process_tree
 from perfrepro.lifetime import die_with_parent
 from perfrepro.pipeline.config import Config, read_config

@@ -69,6 +69,11 @@ def needed_packages(code: str, folder: Path | None = None) -> list[str]:
     return [name for name in dict.fromkeys(names) if re.fullmatch(r"[a-z0-9][a-z0-9-]*", name)]
 
 
-def must_live_apart(packages: Collection[str]) -> bool:
-    """TensorFlow brings another CUDA than torch and JAX do."""
-    return "tensorflow" in packages and ("torch" in packages or "jax" in packages)
+def must_live_apart(*sides: Collection[str]) -> bool:
+    """Whether sides with these packages need an environment each.
+
+    TensorFlow brings another CUDA than torch and JAX do.
+    """
+    every = {name for side in sides for name in side}
+    clash = "tensorflow" in every and not every.isdisjoint(("torch", "jax"))
+    return clash and len({frozenset(side) for side in sides}) > 1

@@ -79,7 +79,7 @@ def _wishes(outline: Outline, paste: Paste, options: Options) -> dict[str, Wish]
             name: replace(base, needed={**base.needed, found.package: version})
             for name, version in (("bad", found.bad), ("good", found.good))
         }
-    if scripts.must_live_apart(every) and len({tuple(names) for names in needs.values()}) > 1:
+    if scripts.must_live_apart(*needs.values()):
         for name, variant in outline.variants.items():
             variant["environment"] = name
         return {

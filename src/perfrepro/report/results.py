@@ -6,6 +6,7 @@ from statistics import median
 
 from perfrepro.judge.readings import reading, serves, total
 from perfrepro.model.case import Case, Cell, Claim
+from perfrepro.model.comparison import SIDES, Comparison
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement, without_figures
@@ -110,3 +111,22 @@ def join(case: Case, blocks: Sequence[Measured]) -> CaseResult:
         environments={name: one for block in blocks for name, one in block.environments.items()},
         blocks=tuple(blocks),
     )
+
+
+def phases(found: Comparison) -> dict[str, dict[str, float]]:
+    """Median seconds of each side."""
+    medians = {}
+    for side, cell in zip(SIDES, found.claim.sides, strict=True):
+        samples = [s for s in found.measured.samples if s.cell == cell.name and s.status == "ok"]
+        if samples:
+            totals = [total(sample) for sample in samples]
+            # The frameworks' own clocks include what they import while they compile.
+            compiling = min(
+                median(s.counters.get("compile_seconds", 0) for s in samples), median(totals)
+            )
+            medians[side] = {
+                "import": median(sample.imports for sample in samples),
+                "compile": compiling,
+                "rest": median(totals) - compiling,
+            }
+    return medians

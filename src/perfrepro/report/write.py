@@ -14,7 +14,7 @@ from perfrepro.model.measured import Measured
 from perfrepro.report import phrases, plots, samples, tables
 from perfrepro.report.markdown import render
 from perfrepro.report.results import CaseResult, join
-from perfrepro.stored import FORMAT
+from perfrepro.stored import stamped
 
 ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
 
@@ -75,12 +75,6 @@ def write_report(
     )
     write_whole(folder / "report.md", text)
     write_whole(folder / "samples.csv", samples.as_csv(results))
-    verdicts = {
-        "format": FORMAT,
-        "device": conditions.device,
-        "scale": conditions.scale,
-        "claims": [
-            {"format": FORMAT, **asdict(one.judged)} for result in results for one in result.claims
-        ],
-    }
+    claims = [stamped(asdict(one.judged)) for result in results for one in result.claims]
+    verdicts = stamped({"device": conditions.device, "scale": conditions.scale, "claims": claims})
     write_whole(folder / "verdicts.json", json.dumps(verdicts, indent=1, allow_nan=False) + "\n")

@@ -1,0 +1,22 @@
+"""The typed options that the commands on scripts share, from what was parsed."""
+
+from argparse import Namespace
+
+from perfrepro.host.gpu import choose_device
+from perfrepro.investigate.session import Criterion, Options
+from perfrepro.model.conditions import Conditions
+
+
+def options_from(arguments: Namespace) -> Options:
+    conditions = Conditions(
+        choose_device(arguments.device),
+        "faithful",
+        arguments.threads,
+        tuple(arguments.pass_variables or ()),
+        arguments.busy_limit or Conditions.busy_limit,
+    )
+    return Options(conditions, arguments.out, arguments.timeout, arguments.budget * 60)
+
+
+def criterion_from(arguments: Namespace) -> Criterion:
+    return Criterion(arguments.margin, arguments.figure or None, arguments.higher_is_better)

@@ -1,0 +1,99 @@
+"""What `compare`, `diagnose` and `bisect` share: they measure scripts, and start no Snakemake."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from perfrepro import stored
+from perfrepro.environments.requested import Provider
+from perfrepro.errors import InputError
+from perfrepro.files import make_folder
+from perfrepro.host.gpu import find_gpu
+from perfrepro.host.turns import between_turns
+from perfrepro.intake.command import Command, block_of
+from perfrepro.measure import Say, measure_block
+from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment
+from perfrepro.model.measured import Measured
+from perfrepro.record.resume import resumable
+
+
+@dataclass(frozen=True)
+class Options:
+    conditions: Conditions
+    out: Path  # holds reports/ and results/
+    timeout: float  # seconds, for one process
+    budget: float  # seconds, for one verdict
+
+
+@dataclass(frozen=True)
+class Where:
+    """An interpreter, or an environment's name or requirements. Neither means the default."""
+
+    python: str | None = None
+    environment: str | None = None
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """What counts as slower: the whole time, or the script's own figure."""
+
+    margin: float = DEFAULT_MARGIN
+    figure: str | None = None
+    higher_is_better: bool = False
+
+    def __post_init__(self) -> None:
+        if self.higher_is_better and not self.figure:
+            raise InputError("--higher-is-better needs --figure")
+
+    def claim(self, case: str, says: str, slow: Cell, fast: Cell) -> Claim:
+        slow, fast = (
+            replace(cell, figure=self.figure, rate=self.higher_is_better) for cell in (slow, fast)
+        )
+        metric = "printed" if self.figure else "total"
+        return Claim(case, "gap", "slower", says, metric, slow, fast, threshold=self.margin)
+
+
+class Session:
+    def __init__(self, name: str, options: Options, say: Say) -> None:
+        self.name, self.options, self.say = name, options, say
+        device = options.conditions.device
+        gpu = find_gpu() if device == "cuda" else None
+        self.provider = Provider(device, say, gpu.require if gpu else None)
+        self.report_folder = options.out / "reports" / name
+        self.results_folder = options.out / "results" / name
+        make_folder(options.out)
+
+    def environment(
+        self, where: Where, needed: Sequence[str], python: str | None = None
+    ) -> Environment:
+        with between_turns():
+            if where.environment:
+                return self.provider.asked(where.environment, needed, python)
+            if where.python:
+                return self.provider.own(where.python)
+            return self.provider.default(needed)
+
+    def cell(self, command: Command, variant: str, environment: str) -> Cell:
+        return command.cell(variant, environment, self.options.timeout)
+
+    def journals(self, *identity: object) -> AbstractContextManager[Path]:
+        return resumable(self.results_folder / stored.digest(identity))
+
+    def measure(
+        self, claim: Claim, environments: dict[str, Environment], journals: Path
+    ) -> tuple[Block, Measured]:
+        block = block_of([claim], self.options.budget)
+        used = {name: environments[name] for name in block.environments}
+        journal = journals / f"{block.name}.jsonl"
+        return block, measure_block(block, used, self.options.conditions, journal, self.say)
+
+    def say_failures(self, measured: Measured) -> None:
+        for environment in measured.environments.values():
+            if environment.failure:
+                self.say(f"perfrepro: {environment.name} cannot be had: {environment.failure}")
+        for sample in {sample.cell: sample for sample in measured.samples}.values():
+            if sample.status == "failed":
+                self.say(f"perfrepro: {sample.cell} failed: {sample.error}\n{sample.tail}")
