@@ -118,3 +118,48 @@ def test_a_side_in_another_set_keeps_the_python_and_follows_the_device(device, b
 def test_a_claim_about_a_gpu_is_not_run_without_one():
     case = expanded(make_case(claims=[claim(device="cuda")]))
     assert (case.claims[0].not_run, case.blocks) == ("needs a GPU", ())
+
+
+@pytest.mark.parametrize(
+    ("signature", "body", "written", "meant"),
+    [
+        ("flag", "flag", "no", False),
+        ("flag", "flag", "Yes", True),
+        ("flag=True", "flag", "OFF", False),
+        ("**more", "more", "on", True),
+        ("flag", "flag", "[yes, no]", [True, False]),
+        ("flag", "flag", "{inner: no}", {"inner": False}),
+        ("flag", "flag", "'no'", "no"),
+        ("flag", "flag", "[no, sv]", ["no", "sv"]),
+        ("flag='auto'", "flag", "off", "off"),
+        ("flag: str", "flag", "no", "no"),
+        ("flag", "flag == 'yes'", "no", "no"),
+        ("flag", "{'on': 1, 'off': 2}[flag]", "off", "off"),
+        ("flag", "flag", "None", None),
+        ("flag", "flag", "none", "none"),
+    ],
+)
+def test_yes_and_no_mean_what_the_writer_meant(signature, body, written, meant):
+    saved(CASE.replace("ms: 1e-1", f"flag: {written}"))
+    write("case/sleeper.py", f"def prepare(device, {signature}):\n    return lambda: {body}")
+    assert repr(expanded("case").claims[0].slow.params["flag"]) == repr(meant)
+
+
+def test_no_stays_text_where_text_is_meant():
+    text = CASE.replace("title: Rows", "title: No").replace("sliced", "off")
+    case = expanded(saved(text.replace("sleeper.py}", "sleeper.py, variables: {JIT: no}}")))
+    fast = case.claims[0].fast
+    assert (case.title, fast.variant, fast.variables) == ("No", "off", {"JIT": "no"})
+
+
+def test_a_parameter_without_a_space_is_refused():
+    with pytest.raises(InputError, match=r'case\.yaml:5: "ms:1" cannot be read'):
+        expanded(saved(CASE.replace("ms: 1e-1", "ms:1")))
+
+
+def test_a_merged_mapping_gives_way_to_the_variants_own_keys():
+    text = CASE.replace("rows: {", "rows: &r {").replace(
+        "{workload: sleeper.py}", "{<<: *r, params: {ms: 3}}"
+    )
+    fast = expanded(saved(text)).claims[0].fast
+    assert (fast.workload, fast.params) == ("sleeper.py", {"ms": 3})

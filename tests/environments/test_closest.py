@@ -6,6 +6,7 @@ from making import answer, write
 from perfrepro.environments.closest import Wish, closest
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import read_matrix
+from perfrepro.environments.releases import releases
 from perfrepro.errors import BuildError
 
 
@@ -69,3 +70,12 @@ def test_a_date_before_every_release_gives_way_to_the_first(keras):
         ("keras", "1.0"),
         ("the date", "2024-01-10"),
     ]
+
+
+def test_a_plain_page_gives_dates_and_withdrawals(index):
+    links = (
+        '<a data-yanked href=x>p-1-py3-none-any.whl</a><a href=x data-upload-time="2024-05-01T">'
+    )
+    index.files["/simple/p/"] = f"{links}p-2-py3-none-any.whl</a>".encode()
+    found = [(one.withdrawn, one.dates["3.12"]) for one in releases("p")]
+    assert found == [(True, None), (False, "2024-05-01")] and releases("absent") == []

@@ -72,7 +72,7 @@ class _Expansion:
             pinned, place = variant.environment, ("variants", name, "environment")
         options = self.targets(pinned, place) if pinned else [row]
         fitting = [row] if row in options else [t for t in options if t.python == row.python]
-        params = {"calls": 1} if variant.script else {**self.file.params, **variant.params}
+        params = {"calls": 1} if variant.script else dict(self.case.params[name])
         return Cell(
             variant=name,
             environment=(fitting or options)[0].name,

@@ -1,14 +1,13 @@
 """Reads a case folder at one scale, and checks what needs no environment."""
 
-import ast
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from perfrepro.cases.parameters import Workload
 from perfrepro.cases.schema import GENERAL_KEYS, KEYS, CaseFile, ClaimSection
 from perfrepro.errors import InputError, nearest
-from perfrepro.inputs import scripts
 from perfrepro.inputs.document import Document, Place, read_yaml
 from perfrepro.inputs.schema import check, listed
 from perfrepro.model.case import SCALES
@@ -21,6 +20,7 @@ class CheckedCase:
     folder: Path
     file: CaseFile
     faithful: CaseFile
+    params: dict[str, dict[str, Any]]  # of each variant with a workload
     document: Document
 
 
@@ -69,15 +69,6 @@ def _check_claim(claim: ClaimSection, place: Place, file: CaseFile, document: Do
         raise fail("sizes", "needs at least three sizes, in rising order")
 
 
-def _signature(path: Path) -> ast.arguments | None:
-    """The arguments of `prepare`, where the file's text alone tells them."""
-    tree = scripts.parse(scripts.source(path))  # None also if its Python is newer than ours
-    for node in reversed(tree.body if tree else []):
-        if isinstance(node, ast.FunctionDef) and node.name == "prepare":
-            return None if node.decorator_list or node.args.kwarg else node.args
-    return None
-
-
 def _check_file(name: str, folder: Path, file: CaseFile, document: Document) -> None:
     variant, place = file.variants[name], ("variants", name)
     if bool(variant.workload) == bool(variant.script):
@@ -97,10 +88,10 @@ def _check_file(name: str, folder: Path, file: CaseFile, document: Document) -> 
         )
 
 
-def _check_params(name: str, folder: Path, file: CaseFile, document: Document) -> None:
+def _params(name: str, folder: Path, file: CaseFile, document: Document) -> dict[str, Any]:
     variant, place = file.variants[name], ("variants", name)
-    signature = _signature(folder / variant.file)
-    taken = [one.arg for one in signature.args[1:] + signature.kwonlyargs] if signature else None
+    workload = Workload(folder / variant.file)
+    taken, params = workload.takes, {**file.params, **variant.params}
     given: dict[str, Place] = {key: ("params", key) for key in file.params}
     given |= {key: (*place, "params", key) for key in variant.params}
     for index, claim in enumerate(file.claims):
@@ -113,13 +104,18 @@ def _check_params(name: str, folder: Path, file: CaseFile, document: Document) -
                 f'prepare() in {variant.workload} takes no "{key}"; '
                 + nearest(key, [*taken, "calls"]),
             )
-    calls = {**file.params, **variant.params}.get("calls", 1)
+    calls = params.get("calls", 1)
     if type(calls) is not int or not 1 <= calls <= MOST_CALLS:
         raise document.error(given["calls"], f"calls must be a whole number, 1 to {MOST_CALLS:,}")
+    everywhere = [file.params, *(other.params for other in file.variants.values())]
+    return {
+        key: workload.meant(key, value, [others.get(key) for others in everywhere])
+        for key, value in params.items()
+    }
 
 
 def read_case(folder: Path, scale: str) -> CheckedCase:
-    document = read_yaml(folder / "case.yaml")
+    document = read_yaml(folder / "case.yaml", CaseFile.model_fields)
     if isinstance(document.data, dict) and (todo := document.data.get("todo")):
         steps = "".join(f"\n  - {step}" for step in listed(todo))
         raise document.error(
@@ -135,8 +131,9 @@ def read_case(folder: Path, scale: str) -> CheckedCase:
             raise document.error(("claims", index, "id"), f'two claims have the id "{claim.id}"')
         seen.add(claim.id)
         _check_claim(claim, ("claims", index), file, document)
+    params = {}
     for name in file.variants:
         _check_file(name, folder, file, document)
         if file.variants[name].workload:
-            _check_params(name, folder, file, document)
-    return CheckedCase(folder, file, faithful, document)
+            params[name] = _params(name, folder, file, document)
+    return CheckedCase(folder, file, faithful, params, document)

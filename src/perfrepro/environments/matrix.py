@@ -138,7 +138,7 @@ def read_matrix(folders: Iterable[Path]) -> Matrix:
             name = path.parent.name
             if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
                 raise InputError(f'{path.parent}: name a set with a-z, 0-9, "-" and "_" only')
-            document = read_yaml(path)
+            document = read_yaml(path, SpecFile.model_fields)
             file = check(SpecFile, document)
             sets[name] = _expand(path.parent, file)
             stand_ins.pop(name, None)

@@ -3,14 +3,13 @@
 import functools
 import json
 import re
-import urllib.error
 from dataclasses import dataclass
-from html import unescape
 from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
+from pypi_simple import RepositoryPage
 
 from perfrepro.environments import sources
 from perfrepro.environments.wheels import fitting_tags
@@ -26,22 +25,19 @@ class Release:
     withdrawn: bool = False
 
 
-def _from_html(page: str) -> list[dict[str, Any]]:
-    files = []
-    for attributes, name in re.findall(r"<a\s([^>]*)>([^<]*)</a>", page):
-        data = {key: unescape(v) for key, v in re.findall(r'data-([\w-]+)="([^"]*)"', attributes)}
-        files.append({**data, "filename": name.strip(), "yanked": "yanked" in data})
-    return files
-
-
 def _files(name: str) -> list[dict[str, Any]]:
+    """With the keys of the index's JSON form."""
     try:
         page = sources.fetch(f"{sources.pypi_index()}/{name}/")
     except OSError as error:
-        if isinstance(error, urllib.error.HTTPError) and error.code == 404:
-            return []
         raise sources.Unreachable(f"the package index cannot be reached: {error}") from None
-    return list(json.loads(page)["files"]) if page.lstrip().startswith("{") else _from_html(page)
+    if page.lstrip().startswith("{"):
+        return list(json.loads(page)["files"])
+    return [
+        {key.removeprefix("data-"): value for key, value in link.attrs.items()}
+        | {"filename": link.text, "yanked": "data-yanked" in link.attrs}
+        for link in RepositoryPage.from_html(page).links
+    ]
 
 
 def _allows(requirement: str | None, python: str) -> bool:

@@ -1,20 +1,23 @@
 """Where packages come from. Locks hold no host; the user's own settings supply it."""
 
-import base64
 import configparser
 import functools
 import os
 import re
+import ssl
 import subprocess
 import sys
 import urllib.parse
 import urllib.request
+from http import HTTPStatus
 from pathlib import Path
 
+import requests
 import uv
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from pypi_simple import ACCEPT_JSON_PREFERRED
 
 from perfrepro.environments.cache import cache_folder
 from perfrepro.errors import BuildError
@@ -77,19 +80,20 @@ def pypi_index() -> str:
 
 
 def fetch(url: str) -> str:
-    """A page of an index, whose address may hold a user and a password."""
+    """A page of an index; empty if it has none."""
     parts = urllib.parse.urlsplit(url)
-    login, _, host = parts.netloc.rpartition("@")
     if parts.scheme in ("", "file"):
         page = Path(urllib.parse.unquote(parts.path), "index.html")
         return page.read_text() if page.exists() else ""
-    headers = {"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.1"}
-    if login:
-        secret = base64.b64encode(urllib.parse.unquote(login).encode()).decode()
-        headers["Authorization"] = f"Basic {secret}"
-    request = urllib.request.Request(parts._replace(netloc=host).geturl(), headers=headers)
-    with urllib.request.urlopen(request, timeout=30) as response:
-        return str(response.read().decode(errors="replace"))
+    trusted = ssl.get_default_verify_paths().cafile or True
+    response = requests.get(
+        url, headers={"Accept": ACCEPT_JSON_PREFERRED}, timeout=30, verify=trusted
+    )
+    if response.status_code == HTTPStatus.NOT_FOUND:
+        return ""
+    if not response.ok:  # not raise_for_status, whose message would hold the address's password
+        raise OSError(f"HTTP {response.status_code} {response.reason}")
+    return response.text
 
 
 def run_uv(*arguments: str, stdin: str = "", keep: tuple[int, ...] = ()) -> str:

@@ -1,45 +1,29 @@
-"""YAML with the line of every value.
+"""YAML with the line of every value."""
 
-Scalars follow YAML 1.2: `1e-3` is a number, and `no` and dates are text.
-"""
-
+import difflib
 import re
+import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import DuplicateKeyError, RoundTripConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import ScalarNode
 
 from perfrepro.errors import InputError
+from perfrepro.inputs.scalars import scalar
 from perfrepro.inputs.text import read_text
 
 Place = tuple[str | int, ...]
 
 _MOST_VALUES = 50_000  # aliases can make a small file huge
 _MOST_DEPTH = 20
-_NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
-_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-
-
-class WrittenNumber(float):
-    """A number that remembers its spelling, so that Python 3.10 is not taken for 3.1."""
-
-    text: str
-
-
-def _scalar(node: yaml.ScalarNode) -> Any:
-    text: str = node.value
-    if node.style:
-        return text
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    if len(text) > 40 or not _NUMBER.fullmatch(text):
-        return text
-    if text.lstrip("+-").replace("_", "").isdigit():
-        return int(text.replace("_", ""))
-    number = WrittenNumber(text.replace("_", ""))
-    number.text = text
-    return number
+_FIRST_SETTING = re.compile(r"""\s*["']?[\w-]+["']?\s*:(\s|$)|[{\[%-]""")
+_MISTYPED = re.compile(r"""["']?[\w-]+["']?\s*(?::(?!//)\S|[=\uff1a])""")
+_FORM = "write it as `name: value`, with a space after the colon"
 
 
 @dataclass
@@ -60,66 +44,86 @@ def _lower(place: Place) -> Place:
     return tuple(part.lower() if isinstance(part, str) else part for part in place)
 
 
+class _Unquoted(str):
+    pass
+
+
+class _AsWritten(RoundTripConstructor):
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        if isinstance(node, ScalarNode):
+            return str(node.value) if node.style else _Unquoted(node.value)
+        return super().construct_object(node, deep)
+
+
 class _Reader:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.values = 0
 
-    def convert(self, node: yaml.Node, place: Place) -> Any:
+    def convert(self, value: Any, place: Place) -> Any:
         self.values += 1
-        self.document.lines.setdefault(_lower(place), node.start_mark.line + 1)
         if self.values > _MOST_VALUES or len(place) > _MOST_DEPTH:
             raise self.document.error(
                 place, f"more than {_MOST_VALUES:,} values or {_MOST_DEPTH} levels of nesting"
             )
-        if isinstance(node, yaml.ScalarNode):
-            return _scalar(node)
-        if isinstance(node, yaml.SequenceNode):
-            return [self.convert(item, (*place, index)) for index, item in enumerate(node.value)]
-        return self._mapping(node, place)
+        if isinstance(value, list):
+            return [self._item(value, index, (*place, index)) for index in range(len(value))]
+        if isinstance(value, dict):
+            if not all(isinstance(key, str) for key in value):
+                raise self.document.error(place, "a key must be plain text")
+            return {str(key): self._item(value, key, (*place, str(key))) for key in value}
+        return scalar(str(value)) if isinstance(value, _Unquoted) else value
 
-    def _mapping(self, node: yaml.Node, place: Place) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        for key, value in node.value:
-            line = key.start_mark.line + 1
-            if not isinstance(key, yaml.ScalarNode):
-                raise InputError(f"{self.document.source}:{line}: a key must be plain text")
-            if key.value in own:
-                raise InputError(f'{self.document.source}:{line}: "{key.value}" is given twice')
-            self.document.lines[_lower((*place, key.value))] = line
-            own[key.value] = self.convert(value, (*place, key.value))
-        merged = own.pop("<<", {})
-        for inherited in merged if isinstance(merged, list) else [merged]:
-            if not isinstance(inherited, dict):
-                raise self.document.error((*place, "<<"), '"<<" must name a mapping')
-            own = {**inherited, **own}
-        return own
+    def _item(self, holder: Any, key: str | int, place: Place) -> Any:
+        if position := (holder.lc.data or {}).get(key):  # a merged key has none
+            self.document.lines[_lower(place)] = position[0] + 1
+        value = self.convert(holder[key], place)
+        if value is None and isinstance(key, _Unquoted) and _MISTYPED.match(key):
+            raise self.document.error(place, f'"{key}" cannot be read; {_FORM}')
+        return value
 
 
-def _tidy(text: str) -> str:
+def _is_setting(line: str, keys: Collection[str]) -> bool:
+    """Whether a line above the first key is a mistyped setting, and no title."""
+    name, colon, _ = line.partition(":")
+    words = re.findall(r"[^\W_]+", name.lower())
+    # Without a colon, the last word would be the value.
+    names = ["_".join(words)] if colon or len(words) == 1 else ["_".join(words[:-1]), *words[:1]]
+    near = difflib.get_close_matches(names[0], keys, cutoff=0.85)
+    listing = len(names) > 1 and names[1] in keys and "," in line
+    return bool(_MISTYPED.match(line) or near or listing)
+
+
+def _tidy(text: str, path: Path, keys: Collection[str]) -> str:
     """Undo what editors and web pages do to YAML, keeping the line numbers."""
     text = re.sub(r"(?m)^[ \t\xa0]+", lambda m: m[0].expandtabs(4), text).replace("\xa0", " ")
-    lines = [line.rstrip() for line in text.split("\n")]
-    for index, line in enumerate(lines):
-        if re.match(r"""\s*["']?[\w-]+["']?\s*:(\s|$)|[{\[%-]""", line):
-            # What stands above the first key is a title.
-            lines[:index] = [""] * index
-            break
-    return "\n".join("" if line.startswith("```") else line for line in lines)
+    lines = ["" if line.startswith("```") else line.rstrip() for line in text.split("\n")]
+    first = next((index for index, line in enumerate(lines) if _FIRST_SETTING.match(line)), None)
+    for number, line in enumerate(map(str.strip, lines[:first]), start=1):
+        if line and not line.startswith("#") and _is_setting(line[:200], keys):
+            raise InputError(
+                f'{path}:{number}: "{line[:60]}" cannot be read; {_FORM}, or begin a title with #'
+            )
+    return "\n".join([""] * (first or 0) + lines[first:])
 
 
-def read_yaml(path: Path) -> Document:
-    document = Document(str(path))
-    text = _tidy(read_text(path, limit_mb=1))
+def read_yaml(path: Path, keys: Collection[str]) -> Document:
+    """What stands above the first key is a title, unless it resembles one of `keys`."""
+    document, loader = Document(str(path)), YAML()
+    loader.Constructor = _AsWritten
+    text = _tidy(read_text(path, limit_mb=1), path, keys)
     try:
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        begun = error.context_mark
+        with warnings.catch_warnings(action="ignore"):
+            root = loader.load(text)
+    except MarkedYAMLError as error:
+        mark, begun = error.problem_mark or error.context_mark, error.context_mark
+        place = f"{path}:{mark.line + 1 if mark else 1}"
+        if isinstance(error, DuplicateKeyError) and (key := re.search('".*?"', error.problem)):
+            raise InputError(f"{place}: {key[0]} is given twice") from None
         context = f" ({error.context} that starts on line {begun.line + 1})" if begun else ""
-        line = mark.line + 1 if mark else 1
-        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{context}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
-    document.data = {} if root is None else _Reader(document).convert(root, ())
+        raise InputError(f"{place}: not valid YAML: {error.problem}{context}") from None
+    except (YAMLError, RecursionError, TypeError, AssertionError) as error:
+        raise InputError(f"{path}: not valid YAML: {str(error).partition(chr(10))[0]}") from None
+    document.lines[()] = root.lc.line + 1 if hasattr(root, "lc") else 1
+    document.data = _Reader(document).convert(root, ()) or {}
     return document

@@ -4,7 +4,6 @@ import json
 import re
 import textwrap
 from dataclasses import dataclass
-from typing import Any
 
 from perfrepro.errors import InputError
 
@@ -29,22 +28,24 @@ class NotebookCell:
     output: str
 
 
-def _joined(value: Any) -> str:
-    return "".join(map(str, value)) if isinstance(value, list) else str(value or "")
-
-
 def cells(text: str, place: str) -> list[NotebookCell]:
+    import nbformat  # late, since it takes longer than starting a sample
+
     try:
+        data = {"nbformat": 4, "metadata": {}, **json.loads(text)}
+        for cell in data.get("cells", ()):
+            cell.setdefault("metadata", {})
+        notebook = nbformat.convert(nbformat.reader.reads(json.dumps(data)), 4)
         return [
             NotebookCell(
-                cell["cell_type"] == "code",
-                _joined(cell.get("source")),
-                "".join(_joined(output.get("text")) for output in cell.get("outputs", ())),
+                cell.cell_type == "code",
+                str(cell.get("source") or ""),
+                "".join(output.get("text", "") for output in cell.get("outputs", ())),
             )
-            for cell in json.loads(text)["cells"]
+            for cell in notebook.cells
         ]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{place}: is not a Jupyter notebook of format 4: {error}") from None
+    except Exception as error:  # nbformat's errors share no base class
+        raise InputError(f"{place}: is not a Jupyter notebook: {str(error)[:200]}") from None
 
 
 def without_prompts(code: str) -> str:

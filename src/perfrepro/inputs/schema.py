@@ -14,7 +14,8 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from perfrepro.errors import nearest
-from perfrepro.inputs.document import Document, WrittenNumber
+from perfrepro.inputs.document import Document
+from perfrepro.inputs.scalars import WrittenNumber
 from perfrepro.stored import FORMAT
 
 M = TypeVar("M", bound=BaseModel)
@@ -25,7 +26,7 @@ def _as_written(value: Any) -> Any:
         return value.text
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if isinstance(value, int | float) else value
+    return str(value) if isinstance(value, str | int | float) else value
 
 
 def _plain_name(value: str) -> str:

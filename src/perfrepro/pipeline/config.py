@@ -1,11 +1,13 @@
 """A run's settings: `config/config.yaml`, overridden by `--config`."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from perfrepro.errors import InputError
 from perfrepro.inputs.document import Document, read_yaml
 from perfrepro.inputs.schema import Format, Section, Text, Texts, check, choice
 from perfrepro.model.case import SCALES
@@ -37,7 +39,16 @@ class Config(Section):
         )
 
 
+def _saved() -> Config:
+    if FILE.exists():
+        return check(Config, read_yaml(FILE, Config.model_fields))
+    for other in FILE.parent.glob("*"):
+        if re.fullmatch(r"config\.ya?ml(\.txt)?", other.name, re.I):
+            raise InputError(f"{other}: settings are read from {FILE} alone; rename it")
+    return Config()
+
+
 def read_config(overrides: Mapping[str, Any], source: str = "--config") -> Config:
-    saved = check(Config, read_yaml(FILE)) if FILE.exists() else Config()
+    saved = _saved()
     given = check(Config, Document(source, dict(overrides)))
     return saved.model_copy(update=given.model_dump(exclude_unset=True))
