@@ -11,14 +11,20 @@ import yaml
 
 from perfrepro.cases.expand import Setting, Target, expand
 from perfrepro.cases.read import read_case
+from perfrepro.intake.command import block_of, read_command
+from perfrepro.investigate.session import Criterion
 from perfrepro.measure import measure_block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
+from perfrepro.model.facts import Stream
+from perfrepro.model.sample import Sample
+from perfrepro.record.journal import Journal
 
 ROOT = Path(__file__).parent.parent
 OWN = Environment("own-python", sys.executable, "fixed", locked=False, python="3")
 # Tests must not depend on what else the machine does.
 QUIET = ("--busy-limit", "1")
+JOURNAL = Path("journal/a.jsonl")
 SLEEPER = """
 import time
 
@@ -77,7 +83,41 @@ def measure(folder, environment=OWN, device="cpu", scale="standard", busy_limit=
     """The record of the case's first block."""
     block = expanded(folder, scale, device).blocks[0]
     conditions = Conditions(device, scale, busy_limit=busy_limit)
-    return measure_block(block, {OWN.name: environment}, conditions, Path("journal/a.jsonl"), print)
+    return measure_block(block, {OWN.name: environment}, conditions, JOURNAL, print)
+
+
+def lay_out(files, folder="."):
+    for name, text in files.items():
+        write(Path(folder, name), text)
+
+
+def measure_scripts(slow, fast, environment=OWN, scale="faithful", threads=None, **cell):
+    """As `compare` does, without its report. A side is code, or None if its file is there."""
+    cells = []
+    for name, code in (("slow", slow), ("fast", fast)):
+        if code is not None:
+            write(f"{name}.py", code)
+        cells.append(read_command(f"{name}.py").cell(name, environment.name, 60))
+    criterion = Criterion(1.5, **cell)
+    block = block_of([criterion.claim("compare", "It is slow", *cells)], 20)
+    conditions = Conditions("cpu", scale, threads, busy_limit=1)
+    return measure_block(block, {environment.name: environment}, conditions, JOURNAL, print)
+
+
+def compared(slow, fast, **keys):
+    return judged(measure_scripts(slow, fast, **keys))["gap"]
+
+
+def run_once(code, **keys):
+    """The raw sample of one script."""
+    measure_scripts(code, "", scale="smoke", **keys)
+    return [one for one in Journal(JOURNAL).samples if one.cell.startswith("slow")][-1]
+
+
+def printing(stdout, stderr="", seconds=0.3, early=0):
+    """A sample of a script that was not run."""
+    streams = {"stdout": Stream(stdout, early=early), "stderr": Stream(stderr)}
+    return Sample("", "", "", "ok", True, 1, wall=seconds + 0.05, calls=(seconds,), **streams)
 
 
 def judged(measured):

@@ -82,15 +82,15 @@ def test_smoke_scale_runs_each_cell_once_and_judges_nothing():
     assert len(journal_lines()) == 2
 
 
-def test_lazy_imports_count_against_no_call():
+def test_lazy_imports_of_libraries_count_against_no_call():
     code = """
         import sys
-        sys.path.insert(0, "lib")
+        sys.path.insert(0, "site-packages")
         def prepare(device):
             return lambda: __import__("heavy") and 1.0
     """
     against(code, claims=[claim(metric="first-call")])
-    write("case/lib/heavy.py", "import time; time.sleep(0.3)")
+    write("case/site-packages/heavy.py", "import time; time.sleep(0.3)")
     sample = next(s for s in measure("case", scale="smoke").samples if s.cell.startswith("slow"))
     assert sample.imports > 0.3 > sample.calls[0]
 

@@ -1,14 +1,17 @@
 """Whole-file writes, and locks that die with their process."""
 
 import fcntl
+import hashlib
 import os
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from perfrepro.errors import InputError
+
+Waiting = str | Callable[[], str] | None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -36,7 +39,7 @@ def _open_lock(path: Path) -> int:
     return descriptor
 
 
-def acquire(path: Path, *, shared: bool = False, waiting: str | None = None) -> int:
+def acquire(path: Path, *, shared: bool = False, waiting: Waiting = None) -> int:
     """Lock `path` until the returned descriptor is closed.
 
     If it is taken, print `waiting` and wait; without that message, raise BlockingIOError.
@@ -49,13 +52,13 @@ def acquire(path: Path, *, shared: bool = False, waiting: str | None = None) -> 
         if waiting is None:
             os.close(descriptor)
             raise
-        print(waiting, file=sys.stderr, flush=True)
+        print(waiting() if callable(waiting) else waiting, file=sys.stderr, flush=True)
         fcntl.flock(descriptor, mode)
     return descriptor
 
 
 @contextmanager
-def locked(path: Path, *, shared: bool = False, waiting: str | None = None) -> Iterator[int]:
+def locked(path: Path, *, shared: bool = False, waiting: Waiting = None) -> Iterator[int]:
     descriptor = acquire(path, shared=shared, waiting=waiting)
     try:
         yield descriptor
@@ -68,3 +71,11 @@ def make_folder(out: Path) -> None:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{out}: cannot be made a folder: {error.strerror}") from None
+
+
+def content_hash(path: Path | str) -> str:
+    content = hashlib.sha256()
+    with open(path, "rb") as file:
+        while chunk := file.read(1 << 20):
+            content.update(chunk)
+    return content.hexdigest()

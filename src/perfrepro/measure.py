@@ -10,21 +10,22 @@ from pathlib import Path
 
 from perfrepro.environments import cache
 from perfrepro.errors import BuildError
-from perfrepro.files import locked
 from perfrepro.host import turns
 from perfrepro.host.gpu import Gpu, find_gpu
 from perfrepro.host.privacy import scrub
 from perfrepro.judge import budget
+from perfrepro.judge.outcome import assessed
 from perfrepro.judge.progress import Progress, Situation
-from perfrepro.model.case import Block, Claim
+from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
+from perfrepro.model.judgement import Judgement
 from perfrepro.model.measured import Measured
 from perfrepro.model.sample import Round, Sample
-from perfrepro.record import variables
+from perfrepro.record.casefiles import contents
 from perfrepro.record.journal import Journal, Stop
 from perfrepro.record.recorder import Recorder
-from perfrepro.record.workspace import scratch_folder
+from perfrepro.record.scratch import scratch_folder
 from perfrepro.stored import digest
 
 Say = Callable[[str], None]
@@ -61,23 +62,29 @@ class _Attempt:
         self, situation: Situation, recorder: Recorder, journal: Journal, say: Say
     ) -> None:
         self.block, self.recorder, self.journal, self.say = situation.block, recorder, journal, say
-        self.earlier = _by_round(s for s in journal.samples if recorder.keys.get(s.cell) == s.key)
+        self.conditions = situation.conditions
+        self.earlier = _by_round(map(self._assessed, filter(recorder.can_reuse, journal.samples)))
         self.fresh: list[Round] = []
         self.situation = replace(situation, rounds=self.earlier, fresh=self.fresh)
         self.id = f"{time.time_ns():x}"
 
-    def _stop(self, claim: Claim) -> Stop:
+    def _assessed(self, sample: Sample) -> Sample:
+        return assessed(sample, self.block.cells[sample.cell], self.conditions)
+
+    def _stop(self, state: Progress) -> Stop:
+        claim, first = state.claim, [row.samples[0].round for row in state.rows[:1]]
         keys = [self.recorder.keys[cell.name] for cell in claim.sides]
-        return Stop(digest(keys, claim.kind, claim.metric, claim.threshold), self.block.budget)
+        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold)
+        return Stop(identity, self.block.budget)
 
     def progress(self) -> dict[str, Progress]:
         self.situation = replace(self.situation, rounds=self.earlier + self.fresh)
         found = self.situation.progress()
         reason = f"undecided when the time budget of {self.block.budget / 60:g} min ran out"
-        stopped = [s for s in found.values() if self._stop(s.claim) in self.journal.stops]
+        stopped = [s for s in found.values() if self._stop(s) in self.journal.stops]
         wanting = [s for s in found.values() if s.needs and s not in stopped]
         for state in budget.unaffordable(wanting, self.situation.rounds, self.block.budget):
-            self.journal.append(self._stop(state.claim))
+            self.journal.append(self._stop(state))
             stopped.append(state)
         for state in stopped:
             if state.needs and state.judged.verdict == "inconclusive":
@@ -96,28 +103,33 @@ class _Attempt:
         self.say(f"round {number}, {len(order)} cells; undecided: {', '.join(undecided)}")
         taken: Round = {}
         round_id = f"{self.id}-{len(self.fresh) + 1:03}"
-        for sample in self.recorder.take(order, cold, round_id):
-            taken[sample.cell] = sample
-            self.journal.append(sample)
+        for raw in self.recorder.take(order, cold, round_id):
+            self.journal.append(raw)
+            sample = taken[raw.cell] = self._assessed(raw)
             remark = sample.error or (sample.disturbance and f"disturbed: {sample.disturbance}")
             if remark or sample.wall > 10:
                 self.say(f"  {sample.cell}: {remark or f'{sample.wall:.0f} s'}")
         self.fresh.append(taken)
 
+    def _judgement(self, state: Progress) -> Judgement:
+        """Fit to be posted: a caveat names the user's files."""
+        judged = state.judged
+        caveats = {text: self.recorder.postable(text, state.claim.slow) for text in judged.caveats}
+        reason = caveats.get(judged.reason or "", judged.reason)
+        if state.needs:
+            reason = "the run was cut off before this was decided"
+        return replace(judged, reason=reason, caveats=tuple(caveats.values()))
+
     def record(self, progress: dict[str, Progress]) -> Measured:
-        unfinished = "the run was cut off before this was decided"
         return Measured(
-            judgements={
-                name: replace(s.judged, reason=unfinished) if s.needs else s.judged
-                for name, s in progress.items()
-            },
+            judgements={name: self._judgement(state) for name, state in progress.items()},
             samples=tuple(
-                replace(sample, outputs=(), printed=())
+                replace(sample, outputs=(), later=(), stdout=None, stderr=None, warnings=())
                 for taken in self.situation.rounds
                 for sample in taken.values()
             ),
             machine=self.recorder.machine,
-            variables=variables.shown(self.recorder.variables),
+            variables=self.recorder.variables.shown,
             environments=self.recorder.environments,
             used={
                 name: tuple(row.samples[0].round for row in s.rows[: s.judged.rounds])
@@ -134,7 +146,7 @@ def open_recorder(
 ) -> Iterator[Recorder]:
     """Holds the node's turn, and keeps the environments from being pruned."""
     with ExitStack() as stack:
-        turn = stack.enter_context(locked(turns.TURN, waiting=turns.WAITING))
+        turn = stack.enter_context(turns.turn())
         for environment in environments.values():
             if environment.locked and cache.is_built(environment.identity):
                 stack.enter_context(cache.in_use(environment.identity))
@@ -152,9 +164,11 @@ def measure_block(
     so_far: Callable[[Measured], None] | None = None,
 ) -> Measured:
     """The one way to measure. Goes on from what the journal holds."""
+    if block.folder and (left_out := contents(Path(block.folder))[1]):
+        say(f"not copied, as environments or links that lead nowhere: {', '.join(left_out)}")
     with open_recorder(block, environments, conditions) as recorder:
         usable = recorder.environments
-        situation = Situation(block, usable, (), (), smoke=conditions.scale == "smoke")
+        situation = Situation(block, usable, (), (), conditions)
         attempt = _Attempt(situation, recorder, Journal(journal_file), say)
         progress = attempt.progress()
         while wanting := [state for state in progress.values() if state.needs]:
@@ -162,7 +176,8 @@ def measure_block(
                 so_far(attempt.record(progress))
             attempt.round(wanting)
             progress = attempt.progress()
-    for name, state in progress.items():
-        judged = state.judged
-        say(f"{name}: {judged.verdict}" + (f" ({judged.reason})" if judged.reason else ""))
-    return attempt.record(progress)
+        measured = attempt.record(progress)
+    for name, judged in measured.judgements.items():
+        remarks = " ".join(dict.fromkeys(filter(None, (judged.reason, *judged.caveats))))
+        say(f"{name}: {judged.verdict}" + (f" ({remarks})" if remarks else ""))
+    return measured

@@ -23,8 +23,9 @@ def test_a_verdict_comes_with_a_plot_and_a_comment():
     assert not Path(".snakemake").exists()
 
 
-def test_a_slow_import_invents_no_gap():
-    write("heavy/__init__.py", "import time; time.sleep(0.4)")
+def test_a_slow_import_of_a_library_invents_no_gap(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "site-packages")
+    write("site-packages/heavy/__init__.py", "import time; time.sleep(0.4)")
     write("importing.py", "import time\ntime.sleep(0.01)\nimport heavy")
     found = answer("compare", "importing.py", "slow.py", *OWN)
     assert found["verdict"] == "reversed" and found["phases"]["slow"]["import"] > 0.4

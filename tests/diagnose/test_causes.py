@@ -13,6 +13,7 @@ from perfrepro.intake.command import block_of, read_command
 from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.record.recorder import Recorder
+from perfrepro.record.scratch import Scratch
 
 
 def sampled(examples, group):
@@ -36,7 +37,9 @@ def findings_of(current, tensorflow, tmp_path_factory):
         block = block_of([Claim("", "", "slower", "", "total", cell, cell)], 0)
         with script.open() as held:
             conditions, ours = Conditions("cpu", "standard"), {environment.name: environment}
-            recorder = Recorder(block, ours, conditions, None, folder, held.fileno())
+            recorder = Recorder(
+                block, ours, conditions, None, Scratch(folder, folder), held.fileno()
+            )
             return diagnose(observe(recorder, cell, cores=1))
 
     def findings(example, *forms):

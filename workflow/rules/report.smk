@@ -7,7 +7,7 @@ rule write_report:
         record=report(layout.VERDICTS, category="Verdicts"),
         text=report(layout.REPORT_TEXT, category="Verdicts"),
         samples=report(layout.SAMPLES, category="Verdicts"),
-        plots=report(directory(layout.PLOTS), patterns=["{case}.{plot}.png"], category="{case}"),
+        plots=report(directory(layout.PLOT_COPIES), patterns=["{case}.{plot}.png"], category="{case}"),
     log:
         layout.REPORT_LOG,
     localrule: True
@@ -23,7 +23,7 @@ rule check:
         verdicts=layout.VERDICTS,
         text=layout.REPORT_TEXT,
         samples=layout.SAMPLES,
-        plots=layout.PLOTS,
+        plots=layout.PLOT_COPIES,
     output:
         record=layout.PASSED,
     log:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from perfrepro.cases.read import CheckedCase
 from perfrepro.cases.schema import ClaimSection
 from perfrepro.errors import nearest
+from perfrepro.inputs import scripts
 from perfrepro.inputs.document import Place
 from perfrepro.model.case import DEFAULT_MARGIN, Block, Case, Cell, Claim, Source, slug, window
 
@@ -182,11 +183,14 @@ class _Expansion:
             linked = [g for g in groups if names & {cell.name for c in g for cell in c.cells}]
             joined = [other for group in linked for other in group] + [claim]
             groups = [g for g in groups if g not in linked] + [sorted(joined, key=claims.index)]
+        files = tuple(sorted({variant.file for variant in self.file.variants.values()}))
+        sources = scripts.conversions(self.case.folder, files)
         return tuple(
             Block(
                 name=f"{slug(self.name)}/{slug(group[0].name)}",
                 folder=str(self.case.folder.resolve()),
-                workloads=tuple(sorted({v.file for v in self.file.variants.values()})),
+                workloads=files,
+                sources=sources,
                 claims=tuple(group),
                 budget=self.file.budget_minutes * 60,
                 shared_cache=self.file.shared_cache,

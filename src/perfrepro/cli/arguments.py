@@ -76,7 +76,7 @@ def _machine_options(command: ArgumentParser, device: str = "cuda if there is a 
         action="append",
         dest="pass_variables",
         metavar="NAME",
-        help="an environment variable that measured code may see; may be repeated",
+        help="an environment variable for a case, or a secret one for a script; may be repeated",
     )
 
 
@@ -191,7 +191,7 @@ def _compare(commands: Any) -> None:
         commands,
         "compare",
         "compare:compare",
-        "Judge whether one script is slower than another. It times all but imports, in fresh "
+        "Judge whether one script is slower than another. It times all but libraries' imports, in fresh "
         "processes that take turns, and writes a plot and a comment to DIR/reports/compare.",
         "compare slow.py fast.py",
         'compare "train.py --loader rows" "train.py --loader slices" --diagnose',

@@ -38,8 +38,10 @@ def _print_verdict(found: Comparison) -> None:
     if judged.ratio is not None:
         print(f"Ratio:   {phrases.with_interval(judged)}, 99% interval over {judged.rounds} rounds")
         print(printable(f"From:    {phrases.against(claim, judged)}"))
-    if judged.reason:
+    if judged.reason and judged.reason not in judged.caveats:
         print(printable(f"Reason:  {judged.reason}"))
+    for caveat in judged.caveats:
+        print(printable(f"Caveat:  {caveat}"))
     if medians := phases(found):
         print()
         rows = [

@@ -11,7 +11,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from perfrepro import bundle
-from perfrepro.cli.output import print_columns
+from perfrepro.cli.output import print_columns, printable
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
 from perfrepro.host.process_tree import process_tree
@@ -45,7 +45,8 @@ def print_verdicts(file: Path, as_json: bool) -> None:
         figure = f"{claim['ratio']:,.2f}x" if claim["ratio"] else ""
         figure = figure if claim["slope"] is None else f"slope {claim['slope']:.2f}"
         names = [claim[key] for key in ("case", "id", "environment", "verdict")]
-        rows.append([*names, figure, claim["reason"] or ""])
+        remarks = dict.fromkeys(filter(None, (claim["reason"], *claim["caveats"])))
+        rows.append([*names, figure, printable(" ".join(remarks))])
     print_columns(rows)
     print(f"\nThe report: {file.with_name('report.md')}")
 

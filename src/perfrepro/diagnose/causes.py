@@ -179,6 +179,11 @@ def diagnose(seen: Observation, ruled_out: Collection[str] = ()) -> Diagnosis:
         _UNHOOKED.get(what, f"causes in {what}: this release lacks a hook")
         for what in dict.fromkeys(seen.unhooked)
     ]
+    if seen.disturbance:
+        blind.append(
+            f"perhaps a cause: the observation was disturbed, as {seen.disturbance}; "
+            "repeat it on an idle machine"
+        )
     if not seen.frameworks:
         blind.append("all causes: it uses none of torch, JAX and TensorFlow")
     findings.sort(key=lambda finding: -finding.share)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfrepro import stored
 from perfrepro.diagnose.causes import diagnose
-from perfrepro.diagnose.observation import Observation, observe
+from perfrepro.diagnose.observation import Observation, limited, observe
 from perfrepro.host.machine import default_threads
 from perfrepro.measure import open_recorder
 from perfrepro.model.case import Block
@@ -29,13 +29,14 @@ def with_diagnoses(
     diagnoses = {}
     with open_recorder(block, measured.environments, conditions) as recorder:
         for name, cell in cells.items():
-            file = kept / f"{recorder.keys[name]}.observed.json"
+            code = [sample.code for sample in measured.samples if sample.cell == name][-1]
+            file = kept / f"{stored.digest(recorder.keys[name], code)}.observed.json"
             if file.exists():
                 seen = stored.load(Observation, file)
             else:
                 say(f"{name}: observing")
-                seen = observe(recorder, cell, default_threads())
-                if not seen.failure:
+                seen = observe(recorder, limited(cell, measured.samples), default_threads())
+                if not (seen.failure or seen.disturbance):
                     stored.save(file, seen)
             diagnoses[name] = diagnose(seen)
     return replace(measured, diagnoses=diagnoses)

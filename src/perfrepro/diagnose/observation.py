@@ -2,13 +2,19 @@
 
 import json
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from perfrepro import stored
+from perfrepro.judge.outcome import disturbance
 from perfrepro.model.case import Cell
+from perfrepro.model.conditions import Conditions
 from perfrepro.model.sample import Sample
 from perfrepro.record.recorder import Recorder
+
+_SLOWER_WHEN_WATCHED = 5
+_SPARE_SECONDS = 60  # its samples may have had a warm compile cache
 
 
 @dataclass(frozen=True)
@@ -80,10 +86,20 @@ class Observation:
     cpu: float = 0.0  # seconds of all threads, imports aside
     wall: float = 0.0
     failure: str | None = None
+    disturbance: str | None = None
 
     @property
     def seconds(self) -> float:
         return sum(row.seconds for row in self.spent)
+
+
+def limited(cell: Cell, samples: Iterable[Sample]) -> Cell:
+    """With a time limit that fits what its samples took, since it holds the machine's turn."""
+    walls = [one.wall for one in samples if one.cell == cell.name and one.status == "ok"]
+    if not walls:
+        return cell
+    known = round(max(walls) * _SLOWER_WHEN_WATCHED + _SPARE_SECONDS)
+    return replace(cell, timeout=min(cell.timeout, known))
 
 
 def _run(
@@ -105,7 +121,10 @@ def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
     if sample is None:
         return Observation(cores=cores, failure=failure)
     observation: Observation = stored.restore(Observation, seen)
-    return replace(observation, cores=cores, cpu=sample.cpu - sample.imports, wall=sample.wall)
+    # --busy-limit is about timings, which are repeated. An observation is taken once.
+    disturbed = disturbance(sample, Conditions.busy_limit)
+    cpu = sample.cpu - sample.imports
+    return replace(observation, cores=cores, cpu=cpu, wall=sample.wall, disturbance=disturbed)
 
 
 def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | str:

@@ -3,28 +3,28 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from perfrepro.diagnose.observation import profile
+from perfrepro.diagnose.observation import limited, profile
 from perfrepro.measure import open_recorder
 from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
-from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Operator
+from perfrepro.model.measured import Measured
 
 _MOST = 10
 
 
 def differing_operators(
     block: Block,
-    environments: dict[str, Environment],
+    measured: Measured,
     conditions: Conditions,
     traces: Path,
     say: Callable[[str], None],
 ) -> tuple[Operator, ...]:
     times = []
-    with open_recorder(block, environments, conditions) as recorder:
+    with open_recorder(block, measured.environments, conditions) as recorder:
         for cell in block.claims[0].sides:
             say(f"{cell.name}: profiling")
-            found = profile(recorder, cell, traces / cell.variant)
+            found = profile(recorder, limited(cell, measured.samples), traces / cell.variant)
             if isinstance(found, str):
                 say(f"{cell.name}: operators were not observed: {found}")
                 return ()

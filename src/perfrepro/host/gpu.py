@@ -10,7 +10,7 @@ from typing import Any
 import pynvml
 
 from perfrepro.errors import BuildError, InputError
-from perfrepro.model.sample import GpuState
+from perfrepro.model.facts import GpuState
 
 # Bits of nvmlClocksThrottleReasons. Idling and application clocks are no throttling.
 _THROTTLING = {

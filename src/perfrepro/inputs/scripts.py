@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from perfrepro.inputs import notebook
@@ -77,3 +77,12 @@ def must_live_apart(*sides: Collection[str]) -> bool:
     every = {name for side in sides for name in side}
     clash = "tensorflow" in every and not every.isdisjoint(("torch", "jax"))
     return clash and len({frozenset(side) for side in sides}) > 1
+
+
+def conversions(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """As plain Python, those of these files that are notebooks or in an encoding it refuses."""
+    return {
+        name: source(folder / name)
+        for name in names
+        if name.lower().endswith(".ipynb") or not parse((folder / name).read_bytes())
+    }

@@ -1,11 +1,14 @@
 """Text files as editors and shells save them."""
 
 import json
+import logging
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
 from perfrepro.errors import InputError
+
+logging.getLogger("bs4.dammit").disabled = True  # it warns of an empty file
 
 
 def read_text(path: Path, limit_mb: int) -> str:

@@ -41,7 +41,14 @@ def read_command(text: str) -> Command:
 
 def block_of(claims: Sequence[Claim], budget: float) -> Block:
     files = tuple(sorted({cell.workload for claim in claims for cell in claim.cells}))
-    return Block(slug(claims[0].name), "", files, tuple(claims), budget)
+    return Block(
+        slug(claims[0].name),
+        "",
+        files,
+        tuple(claims),
+        budget,
+        sources=scripts.conversions(Path(), files),
+    )
 
 
 def case_of(title: str, variants: dict[str, str], blocks: Sequence[Block]) -> Case:

@@ -21,7 +21,7 @@ class Timing:
 
 
 def _reported(output: str, label: str) -> float | None:
-    found = figure(output, label)
+    found = figure(output.split("\n"), label)
     return found.value if found else None
 
 

@@ -1,7 +1,7 @@
 """Judges whether one script is slower than another."""
 
 import shlex
-import shutil
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from perfrepro.model.case import Block
 from perfrepro.model.comparison import SIDES, Comparison
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
+from perfrepro.owned import OwnedFolder
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,13 @@ def _explained(
 ) -> Measured:
     environments, conditions = measured.environments, session.options.conditions
     diagnoses = {
-        cell.name: diagnosis_of(session, cell, environments, journals, confirming)
+        cell.name: diagnosis_of(session, cell, environments, journals, confirming, measured.samples)
         for cell in block.claims[0].sides
     }
-    traces = session.report_folder / "traces"
-    shutil.rmtree(traces, ignore_errors=True)
-    operators = differing_operators(block, environments, conditions, traces, session.say)
+    with tempfile.TemporaryDirectory() as folder:
+        traces = Path(folder, "traces")
+        operators = differing_operators(block, measured, conditions, traces, session.say)
+        OwnedFolder(session.report_folder).replace_folder("traces", traces)
     return replace(measured, diagnoses=diagnoses, operators=operators)
 
 

@@ -1,10 +1,11 @@
 """Names the causes of lost time in one script."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from perfrepro.diagnose import causes, confirm
-from perfrepro.diagnose.observation import observe
+from perfrepro.diagnose.observation import limited, observe
 from perfrepro.errors import BuildError
 from perfrepro.host.machine import default_threads
 from perfrepro.intake.command import Command, block_of
@@ -14,6 +15,7 @@ from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.sample import Sample
 
 
 def diagnosis_of(
@@ -22,6 +24,7 @@ def diagnosis_of(
     environments: dict[str, Environment],
     journals: Path,
     confirming: bool,
+    samples: Sequence[Sample] = (),
 ) -> Diagnosis:
     def judge(claim: Claim) -> Judgement:
         session.say(f"measuring {claim.says}")
@@ -30,7 +33,7 @@ def diagnosis_of(
     block = block_of([Claim(session.name, "observe", "slower", "", "total", cell, cell)], 0)
     session.say(f"{cell.name}: observing")
     with open_recorder(block, environments, session.options.conditions) as recorder:
-        seen = observe(recorder, cell, default_threads())
+        seen = observe(recorder, limited(cell, samples), default_threads())
     if not confirming:
         return causes.diagnose(seen)
     return confirm.confirmed(seen, replace(cell, figure=None), judge)

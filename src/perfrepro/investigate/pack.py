@@ -6,6 +6,7 @@ This module and all that it imports need nothing but the standard library and `p
 import functools
 import shutil
 import sys
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,11 +16,12 @@ from perfrepro import bundle, stored
 from perfrepro.diagnose.gaps import with_diagnoses
 from perfrepro.environments import existing
 from perfrepro.errors import BuildError, InputError
-from perfrepro.files import locked, write_whole
+from perfrepro.files import locked
 from perfrepro.measure import measure_block
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
+from perfrepro.owned import OwnedFolder
 from perfrepro.record import casefiles, layout
 
 _PACK = "pack.json"
@@ -54,16 +56,20 @@ def write_pack(folder: Path, pack: Pack) -> None:
         replace(case, blocks=tuple(replace(b, folder=f"cases/{case.slug}") for b in case.blocks))
         for case in pack.cases
     )
-    stored.save(folder / _PACK, replace(pack, cases=cases))
-    for old in ("code", "cases", "results/blocks"):
-        shutil.rmtree(folder / old, ignore_errors=True)
-    unneeded = shutil.ignore_patterns("__pycache__", "bundled")
-    shutil.copytree(bundle.PACKAGE, folder / "code/perfrepro", ignore=unneeded)
-    shutil.copy(pynvml.__file__, folder / "code")
-    for case in pack.cases:
-        for block in case.blocks[:1]:
-            casefiles.stage(Path(block.folder), folder / "cases" / case.slug, link_large=False)
-    write_whole(folder / "measure.py", _START)
+    ours = OwnedFolder(folder)
+    with tempfile.TemporaryDirectory() as made:
+        unneeded = shutil.ignore_patterns("__pycache__", "bundled")
+        shutil.copytree(bundle.PACKAGE, Path(made, "code/perfrepro"), ignore=unneeded)
+        shutil.copy(pynvml.__file__, Path(made, "code"))
+        Path(made, "cases").mkdir()
+        for case in (case for case in pack.cases if case.blocks):
+            casefiles.copy_case(Path(case.blocks[0].folder), Path(made, "cases", case.slug))
+        ours.write(_PACK, stored.encode(replace(pack, cases=cases)) + "\n")
+        for name in ("code", "cases"):
+            ours.replace_folder(name, Path(made, name))
+    ours.write("measure.py", _START)
+    for record in folder.glob(layout.BLOCK.of(block="*/*").record):
+        record.unlink()  # it is made again from the journal
 
 
 def _record(folder: Path, block: str) -> Path:

@@ -17,6 +17,7 @@ from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
+from perfrepro.owned import claim_folder
 from perfrepro.record.resume import resumable
 
 
@@ -65,6 +66,7 @@ class Session:
         self.report_folder = options.out / "reports" / name
         self.results_folder = options.out / "results" / name
         make_folder(options.out)
+        claim_folder(self.results_folder)
 
     def environment(
         self, where: Where, needed: Sequence[str], python: str | None = None

@@ -1,55 +1,33 @@
 """What the samples so far say about one claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import geometric_mean
 
-from perfrepro.judge import intervals, printed, rules, warmup
-from perfrepro.judge.equivalence import Equivalence, compare
-from perfrepro.judge.readings import Reading, first_steady, reading, serves
-from perfrepro.model.case import Cell, Claim
+from perfrepro.judge import intervals, rules, warmup
+from perfrepro.judge.caveats.apply import with_caveats
+from perfrepro.judge.caveats.caveat import Grounds
+from perfrepro.judge.outputs import printed, returned
+from perfrepro.judge.outputs.equivalence import Equivalence, unchecked
+from perfrepro.judge.readings import Row, first_steady
+from perfrepro.model.case import Claim
+from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, finite, without_figures
 from perfrepro.model.sample import Round, Sample
 
 
-@dataclass(frozen=True)
-class Row:
-    """A round that can be used for some cells by one metric."""
-
-    samples: tuple[Sample, ...]
-    readings: tuple[Reading, ...]
-
-
-def rows(rounds: Sequence[Round], cells: Sequence[Cell], metric: str) -> list[Row]:
-    found = []
-    for taken in rounds:
-        samples = [taken[cell.name] for cell in cells if cell.name in taken]
-        usable = [s for s in samples if not s.disturbance and serves(s, metric)]
-        readings = [read for s in usable if (read := reading(s, metric))]
-        if len(readings) == len(cells):
-            found.append(Row(tuple(samples), tuple(readings)))
-    return found
-
-
 def _equivalence(claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Equivalence:
-    """The worst of all rounds."""
     for cell in claim.sides:
         if cell.unchecked:
-            return Equivalence("unchecked", reason=cell.unchecked)
-    settings = [item for pair in pairs for sample in pair for item in sample.settings.items()]
-    tf32 = any(name.endswith(".tf32") and value == "on" for name, value in settings)
-    if all(cell.script for cell in claim.sides):
-        ours, theirs = ([pair[side].printed for pair in pairs] for side in (0, 1))
-        return printed.compare(ours, theirs, tf32, claim.tolerance)
-    found = []
-    for slow, fast in pairs:
-        if slow.outputs and fast.outputs:
-            found.append(compare(slow.outputs, fast.outputs, tf32, claim.tolerance))
-        else:
-            reason = slow.unchecked or fast.unchecked or "a side gave no outputs"
-            found.append(Equivalence("unchecked", reason=reason))
-    order = ("match", "unchecked", "differ")
-    return max(found, key=lambda one: (order.index(one.outputs), one.error or 0))
+            return unchecked(cell.unchecked)
+    is_fix = claim.kind == "fix"
+    if not all(cell.script for cell in claim.sides):
+        return returned.compare(pairs, claim.tolerance, is_fix)
+    ours, theirs = ([pair[side] for pair in pairs] for side in (0, 1))
+    if any(sample.status != "ok" for sample in ours + theirs):
+        return unchecked("a side did not finish")
+    tf32 = returned.uses_tf32(ours if is_fix else ours + theirs)
+    return printed.compare(ours, theirs, tf32, claim.tolerance)
 
 
 def with_outputs(judged: Judgement, claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Judgement:
@@ -87,7 +65,12 @@ def _remark(claim: Claim, used: Sequence[Row]) -> str | None:
     return None
 
 
-def judge(claim: Claim, found: Sequence[Row]) -> tuple[Judgement, bool]:
+def judge(
+    claim: Claim,
+    found: Sequence[Row],
+    rounds: Sequence[Round],
+    environments: dict[str, Environment],
+) -> tuple[Judgement, bool]:
     """The verdict so far, and whether more rounds could change it."""
     sizes = [cell.size or 0 for cell in claim.sizes]
     decision = rules.decide(claim.kind, claim.threshold, [row.readings for row in found], sizes)
@@ -106,6 +89,9 @@ def judge(claim: Claim, found: Sequence[Row]) -> tuple[Judgement, bool]:
             judged = replace(judged, ratio=interval.estimate, slow_seconds=slow, fast_seconds=fast)
     if claim.kind == "fix":
         judged = _as_fix(judged)
+    judged, overturned = with_caveats(Grounds(claim, judged, used, rounds, environments))
+    if overturned:
+        return judged, False
     bounded = any(read.is_bound for row in used for read in row.readings)
     undecided = decision.verdict == judged.verdict == "inconclusive" and not bounded
     if undecided and decision.rounds == intervals.LOOKS[-1]:

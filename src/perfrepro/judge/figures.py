@@ -2,82 +2,106 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-NUMBER = (
-    r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,40}(?:_\d{3})*\.?\d{0,40}|\.\d{1,40})"
-    r"(?:[eE][-+]?\d{1,3})?"
-)
-_SECONDS = {
-    r"ns|nanoseconds?|nsecs?": 1e-9,
-    r"[uµμ]s|microseconds?|usecs?": 1e-6,
-    r"ms|milliseconds?|msecs?": 1e-3,
-    r"s|sec(?:ond)?s?": 1.0,
-    r"m|min(?:ute)?s?": 60.0,
-    r"h|hours?": 3600.0,
-}
-UNIT = "|".join(_SECONDS)
-RATE = re.compile(r"\s?(?:[a-z]*\s?(?:/|per )(?:s|sec|second)\b|fps\b|[gtm]flops?\b)", re.I)
-_PART = rf"({NUMBER})\s?({UNIT})(?![a-z])"
+from perfrepro.judge.streams import shown
+from perfrepro.judge.units import NUMBER, TIME, Unit, seconds_in, unit_after, unit_within
+from perfrepro.model.sample import Sample
+
+_PART = rf"({NUMBER})\s?({TIME})(?![a-z])"
 _VALUE = re.compile(
-    rf"(?<![\w.,])(?:(?P<clock>\d{{1,3}}(?::\d\d){{1,2}}(?:\.\d+)?)|(?P<time>(?:{_PART} ?){{1,3}})"
+    rf"(?<![\w.,])(?:(?P<clock>\d{{1,3}}(?::\d\d){{1,2}}(?:\.\d+)?)|(?P<parts>(?:{_PART} ?){{2,3}})"
     rf"|(?P<plain>{NUMBER}))",
     re.I,
 )
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_MORE_IS_BETTER = re.compile(r"throughput|bandwidth|speed|(?<![a-z])rate(?![a-z])", re.I)
 _LONGEST = 300  # characters after the label
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A time is in seconds. `kind` is None for a number without a unit that we know."""
+    """A time is in seconds, and a rate for one second."""
 
     value: float
     kind: Literal["time", "rate"] | None
+    unit: Unit | None = None
+    direct: bool = True  # it follows its label, with no other words between
 
 
-def _choose(rest: str) -> re.Match[str] | None:
+def _choose(rest: str, whole: str) -> tuple[re.Match[str], bool] | None:
     """The value right after the label or its colon, or else the line's only one, or only time."""
     values = list(_VALUE.finditer(rest))
     for value in values:
         before = rest[: value.start()]
-        follows = re.fullmatch(r"(?:[^:,;]*:)?(?:[\s=~>|*]|is|was|took)*", before)
-        if follows and not re.match(r"\s*:", rest[value.end() :]):
-            return value
-    times = [value for value in values if not value["plain"]]
-    return values[0] if len(values) == 1 else times[0] if len(times) == 1 else None
+        follows = re.fullmatch(r"(?:[^:,;]*:)?(?:[\s=~>|*'\"]|is|was|took)*", before)
+        if follows and not re.match(r"\s*:|/\d", rest[value.end() :]):
+            return value, True
+    times = [value for value in values if not value["plain"] or unit_after(whole[value.end() :])]
+    only = values if len(values) == 1 else times
+    return (only[0], False) if len(only) == 1 else None
 
 
-def _read(found: re.Match[str]) -> Figure | None:
-    after = found.string[found.end() :]
+def _read(found: re.Match[str], direct: bool, name: str, after: str) -> Figure | None:
     if found["clock"]:
         parts = reversed(found["clock"].split(":"))
-        return Figure(sum(float(part) * 60**n for n, part in enumerate(parts)), "time")
-    if found["plain"]:
-        # 0,5 may be a half or two numbers, and 1.2k or 3M is not what it starts with.
-        if re.match(r",\d|\.\d|[kKMG]\b", after):
-            return None
-        return Figure(float(found["plain"].replace(",", "")), "rate" if RATE.match(after) else None)
-    seconds = 0.0
-    for number, unit in re.findall(_PART, found["time"], re.I):
-        if unit == "M":
-            return None
-        scale = next(s for names, s in _SECONDS.items() if re.fullmatch(names, unit, re.I))
-        seconds += float(number.replace(",", "")) * scale
-    return Figure(seconds, "time")
+        seconds = sum(float(part) * 60**n for n, part in enumerate(parts))
+        return Figure(seconds, "time", Unit("time", 1.0), direct)
+    parts_ = re.findall(_PART, found["parts"] or "", re.I)
+    scales = [seconds_in(word) for _, word in parts_]
+    if parts_ and scales == sorted({*scales}, reverse=True):  # 1min 5s
+        seconds = sum(
+            float(n.replace(",", "")) * s for (n, _), s in zip(parts_, scales, strict=True)
+        )
+        return Figure(seconds, "time", Unit("time", 1.0), direct)
+    number = found["plain"] or parts_[0][0]
+    after = after[len(number) :]
+    unit = unit_after(after)
+    # 0,5 may be a half or two numbers, and 1.2k or 3M is not what it starts with.
+    if unit is None and re.match(r",\d|\.\d|[kKMG]\b", after):
+        return None
+    unit = unit or unit_within(name)
+    value = float(number.replace(",", "")) * (unit.scale if unit else 1)
+    kind = unit.kind if unit else "rate" if _MORE_IS_BETTER.search(name) else None
+    return Figure(value, kind, unit, direct)
 
 
-def figure(text: str, label: str) -> Figure | None:
+def _after_label(line: str, label: re.Match[str]) -> Figure | None:
+    whole = line[label.end() : label.end() + _LONGEST]
+    # What stands in brackets describes the figure: step time (batch 32): 0.5 s.
+    rest = _BRACKETS.sub(lambda found: " " * len(found[0]), whole)
+    chosen = _choose(rest if re.search(r"\d", rest) else whole, whole)
+    if chosen is None:
+        return None
+    found, direct = chosen
+    lead = re.split(r"[\d,;|:]", line[: label.start()][-40:])[-1]
+    name = lead + label[0] + whole[: found.start()]
+    read = _read(found, direct, name, whole[found.start() :])
+    return read if read and 0 < read.value < math.inf else None
+
+
+def figure(lines: Iterable[str], label: str) -> Figure | None:
     """From the last line on which a number follows `label`."""
     edge = r"(?<![^\W_])" if label[:1].isalnum() else ""
+    suffix = rf"(?:_(?:{TIME}|per_(?:{TIME})))?" if label[-1:].isalpha() else ""
     end = r"(?![^\W\d_]|_)" if label[-1:].isalpha() else ""
-    pattern = rf"{edge}{re.escape(label)}{end}([^\r\n]{{0,{_LONGEST}}})"
-    for rest in reversed(re.findall(pattern, re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text), re.I)):
-        # What stands in brackets describes the figure: step time (batch 32): 0.5 s.
-        plain = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", " ", rest)
-        rest = plain if re.search(r"\d", plain) else rest
-        if re.search(r"\d", rest):
-            found = _choose(rest)
-            read = _read(found) if found else None
-            return read if read and 0 < read.value < math.inf else None
+    pattern = re.compile(rf"{edge}{re.escape(label)}{suffix}{end}", re.I)
+    for line in reversed(list(lines)):
+        labels = [
+            found
+            for found in pattern.finditer(line)
+            if re.search(r"\d", line[found.end() : found.end() + _LONGEST])
+        ]
+        if labels:
+            # Of "data time 0.1, time 0.5", the one that no other word qualifies.
+            bare = [f for f in labels if not re.search(r"[^\W\d][ _]?$", line[: f.start()][-2:])]
+            return _after_label(line, (bare or labels)[0])
     return None
+
+
+def figure_of(sample: Sample, label: str) -> Figure | None:
+    """From standard output, unless standard error has a clearer one."""
+    found = [figure((line.text for line in stream.lines), label) for stream in shown(sample)]
+    return max(filter(None, found), key=lambda one: (one.direct, bool(one.unit)), default=None)

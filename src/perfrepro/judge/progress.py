@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from perfrepro.judge import evidence
-from perfrepro.judge.evidence import Row
 from perfrepro.judge.intervals import LOOKS
-from perfrepro.judge.readings import reading
+from perfrepro.judge.readings import Row, reading, usable_rows
 from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.sample import Round
@@ -32,7 +32,11 @@ class Situation:
     environments: dict[str, Environment]
     rounds: Sequence[Round]  # of all attempts
     fresh: Sequence[Round]  # of this attempt: only here do crashes and disturbances end a claim
-    smoke: bool
+    conditions: Conditions
+
+    @property
+    def smoke(self) -> bool:
+        return self.conditions.scale == "smoke"
 
     def _obstacle(self, claim: Claim, cells: Sequence[Cell], so_far: Judgement) -> Progress | None:
         """What keeps these cells from being measured any further in this attempt."""
@@ -76,13 +80,13 @@ class Situation:
         )
 
     def _of(self, claim: Claim, gap: Progress | None) -> Progress:
-        rows = evidence.rows(self.rounds, claim.sides, claim.metric)
-        judged, undecided = evidence.judge(claim, rows)
+        rows = usable_rows(self.rounds, claim.sides, claim.metric)
+        judged, undecided = evidence.judge(claim, rows, self.rounds, self.environments)
         has_gap = gap is not None and gap.judged.verdict == "reproduced"
         with_baseline = (has_gap or (gap is not None and bool(gap.needs))) and not self._obstacle(
             claim, claim.cells, judged
         )
-        triples = evidence.rows(self.rounds, claim.cells, claim.metric) if has_gap else []
+        triples = usable_rows(self.rounds, claim.cells, claim.metric) if has_gap else []
         judged = evidence.with_share(judged, triples)
         if undecided:
             if obstacle := self._obstacle(claim, claim.sides, judged):

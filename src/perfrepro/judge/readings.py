@@ -1,12 +1,13 @@
 """A sample's time by each metric."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from perfrepro.judge import warmup
-from perfrepro.model.case import window
-from perfrepro.model.sample import Sample
+from perfrepro.model.case import Cell, window
+from perfrepro.model.sample import Round, Sample
 
 _CLOCK_TICK = 1e-9
 _first_steady = functools.lru_cache(maxsize=1024)(warmup.first_steady)
@@ -57,3 +58,22 @@ def reading(sample: Sample, metric: str) -> Reading | None:
     if cut and calls.stop > len(sample.calls):
         return Reading(max(sum(seen) / len(calls), _CLOCK_TICK), is_bound=True)
     return Reading(max(fmean(seen), _CLOCK_TICK))
+
+
+@dataclass(frozen=True)
+class Row:
+    """A round that can be used for some cells by one metric."""
+
+    samples: tuple[Sample, ...]
+    readings: tuple[Reading, ...]
+
+
+def usable_rows(rounds: Sequence[Round], cells: Sequence[Cell], metric: str) -> list[Row]:
+    found = []
+    for taken in rounds:
+        samples = [taken[cell.name] for cell in cells if cell.name in taken]
+        usable = [s for s in samples if not s.disturbance and serves(s, metric)]
+        readings = [read for s in usable if (read := reading(s, metric))]
+        if len(readings) == len(cells):
+            found.append(Row(tuple(samples), tuple(readings)))
+    return found

@@ -82,6 +82,8 @@ class Block:
     budget: float  # seconds
     shared_cache: bool = False  # warm samples in one environment use one compile cache
     interleave: bool = False  # on a CPU, the calls of a round's samples alternate
+    # As plain Python, the files that Python cannot run as they are: notebooks, and UTF-16.
+    sources: dict[str, str] = field(default_factory=dict)
 
     @property
     def cells(self) -> dict[str, Cell]:

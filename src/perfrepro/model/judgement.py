@@ -37,6 +37,7 @@ class Judgement:
     tolerance: float | None = None
     outputs_reason: str | None = None
     reason: str | None = None
+    caveats: tuple[str, ...] = ()
 
 
 def without_figures(claim: Claim, verdict: Verdict, reason: str | None) -> Judgement:

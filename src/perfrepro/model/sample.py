@@ -3,29 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-
-@dataclass(frozen=True)
-class Leaf:
-    """One array of a result. A long one is folded into fewer values than its size."""
-
-    size: int
-    values: tuple[float, ...]
-    precision: str
-
-
-@dataclass(frozen=True)
-class GpuState:
-    model: str
-    driver: str
-    sm_clock_mhz: int | None = None
-    memory_clock_mhz: int | None = None
-    temperature_c: int | None = None
-    throttling: tuple[str, ...] = ()
+from perfrepro.model.facts import Caught, GpuState, Leaf, Paced, Result, Stream, Touched
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Times are seconds, without imports; memory is bytes."""
+    """Times are seconds, without the import of libraries; memory is bytes."""
 
     key: str
     cell: str
@@ -34,6 +17,8 @@ class Sample:
     cold: bool
     planned: int
     started: str = ""
+    begun: float = 0.0  # the same, in Unix time
+    position: int = 0  # in its round
     wall: float = 0.0
     cpu: float = 0.0
     imports: float = 0.0
@@ -43,19 +28,39 @@ class Sample:
     resumed: tuple[int, ...] = ()  # the calls that followed a pause, in which others ran
     crowded: bool = False  # it started, and made its first call, beside other samples
     unfinished: float = 0.0  # spent in the call that the time limit cut off
+    background: float = 0.0  # for which a workload's threads went on after its last call
+    left_running: int = 0  # children of a script that did not end
+
+    busy: float = 0.0  # the share of the cores that others took
+    gpu_shared: bool = False
+    disk_reads: int = 0  # blocks that were not in memory yet
     peak_memory: int = 0
-    peak_device_memory: int = 0
+    peak_device_memory: int | None = None
     counters: dict[str, float] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     gpu: GpuState | None = None
-    outputs: tuple[Leaf, ...] = ()
-    printed: tuple[str, ...] = ()  # a script's outputs, as it wrote them
-    figure: float | None = None
-    unchecked: str | None = None
-    disturbance: str | None = None
+
+    outputs: tuple[Leaf, ...] = ()  # of the first call
+    later: tuple[Result, ...] = ()
+    unchecked: str | None = None  # why the first call's result could not be captured
+    reused: bool = False  # the third call returned the very object that the second did
+    reading: float = 0.0  # the least time that reading a result of an unknown kind took
+    stdout: Stream | None = None
+    stderr: Stream | None = None
+    warnings: tuple[str, ...] = ()  # those of several lines, as they stand in `stderr`
+    caught: tuple[Caught, ...] = ()
+    paced: tuple[Paced, ...] = ()
+    files: tuple[Touched, ...] = ()
+    code: dict[str, str] | None = None  # a stamp for each module, library and input that it loaded
+
     error: str | None = None
     missing: str | None = None  # the module that the interpreter lacks
     tail: str = ""
+
+    # `judge.outcome` derives these. Only the first release stored them, in place of their facts.
+    disturbance: str | None = None
+    figure: float | None = None
+    printed: tuple[str, ...] = ()
 
 
 Round = dict[str, Sample]  # by cell

@@ -1,5 +1,6 @@
 """The jobs of the workflow. Builds and blocks record a failure as data, and succeed."""
 
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -14,7 +15,8 @@ from perfrepro.lifetime import die_with_parent
 from perfrepro.measure import Say, measure_block
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
-from perfrepro.pipeline.orders import BlockOrder, BuildOrder, ReportOrder
+from perfrepro.owned import OwnedFolder
+from perfrepro.pipeline.orders import BlockOrder, BuildOrder, ReportOrder, make_way_for_report
 from perfrepro.record import layout
 
 
@@ -37,6 +39,7 @@ def _measure(order_file: Path, record: Path, say: Say) -> None:
     stored.save(
         record, with_diagnoses(measured, order.block, order.conditions, journal.parent, say)
     )
+    make_way_for_report()  # the user may have edited the last report in the meantime
 
 
 def _report(order_file: Path, record: Path, say: Say) -> None:
@@ -46,6 +49,11 @@ def _report(order_file: Path, record: Path, say: Say) -> None:
         order = stored.load(ReportOrder, order_file)
         blocks = [stored.load(Measured, Path(path)) for path in order.records]
         write_report(record.parent, order.cases, blocks, order.conditions, order.command)
+    Path(layout.PLOT_COPIES).mkdir(exist_ok=True)
+    ours = OwnedFolder(record.parent)
+    for plot in record.parent.glob("plots/*.png"):
+        if ours.is_ours(f"plots/{plot.name}"):
+            shutil.copy(plot, layout.PLOT_COPIES)
     say(f"wrote {layout.REPORT_TEXT}")
 
 

@@ -19,8 +19,9 @@ from perfrepro.errors import BuildError, InputError
 from perfrepro.files import acquire
 from perfrepro.host.gpu import find_gpu
 from perfrepro.model.environment import Lock, Spec
+from perfrepro.owned import claim_folder
 from perfrepro.pipeline.config import read_config
-from perfrepro.pipeline.orders import BlockOrder, ReportOrder, write_orders
+from perfrepro.pipeline.orders import BlockOrder, ReportOrder, make_way_for_report, write_orders
 from perfrepro.pipeline.plan import make_plan
 from perfrepro.record import layout
 
@@ -52,6 +53,7 @@ class Steps:
                     "space; install perfrepro under one without"
                 )
             plan = make_plan(read_config(config), elsewhere=cluster)
+            claim_folder(Path(layout.RESULTS))
             acquire(Path(layout.FOLDER_LOCK), waiting="waiting for another run in this folder")
             write_orders(plan, elsewhere=cluster)
         self.specs = [spec for specs in plan.specs.values() for spec in specs.values()]
@@ -68,6 +70,7 @@ class Steps:
     def announce(self) -> None:
         """Says what must be downloaded, and keeps all that the run needs from being pruned."""
         with _without_traceback():
+            make_way_for_report()
             locks = list(self._locks())
             for lock in locks:
                 cache.hold(lock.digest)

@@ -1,21 +1,20 @@
 """Entry point, run by its path: `python probe/__main__.py REQUEST.json`."""
 
-import importlib
-import importlib.util
 import os
 import sys
 
 
 def main() -> None:
+    at_start = set(sys.modules)
     # Loaded under a private name, so that nothing of perfrepro lands on the workload's path.
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
-    spec = importlib.util.spec_from_file_location("_probe", os.path.join(here, "__init__.py"))
-    assert spec and spec.loader
-    sys.modules["_probe"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules["_probe"])
-    importlib.import_module("_probe.keeper").fork_worker()
-    importlib.import_module("_probe.sampler").main(sys.argv[1])
+    package = sys.modules["_probe"] = type(sys)("_probe")
+    package.__path__ = [here]
+    __import__("_probe.keeper")
+    sys.modules["_probe.keeper"].fork_worker()
+    __import__("_probe.sampler")
+    sys.modules["_probe.sampler"].main(sys.argv[1], at_start)
 
 
 if __name__ == "__main__":

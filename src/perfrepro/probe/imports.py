@@ -1,46 +1,83 @@
-"""Times imports wherever they happen, so that lazy ones count against no call."""
+"""Times the import of installed libraries wherever it happens, so that it counts against no call.
+
+The user's own modules are work, whoever imports them.
+"""
 
 from __future__ import annotations
 
 import importlib
-import os
 import sys
 import threading
-import time
+from importlib.machinery import SourceFileLoader
+from time import perf_counter
+from types import ModuleType
 from typing import Any, Callable
+
+from .origins import OWN, origin
 
 
 class ImportClock:
     def __init__(
-        self, folder: str, imported: Callable[[str], None], timed: Callable[[float], None]
+        self,
+        imported: Callable[[str], None],
+        timed: Callable[[float], None],
+        load_own: Callable[[SourceFileLoader, ModuleType], Any],
     ) -> None:
-        """Modules that are single files in `folder` are the user's own, and count as work."""
+        """`load_own` gives the code of a module of the user's."""
         self.seconds = 0.0
-        self._own = {name[:-3] for name in os.listdir(folder) if name.endswith(".py")}
-        self._imported = imported
-        self._timed = timed
         self.inside = False
+        self._imported, self._timed, self._load_own = imported, timed, load_own
         self._thread = threading.get_ident()
+        self._since = 0.0
         # The interpreter looks this function up by name for each module that is not yet loaded.
         bootstrap: Any = importlib._bootstrap
         self._load = bootstrap._find_and_load
         bootstrap._find_and_load = self._find_and_load
+        loader: Any = SourceFileLoader
+        self._execute = loader.exec_module
+        loader.exec_module = lambda own, module: self._exec_module(own, module)
+
+    def _stop(self) -> None:
+        self.inside = False
+        self.seconds += perf_counter() - self._since
+        self._timed(self.seconds)
+
+    def _start(self) -> None:
+        self.inside, self._since = True, perf_counter()
 
     def _find_and_load(self, name: str, *rest: Any) -> Any:
-        if name in sys.modules or name in self._own:
+        if name in sys.modules:
             return self._load(name, *rest)
         outermost = not self.inside and threading.get_ident() == self._thread
         if outermost:
-            self.inside = True
-        known, start = len(sys.modules), time.perf_counter()
+            self._start()
+        known = len(sys.modules)
         try:
             module = self._load(name, *rest)
             self._imported(name)
             return module
         finally:
-            if outermost:
+            # An import that loads nothing is tried again every time: that is the work's cost.
+            if outermost and len(sys.modules) > known:
+                self._stop()
+            elif outermost:
                 self.inside = False
-                # An import that loads nothing is tried again every time: that is the work's cost.
-                if len(sys.modules) > known:
-                    self.seconds += time.perf_counter() - start
-                    self._timed(self.seconds)
+
+    def _exec_module(self, loader: SourceFileLoader, module: ModuleType) -> None:
+        if type(loader) is not SourceFileLoader or origin(loader.path) != OWN:
+            self._execute(loader, module)
+            return
+        ours = threading.get_ident() == self._thread
+        within = ours and self.inside
+        if ours and not within:
+            self._start()
+        try:
+            code = self._load_own(loader, module)
+        finally:
+            if ours:
+                self._stop()
+        try:
+            exec(code, vars(module))
+        finally:
+            if within:
+                self._start()

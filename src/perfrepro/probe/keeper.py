@@ -21,12 +21,13 @@ def _kill(pid: int) -> None:
         os.kill(pid, signal.SIGKILL)
 
 
-def _children() -> list[int]:
-    found = []
+def processes() -> dict[int, tuple[int, str, int]]:
+    """Each one's parent, state and ticks."""
+    found = {}
     for entry in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError, IndexError), open(f"/proc/{entry}/stat", "rb") as file:
-            if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.append(int(entry))
+            row = file.read().rpartition(b")")[2].split()
+            found[int(entry)] = int(row[1]), row[0].decode(), int(row[11]) + int(row[12])
     return found
 
 
@@ -44,8 +45,9 @@ def _keep(worker: int) -> int:
     with contextlib.suppress(ChildProcessError):
         while True:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:
-                for child in _children():
-                    _kill(child)
+                for child, (parent, _, _) in processes().items():
+                    if parent == os.getpid():
+                        _kill(child)
                 os.wait()
     return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 

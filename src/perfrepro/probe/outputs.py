@@ -6,10 +6,16 @@ import importlib
 import numbers
 import sys
 import zlib
+from time import perf_counter
 from typing import Any, Iterator
 
 _MOST_VALUES = 2048
 _MOST_LEAVES = 256
+_EXACT_BELOW = 2**53
+_FEW = 16  # a tuple up to this length holds separate results, each with a scale of its own
+_MOST_LATER_VALUES = 20_000
+_MOST_LATER_SECONDS = 1.0
+_KNOWN = ("builtins", "numpy", "torch", "jax", "jaxlib", "tensorflow", "keras")
 
 
 class Unreadable(Exception):
@@ -29,9 +35,9 @@ def _fold(values: Any) -> list[float]:
     return list(numpy.bincount(index % _MOST_VALUES, weighted).tolist())
 
 
-def _leaf(values: Any, precision: str) -> dict[str, Any]:
+def _leaf(values: Any, precision: str, dtype: str = "") -> dict[str, Any]:
     kept = _fold(values) if len(values) > _MOST_VALUES else [float(value) for value in values]
-    return {"size": len(values), "values": kept, "precision": precision}
+    return {"size": len(values), "values": kept, "precision": precision, "dtype": dtype}
 
 
 def _array(value: Any) -> dict[str, Any]:
@@ -43,12 +49,11 @@ def _array(value: Any) -> dict[str, Any]:
     array = numpy.asarray(value).ravel()
     if array.dtype.kind == "c":
         array = numpy.concatenate([array.real, array.imag])
-    if "int" in dtype or "bool" in dtype:
-        dtype = "exact"
-    elif dtype not in ("float16", "bfloat16"):
+    precision = "exact" if "int" in dtype or "bool" in dtype else dtype
+    if precision not in ("exact", "float16", "bfloat16"):
         # NumPy widens a loss taken with .item(), so its float64 proves nothing.
-        dtype = "float64" if dtype == "float64" and _is_tensor(value) else "float32"
-    return _leaf(array.astype("float64"), dtype)
+        precision = "float64" if dtype == "float64" and _is_tensor(value) else "float32"
+    return _leaf(array.astype("float64"), precision, dtype)
 
 
 def _is_tensor(value: Any) -> bool:
@@ -57,9 +62,17 @@ def _is_tensor(value: Any) -> bool:
 
 def _numbers(values: Any) -> dict[str, Any]:
     if all(isinstance(value, numbers.Integral) for value in values):
-        return _leaf([float(value) for value in values], "exact")
+        # A float would drop the low digits of a checksum.
+        kept = [v if abs(v) < _EXACT_BELOW else v % (_EXACT_BELOW - 111) for v in values]
+        return _leaf([float(value) for value in kept], "exact")
     precision = "float32" if "numpy" in sys.modules else "float64"
     return _leaf([float(value) for value in values], precision)
+
+
+def _is_series(items: Any) -> bool:
+    if not (items and all(isinstance(item, (int, float)) for item in items)):
+        return False
+    return len(items) > _FEW or (isinstance(items, list) and len(set(map(type, items))) == 1)
 
 
 def _leaves(value: Any) -> Iterator[dict[str, Any]]:
@@ -71,12 +84,14 @@ def _leaves(value: Any) -> Iterator[dict[str, Any]]:
         yield _array(value)
     elif isinstance(value, numbers.Real):
         yield _numbers([value])
+    elif isinstance(value, complex):
+        yield _numbers([value.real, value.imag])
     elif isinstance(value, dict):
         for key in sorted(value, key=str):
             yield from _leaves(value[key])
     elif not isinstance(value, (list, tuple)):
         raise Unreadable(f"the result holds a {type(value).__name__}, which is not numbers")
-    elif value and all(isinstance(item, (int, float)) for item in value):
+    elif _is_series(value):
         yield _numbers(value)
     else:
         for item in value:
@@ -91,3 +106,37 @@ def capture(result: Any) -> dict[str, Any]:
     if len(leaves) > _MOST_LEAVES:
         return {"unchecked": f"the result holds more than {_MOST_LEAVES} arrays"}
     return {"outputs": leaves} if leaves else {"unchecked": "the workload returns no numbers"}
+
+
+def _parts(result: Any) -> list[Any]:
+    if isinstance(result, dict):
+        return list(result.values())[:_FEW]
+    return list(result[:_FEW]) if isinstance(result, (list, tuple)) else [result]
+
+
+class Results:
+    """Captures calls 1, 2, 3, 4, 8, 16 and so on, and the last, as far as that is cheap."""
+
+    def __init__(self, calls: int) -> None:
+        self.due = 0  # the index of the next call to capture
+        self._last = calls - 1
+        self._values, self._seconds = 0, 0.0
+        self._previous: list[Any] = []
+
+    def capture(self, result: Any) -> dict[str, Any]:
+        index, start = self.due, perf_counter()
+        found: dict[str, Any] = dict(capture(result), call=index)
+        seconds = perf_counter() - start
+        parts = _parts(result)
+        # Reading an array of another kind may be what computes it.
+        if any(type(part).__module__.partition(".")[0] not in _KNOWN for part in parts):
+            found["reading"] = seconds if "outputs" in found else 0.0
+        if index == 2:
+            found["reused"] = bool({*map(id, parts)} & {*map(id, self._previous)} - {id(None)})
+        self._previous = parts if index == 1 else []
+        self._values += sum(len(leaf["values"]) for leaf in found.get("outputs", ()))
+        self._seconds += seconds
+        cheap = self._values < _MOST_LATER_VALUES and self._seconds < _MOST_LATER_SECONDS
+        following = index + 1 if index < 2 else (3 if index == 2 else 2 * index + 1)
+        self.due = min(following, self._last) if cheap or index < 2 else self._last
+        return found

@@ -1,28 +1,40 @@
-"""Prepares a workload, times its calls, and writes what happens as events, a line each.
-
-Events are written as they occur, so that a sample that is killed at its time limit still tells how
-far it got.
-"""
+"""Times a workload's calls, or a script as one call."""
 
 from __future__ import annotations
 
 import contextlib
-import importlib.util
+import importlib
 import json
 import os
 import random
-import runpy
+import signal
 import sys
-import time
+import threading
 import traceback
+import warnings
+from importlib.machinery import SourceFileLoader
+from time import monotonic, perf_counter  # bound now, since a workload may patch `time`
+from types import ModuleType
 from typing import Any, Callable
 
-from . import outputs
+from . import origins, workload
+from .children import Children
+from .ending import Ending
+from .events import Events
 from .frameworks.base import SEED, Framework
 from .frameworks.jax import Jax
 from .frameworks.tensorflow import TensorFlow
 from .frameworks.torch import Torch
+from .hooks import wrap
 from .imports import ImportClock
+from .loaded import loaded
+from .notice.autorange import Autorange
+from .notice.deadlines import Deadlines
+from .notice.files import Files
+from .notice.handlers import Handlers
+from .notice.markers import Compiler
+from .notice.tasks import Tasks
+from .outputs import Results
 from .script import Script
 from .slices import Slices
 
@@ -31,34 +43,54 @@ _FRAMEWORKS: dict[str, Callable[[Any, str], Framework]] = {
     "jax": Jax,
     "tensorflow": TensorFlow,
 }
+_SHUTDOWN_SECONDS = 60  # a framework may hang in its shutdown
+_MOST_WARNINGS = 50
+_exit = os._exit
 
 
 class Sampler:
     def __init__(self, request: dict[str, Any]) -> None:
         self.request = request
-        self.pid = os.getpid()
-        self.events = os.open(request["events"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.events = events = Events(request["events"])
         self.slices = Slices(request["slices"]) if request["slices"] else None
         self.frameworks: dict[str, Framework] = {}
         self.folder = os.path.dirname(request["workload"])
-        self.imports = ImportClock(
-            self.folder, self._attach, lambda seconds: self.emit("imports", seconds)
-        )
+        origins.set_home(self.folder)
+        self._compiler = Compiler(Deadlines(events).mark, Handlers(events).mark)
+        self._children, self._tasks = Children(events), Tasks(events)
+        self._noticing = (self._children, self._tasks, Autorange(events))
+        for name, module in list(sys.modules.items()):
+            for part in self._noticing:
+                part.attach(name, module)
+        self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
+        self.files = Files(events, self.imports)
+        self._warned: set[str] = set()
+        self._begun = (0.0, 0.0)  # of a script: the clock, and the seconds of imports
+        wrap(sys.modules.get("_py_warnings", warnings), "_formatwarnmsg_impl", self._warning)
         random.seed(SEED)
 
-    def emit(self, *event: Any) -> None:
-        self._write(json.dumps(event).encode() + b"\n")
+    def _imported_for(self, seconds: float) -> None:
+        self.events.emit("imports", seconds)
 
-    def _write(self, line: bytes) -> None:
-        """The timing loop formats its own lines, since a longer gap slows the next call."""
-        if os.getpid() == self.pid:
-            os.write(self.events, line)
+    def _own_code(self, loader: SourceFileLoader, module: ModuleType) -> Any:
+        self.events.note("code", files=[os.path.abspath(loader.path)])
+        return self._compiler.marked(loader.path, vars(module)) or loader.get_code(loader.name)
+
+    def _warning(self, format_: Any, warning: Any) -> Any:
+        text = format_(warning)
+        if "\n" in str(warning.message) and len(self._warned) < _MOST_WARNINGS:
+            if text not in self._warned:  # where such a warning ends cannot be told from its text
+                self.events.note("warning", text=text[:10_000])
+            self._warned.add(text)
+        return text
 
     def _attach(self, name: str) -> None:
         if name == "numpy.random":
             sys.modules[name].seed(SEED)
         elif name in _FRAMEWORKS and name not in self.frameworks:
             self.frameworks[name] = _FRAMEWORKS[name](sys.modules[name], self.request["device"])
+        for part in self._noticing:
+            part.attach(name, sys.modules.get(name))
 
     def _wait(self, result: Any) -> None:
         for framework in self.frameworks.values():
@@ -67,52 +99,30 @@ class Sampler:
     def _activity(self) -> int:
         return sum(framework.activity() for framework in self.frameworks.values())
 
-    def _prepare(self) -> Any:
-        path = self.request["workload"]
-        name = os.path.splitext(os.path.basename(path))[0]
-        sys.path.insert(0, self.folder)
-        if self.request["script"]:
-            return Script(path, self.request["arguments"])
-        sys.argv = [path]
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec and spec.loader
-        module = importlib.util.module_from_spec(spec)
-        sys.modules.setdefault(name, module)
-        spec.loader.exec_module(module)
-        if not hasattr(module, "prepare"):
-            raise TypeError(f"{name}.py has no function prepare(device, **params)")
-        params = dict(self.request["params"])
-        code = getattr(module.prepare, "__code__", None)
-        if code and "calls" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
-            params["calls"] = self.request["calls"]
-        call = module.prepare(self.request["device"], **params)
-        if not callable(call):
-            raise TypeError(f"prepare() must return the function to time, not {call!r:.60}")
-        return call
-
     def _time_calls(self, call: Callable[[], Any]) -> None:
-        clock, waits = time.perf_counter, self.request["wait"]
+        clock, waits, write = perf_counter, self.request["wait"], self.events.write
+        results, finished = Results(self.request["calls"]), workload.finished
         activity = self._activity()
         for index in range(self.request["calls"]):
             result = None  # freed off the clock
             if index and self.slices and self.slices.pause_if_due(index):
-                self.emit("resumed")
-            self._write(b'["start", %r]\n' % time.monotonic())
+                self.events.emit("resumed")
+            write(b'["start", %r]\n' % monotonic())
             imported, start = self.imports.seconds, clock()
-            result = call()
+            result = finished(call())
             if waits:
                 self._wait(result)
             seconds = clock() - start - (self.imports.seconds - imported)
             if not waits:
                 self._wait(result)
-            if os.getpid() != self.pid:
-                os._exit(0)  # a fork of the workload came back here
+            if self.events.in_fork:
+                _exit(0)  # a fork of the workload came back here
             before, activity = activity, self._activity()
-            self._write(b'["call", %r, %d]\n' % (seconds, activity != before))
-            if isinstance(call, Script):
-                self.emit("facts", {"printed": call.printed()})
-            elif index == 0:
-                self.emit("facts", dict(outputs.capture(result), **self._facts()))
+            write(b'["call", %r, %d]\n' % (seconds, activity != before))
+            if index == results.due:
+                self.events.emit("result", results.capture(result))
+            if index == 0:
+                self.events.emit("facts", self._facts())
 
     def _facts(self) -> dict[str, Any]:
         counters: dict[str, float] = {}
@@ -126,38 +136,116 @@ class Sampler:
             memory = sum(framework.device_memory() for framework in self.frameworks.values())
         return {"counters": counters, "settings": settings, "peak_device_memory": memory}
 
-    def run(self) -> None:
-        start = time.perf_counter()
-        call = self._prepare()
+    def _after_calls(self) -> None:
+        """While the frameworks are still whole."""
+        self.events.emit("facts", self._facts())
+
+    def _done(self) -> None:
+        self.files.stop()
+        self._tasks.finish()
+        self._children.finish()
+        self.events.note("code", **loaded())
+        self.events.emit("done")
+
+    def _run_workload(self) -> None:
+        start = perf_counter()
+        call = workload.prepared(self.request)
         self._wait(None)
-        self.emit("facts", {"setup": time.perf_counter() - start - self.imports.seconds})
+        self.events.emit("facts", {"setup": perf_counter() - start - self.imports.seconds})
+        threads = threading.enumerate()
         self._time_calls(call)
-        self.emit("facts", self._facts())
-        self.emit("done")
+        self.events.emit("facts", {"background": workload.background_seconds(threads)})
+        self._after_calls()
+        self._done()
+
+    def _script_ended(self) -> None:
+        self._wait(None)
+        seconds = perf_counter() - self._begun[0] - (self.imports.seconds - self._begun[1])
+        self.events.emit("call", seconds, self._activity() > 0)
+        self.events.emit("facts", {"ended": monotonic()})
+        self._after_calls()
+
+    def _exit_at_once(self, real: Any, status: int) -> None:
+        """`os._exit(0)` is a way to end well."""
+        if status == 0 and not self.events.in_fork:
+            os._exit = real
+            self._script_ended()
+            self._done()
+        real(status)
+
+    def _run_script(self) -> None:
+        ending = Ending(self.events)
+        script = Script(self.request["workload"], self.request["arguments"], self._compiler)
+        wrap(os, "_exit", self._exit_at_once)
+        self.events.emit("facts", {"setup": 0.0})
+        self.events.emit("start", monotonic())
+        self._begun = perf_counter(), self.imports.seconds
+        script()
+        if self.events.in_fork:
+            return
+        os._exit = _exit
+        self._script_ended()
+        imported = self.imports.seconds
+        seconds = ending.run_handlers() - (self.imports.seconds - imported)
+        self.files.stop()
+        self.events.emit("late", max(seconds, 0.0) + self._children.wait())
+        self._done()
+        ending.time_destructors()
+
+    def run(self) -> None:
+        self._run_script() if self.request["script"] else self._run_workload()
 
 
-def main(request_file: str) -> None:
+def _as_python_would(request: dict[str, Any], at_start: set[str]) -> None:
+    folder = os.path.dirname(os.path.realpath(request["workload"]))
+    sys.path.insert(0, folder)
+    # A module of the user's is not to lose against one of the same name that only we have loaded.
+    for name in set(sys.modules) - at_start - set(sys.builtin_module_names):
+        if os.path.exists(os.path.join(folder, f"{name}.py")):
+            del sys.modules[name]
+    stdout: Any = sys.stdout
+    stdout.reconfigure(line_buffering=True)  # as on a terminal
+
+
+def _report(error: BaseException, events: Events) -> None:
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename.startswith((origins.PROBE, "<frozen")):
+        frames = frames.tb_next
+    if not isinstance(error, SystemExit):
+        traceback.print_exception(type(error), error, frames)
+    elif not isinstance(error.code, (int, type(None))):
+        print(error.code, file=sys.stderr)
+    message = f"{type(error).__name__}: {error}".strip().splitlines()[0][:200]
+    missing = error.name if isinstance(error, ModuleNotFoundError) else None
+    events.emit("facts", {"error": message, "missing": missing})
+
+
+def main(request_file: str, at_start: set[str]) -> None:
+    """`at_start` are the modules that the interpreter had loaded by itself."""
     with open(request_file, encoding="utf-8") as file:
         request = json.load(file)
     os.sched_setaffinity(0, request["cores"])
+    for name, value in request["presets"].items():
+        os.putenv(name, value)  # not in os.environ, where it would outrank a `setdefault`
     kind = Sampler
     if request.get("observe"):
         kind = importlib.import_module(".observe.observer", __package__).Observer
     sampler, status = kind(request), 0
     try:
+        _as_python_would(request, at_start)
         sampler.run()
     except BaseException as error:
+        if sampler.events.in_fork and isinstance(error, SystemExit):
+            raise
         status = 1
-        frames = error.__traceback__
-        ours = (os.path.dirname(__file__), "<frozen", runpy.__file__)
-        while frames and frames.tb_frame.f_code.co_filename.startswith(ours):
-            frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
-        message = f"{type(error).__name__}: {error}".strip().splitlines()[0][:200]
-        missing = error.name if isinstance(error, ModuleNotFoundError) else None
-        sampler.emit("facts", {"error": message, "missing": missing})
-    finally:
-        for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(Exception):
-                stream.flush()
-        os._exit(status)  # frameworks take up to a second to shut down, and may hang in it
+        _report(error, sampler.events)
+    if request["script"]:
+        if not sampler.events.in_fork:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(_SHUTDOWN_SECONDS)
+        sys.exit(status)
+    sampler.files.flush()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    _exit(status)  # frameworks take up to a second to shut down

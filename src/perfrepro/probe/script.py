@@ -1,53 +1,34 @@
-"""Runs an unmodified script as one call, and keeps what it prints."""
+"""Runs an unmodified script as one call, as `python script.py` would."""
 
 from __future__ import annotations
 
-import runpy
+import builtins
+import os
 import sys
-import threading
-from collections import deque
-from typing import Any
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
 
-_KEPT_WRITES = 2000
-_KEPT_CHARACTERS = 200_000
-
-
-class _Tee:
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-        self.writes: deque[str] = deque(maxlen=_KEPT_WRITES)
-
-    def write(self, text: str) -> Any:
-        written = self._stream.write(text)
-        self.writes.append(text[-_KEPT_CHARACTERS // 10 :])
-        return written
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+from .ending import join_threads
+from .notice.markers import Compiler
 
 
 class Script:
-    def __init__(self, path: str, arguments: list[str]) -> None:
-        self._path = path
-        self._names: Any = None
-        sys.argv = [path, *arguments]
-        self._tee = sys.stdout = _Tee(sys.stdout)
+    def __init__(self, path: str, arguments: list[str], compiler: Compiler) -> None:
+        below = path.startswith(os.path.join(os.getcwd(), ""))
+        sys.argv = [os.path.relpath(path) if below else path, *arguments]
+        self._module = ModuleType("__main__")
+        names, loader = vars(self._module), SourceFileLoader("__main__", path)
+        names.update(__file__=path, __cached__=None, __loader__=loader, __builtins__=builtins)
+        source = loader.get_data(path)
+        self._code = compiler.marked(path, names) or loader.source_to_code(source, path)
+        self._stop: SystemExit | None = None
 
     def __call__(self) -> None:
+        sys.modules["__main__"] = self._module
         try:
-            # Kept, so that arrays which are still being computed can be waited for.
-            self._names = runpy.run_path(self._path, run_name="__main__")
+            exec(self._code, vars(self._module))
         except SystemExit as stop:
-            if stop.code:
+            if stop.code not in (None, 0):
                 raise
-            self._names = stop
-        # As at the interpreter's exit: idle pools are told to end, and threads are waited for.
-        for leave in reversed(getattr(threading, "_threading_atexits", ())):
-            leave()
-        for thread in threading.enumerate():
-            if not thread.daemon and thread is not threading.current_thread():
-                thread.join()
-
-    def printed(self) -> str:
-        """The end of it."""
-        return "".join(self._tee.writes)[-_KEPT_CHARACTERS:]
+            self._stop = stop  # its frames hold the arrays that are still being computed
+        join_threads()

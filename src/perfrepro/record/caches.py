@@ -3,9 +3,9 @@
 A cache never moves, because compilers write its path into its entries.
 """
 
+import itertools
 import os
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,13 +19,16 @@ def _entries(folder: Path) -> int:
 class Caches:
     def __init__(self, scratch: Path, shared: bool) -> None:
         self._scratch, self._shared = scratch, shared
+        self._numbers = itertools.count()
         self._warm: dict[tuple[str, str], Path] = {}
 
     def _owner(self, cell: Cell) -> tuple[str, str]:
         return cell.environment, "" if self._shared and not cell.primed else cell.label
 
     def empty(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix="cache-", dir=self._scratch))
+        folder = self._scratch / str(next(self._numbers))
+        folder.mkdir()
+        return folder
 
     def has_warm(self, cell: Cell) -> bool:
         return self._owner(cell) in self._warm

@@ -1,43 +1,70 @@
-"""The files of a case that a workload may read."""
+"""The files of a case."""
 
-import hashlib
 import os
 import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from perfrepro.errors import InputError
-from perfrepro.inputs import scripts
+from perfrepro.files import content_hash
+from perfrepro.owned import MANIFEST
+from perfrepro.record import layout
 from perfrepro.stored import digest
 
 _MOST_FILES = 10_000
-_NOT_INPUT = ("case.yaml", "README.md", "__pycache__", "results", "reports", "envs")
+_TOOLS = re.compile(
+    r"__pycache__|\.(git|hg|svn|snakemake|nox|tox|hypothesis|ipynb_checkpoints|idea|vscode)"
+    r"|\.(mypy|ruff|pytest)_cache"
+)
+# Copied like the rest, but an edit of these is no reason to measure again.
+_NO_INPUT = re.compile(
+    r"case\.yaml|README\.md|envs/[^/]+/(spec\.yaml|[^/]+\.lock\.json)|.*(~|\.sw[op]|\.DS_Store)"
+)
 
 
-def _files(folder: Path) -> list[str]:
+def _is_output(path: Path) -> bool:
+    """perfrepro's own, where it was run in the case's folder."""
+    if (path / MANIFEST).exists():
+        return True
+    return path.parent.name == layout.RESULTS and layout.is_result(path)
+
+
+def _walk(folder: Path, above: frozenset[Path], left_out: list[Path]) -> Iterator[Path]:
+    """Follows links, since a write through one would change the original."""
+    for path in sorted(folder.iterdir()):
+        if _TOOLS.fullmatch(path.name) or _is_output(path):
+            continue
+        if path.is_file():
+            yield path
+        elif (
+            not path.is_dir()
+            or path.resolve() in above
+            or (path / "pyvenv.cfg").exists()
+            or (path / "conda-meta").exists()
+        ):
+            left_out.append(path)
+        else:
+            yield path
+            yield from _walk(path, above | {path.resolve()}, left_out)
+
+
+def contents(folder: Path) -> tuple[list[str], list[str]]:
+    """Its files and folders; and what cannot be copied: environments, sockets, links to nowhere."""
     found: list[str] = []
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        for names in (folders, files):
-            names[:] = [n for n in names if n not in _NOT_INPUT and n[0] != "." and n[-1] != "~"]
-        paths = (Path(parent, name) for name in files)
-        found += [str(path.relative_to(folder)) for path in paths if path.is_file()]
-        if len(found) > _MOST_FILES:
+    left_out: list[Path] = []
+    files = 0
+    for path in _walk(folder, frozenset([folder.resolve()]), left_out):
+        found.append(str(path.relative_to(folder)))
+        if (files := files + path.is_file()) > _MOST_FILES:
             raise InputError(f"{folder}: a case may hold at most {_MOST_FILES:,} files")
-    return sorted(found)
-
-
-def _hash(path: Path) -> str:
-    content = hashlib.sha256()
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            content.update(chunk)
-    return content.hexdigest()
+    return found, [str(path.relative_to(folder)) for path in left_out]
 
 
 def digests(folder: Path, workloads: Collection[str]) -> dict[str, str]:
     """For each workload, a digest of the case's files less the workloads that it never names."""
-    hashes = {name: _hash(folder / name) for name in _files(folder)}
+    names = [name for name in contents(folder)[0] if not _NO_INPUT.fullmatch(name)]
+    hashes = {name: content_hash(folder / name) for name in names if (folder / name).is_file()}
     words = {
         name: set(re.findall(r"[\w-]+", (folder / name).read_text(errors="replace")))
         for name in hashes
@@ -56,18 +83,13 @@ def digests(folder: Path, workloads: Collection[str]) -> dict[str, str]:
     return found
 
 
-def stage(folder: Path, copy: Path, link_large: bool = True) -> None:
-    """A working copy, so that neither an edit during the run nor a new file changes the case."""
-    for name in _files(folder):
-        target = copy / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if not link_large or (folder / name).stat().st_size < 10_000_000:
-            shutil.copyfile(folder / name, target)
+def copy_case(folder: Path, copy: Path) -> None:
+    """With no link back, so that nothing done in the copy changes the case."""
+    names = contents(folder)[0]
+    copy.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        if (folder / name).is_dir():
+            (copy / name).mkdir(exist_ok=True)
         else:
-            target.symlink_to(folder / name)
-
-
-def script_digest(script: Path) -> str:
-    """Of a script and the modules beside it that it imports."""
-    beside = (script.with_name(f"{name}.py") for name in scripts.imported(scripts.source(script)))
-    return digest([_hash(path) for path in (script, *beside) if path.is_file()])
+            shutil.copy2(folder / name, copy / name)
+            (copy / name).chmod((copy / name).stat().st_mode | 0o200)

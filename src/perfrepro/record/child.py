@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfrepro.host.process_tree import process_tree
+from perfrepro.record.streams import Capture
 
 PROBE = Path(__file__).parent.parent / "probe"
 _TAIL_BYTES = 8000
@@ -36,7 +37,9 @@ class Ended:
     wall: float  # without pauses; time beside other children is divided among them
     stopped_at: float | None  # on the monotonic clock, if the time limit struck
     usage: resource.struct_rusage
-    tail: str
+    stdout: Capture
+    stderr: Capture
+    tail: str  # of both, as a terminal would show them
 
 
 def _pipe(path: Path) -> int:
@@ -60,6 +63,8 @@ class Child:
             _pipe(launch.request.with_name(name)) for name in ("pauses", "resumes")
         )
         self._groups: set[int] = set()  # those that the last pause froze
+        self._stdout, self._stderr = Capture(), Capture()
+        self._open: dict[int, Capture] = {}
         self._tail = b""
         self._ran = self._wall = self._next_look = 0.0
         self._stopped_at: float | None = None
@@ -71,9 +76,8 @@ class Child:
         return self._process.pid if self._process else 0
 
     @property
-    def descriptors(self) -> tuple[int, int]:
-        assert self._process and self._process.stdout
-        return self._process.stdout.fileno(), self._pauses
+    def descriptors(self) -> tuple[int, ...]:
+        return *self._open, self._pauses
 
     def _freeze(self, worker_group: int) -> None:
         """The search for helpers that left the worker's group takes time, so it comes second."""
@@ -91,12 +95,17 @@ class Child:
             [launch.interpreter, str(PROBE / "__main__.py"), str(launch.request)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stderr=subprocess.PIPE,
             cwd=launch.folder,
             env=launch.variables,
             start_new_session=True,
             pass_fds=launch.keep,
         )
+        assert self._process.stdout and self._process.stderr
+        self._open = {
+            self._process.stdout.fileno(): self._stdout,
+            self._process.stderr.fileno(): self._stderr,
+        }
 
     def patience(self) -> float:
         """Seconds until it needs attention."""
@@ -108,13 +117,16 @@ class Child:
         assert self._process and self._process.stdin
         self._ran += seconds
         self._wall += seconds / among
-        output, now = self.descriptors[0], time.monotonic()
-        if output in readable:
-            chunk = os.read(output, 1 << 20)
-            self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            if not chunk:
-                self._reap()
-                return True
+        now = time.monotonic()
+        for descriptor in [one for one in self._open if one in readable]:
+            if chunk := os.read(descriptor, 1 << 20):
+                self._open[descriptor].add(chunk, now)
+                self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            else:
+                del self._open[descriptor]
+        if not self._open:
+            self._reap()
+            return True
         if self._ran >= self._launch.limit and self._stopped_at is None:
             self._stopped_at = now
             self._process.stdin.close()
@@ -136,7 +148,9 @@ class Child:
         _, status, usage = os.wait4(self.session, 0)
         self._process.returncode = status = os.waitstatus_to_exitcode(status)
         tail = self._tail.decode(errors="replace")
-        self.ended = Ended(status, self._wall, self._stopped_at, usage, tail)
+        self.ended = Ended(
+            status, self._wall, self._stopped_at, usage, self._stdout, self._stderr, tail
+        )
 
     def close(self) -> None:
         """The keeper ends all that is left, frozen or not, when its input closes."""

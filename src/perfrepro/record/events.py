@@ -3,91 +3,135 @@
 import contextlib
 import json
 import signal
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from perfrepro.judge import printed
-from perfrepro.judge.figures import figure
 from perfrepro.model.case import Cell
 from perfrepro.record.child import Ended
 
-
-def _read_events(path: Path, stopped_at: float | None) -> dict[str, Any]:
-    facts: dict[str, Any] = {"imports": 0.0, "calls": [], "compiling": [], "resumed": []}
-    begun, imported = None, 0.0
-    with contextlib.suppress(FileNotFoundError, ValueError), path.open("rb") as file:
-        for kind, *values in map(json.loads, file):
-            if kind == "start":
-                begun, imported = values[0], facts["imports"]
-            elif kind == "call":
-                if values[1]:
-                    facts["compiling"].append(len(facts["calls"]))
-                facts["calls"].append(float(f"{values[0]:.6g}"))
-                begun = None
-            elif kind == "resumed":
-                facts["resumed"].append(len(facts["calls"]))
-            elif kind == "imports":
-                facts["imports"] = values[0]
-            elif kind == "facts":
-                facts.update(values[0])
-            elif kind == "done":
-                facts["done"] = True
-    if begun and stopped_at:
-        facts["unfinished"] = max(stopped_at - begun - (facts["imports"] - imported), 0.0)
-    return facts
+_MOST_CAUGHT = 50
+_LEAST_WORK = 0.02  # seconds; in less, what is printed early cannot be told from what is late
 
 
-def _must_use_gpu(cell: Cell, facts: dict[str, Any]) -> bool:
-    """A script without a framework, such as the NumPy side of a comparison, cannot."""
-    return not cell.script or bool(facts["counters"])
+@dataclass
+class Events:
+    """`facts` are fields of the sample. The rest needs a look at the disk first."""
 
+    facts: dict[str, Any] = field(default_factory=lambda: {"imports": 0.0})
+    files: list[dict[str, Any]] = field(default_factory=list)
+    code: set[str] = field(default_factory=set)
+    search_path: list[str] = field(default_factory=list)
+    had_children: bool = False
+    done: bool = False
+    _calling: tuple[float, float] | None = None  # since when, and the imports until then
 
-def _figure(text: str, label: str, rate: bool) -> dict[str, float | str]:
-    found = figure(text, label)
-    if found is None:
-        return {"unreadable": f'it printed no single, clear number above zero after "{label}"'}
-    if found.kind == ("time" if rate else "rate"):
-        remedy = "drop" if rate else "add"
-        return {"unreadable": f'its "{label}" is a {found.kind}; {remedy} higher-is-better'}
-    return {"figure": 1 / found.value if rate else found.value}
+    def _list(self, name: str) -> list[Any]:
+        found: list[Any] = self.facts.setdefault(name, [])
+        return found
+
+    @property
+    def _call(self) -> int:
+        return len(self._list("calls")) if "setup" in self.facts else -1
+
+    def _result(self, result: dict[str, Any]) -> None:
+        if "reading" in result:
+            self.facts["reading"] = min(self.facts.get("reading", 1e9), result["reading"])
+        self.facts["reused"] = self.facts.get("reused") or result.get("reused", False)
+        if result["call"]:
+            self._list("later").append(result)
+        else:
+            self.facts.update(outputs=result.get("outputs", ()), unchecked=result.get("unchecked"))
+
+    def _paced(self, paced: dict[str, Any]) -> None:
+        """Summed for set-up and for the calls, since it may happen in every one."""
+        paced["call"] = min(self._call, 0)
+        for earlier in self._list("paced"):
+            if all(earlier[key] == paced[key] for key in ("where", "call")):
+                earlier["seconds"] += paced["seconds"]
+                return
+        self._list("paced").append(paced)
+
+    def add(self, kind: str, value: Any = None, compiled: bool = False) -> None:
+        calls = self._list("calls")
+        if kind == "start":
+            self._calling = value, self.facts["imports"]
+        elif kind == "call":
+            self._list("compiling").extend([len(calls)] * bool(compiled))
+            calls.append(float(f"{value:.6g}"))
+            self._calling = None
+        elif kind == "late":
+            calls[-1] = float(f"{calls[-1] + value:.6g}")
+        elif kind == "resumed":
+            self._list("resumed").append(len(calls))
+        elif kind == "imports":
+            self.facts["imports"] = value
+        elif kind == "facts":
+            self.facts.update(value)
+        elif kind == "result":
+            self._result(value)
+        elif kind == "paced":
+            self._paced(value)
+        elif kind == "caught" and len(self._list("caught")) < _MOST_CAUGHT:
+            self._list("caught").append(value | {"call": self._call})
+        elif kind == "warning":
+            self._list("warnings").append(value["text"])
+        elif kind == "file":
+            self.files.append(value)
+        elif kind == "code":
+            self.code.update(value["files"])
+            self.search_path += value.get("folders", ())
+            self.had_children |= value.get("children", False)
+        elif kind == "done":
+            self.done = True
+
+    def cut_off(self, stopped_at: float) -> None:
+        if self._calling:
+            begun, imported = self._calling
+            self.facts["unfinished"] = max(stopped_at - begun - self.facts["imports"] + imported, 0)
 
 
 def _why_ended(status: int) -> str:
     number = -status if status < 0 else status - 128
     if number not in set(signal.Signals):
-        return f"it exited early, with status {status}"
+        hint = ", or replaced itself with another program" if status == 0 else ""
+        return f"it exited early, with status {status}{hint}"
     hint = ", perhaps for lack of memory" if number == signal.SIGKILL else ""
     return f"it was killed by {signal.Signals(number).name}{hint}"
 
 
-def _failure(cell: Cell, facts: dict[str, Any], ended: Ended, on_gpu: bool) -> str | None:
-    done = "done" in facts
-    if not done and (facts.get("error") or ended.stopped_at is None):
-        return facts.get("error") or _why_ended(ended.status)
+def _ending(cell: Cell, events: Events, ended: Ended) -> dict[str, str]:
+    facts = events.facts
+    if events.done:
+        return {"status": "ok"}
+    if facts.get("error") or ended.stopped_at is None:
+        return {"status": "failed", "error": facts.get("error") or _why_ended(ended.status)}
+    late = f"it timed out after {cell.timeout:g} s"
     if "setup" not in facts:
-        return f"it timed out after {cell.timeout:g} s, before the timed phase"
-    if done and cell.compiled and facts["counters"].get("compiles") == 0:
-        return "it is marked as compiled, but nothing was compiled"
-    if on_gpu and facts.get("peak_device_memory") == 0 and _must_use_gpu(cell, facts):
-        return "it asked for the GPU, but ran on the CPU"
-    return facts.get("unreadable") if done else None
+        return {"status": "failed", "error": f"{late}, before the timed phase"}
+    calls = len(facts["calls"])
+    when = f"in call {calls + 1}" if calls < cell.calls else "as it was ending"
+    return {"status": "timeout", "error": f"{late}, {when}"}
 
 
-def read_outcome(cell: Cell, events: Path, ended: Ended, on_gpu: bool) -> dict[str, Any]:
-    facts = _read_events(events, ended.stopped_at)
-    text = facts.get("printed", "")
+def read_events(cell: Cell, path: Path, ended: Ended) -> Events:
+    events = Events()
+    with contextlib.suppress(FileNotFoundError, ValueError), path.open("rb") as file:
+        for event in map(json.loads, file):
+            events.add(*event)
+    if ended.stopped_at:
+        events.cut_off(ended.stopped_at)
+    facts = events.facts
+    work = sum(facts.setdefault("calls", []))
+    halfway = facts.get("ended", 0) - work / 2 if work > _LEAST_WORK else 0
     facts |= {
-        "printed": printed.results(text),
         "planned": cell.calls,
         "wall": ended.wall,
         "cpu": ended.usage.ru_utime + ended.usage.ru_stime,
         "peak_memory": ended.usage.ru_maxrss * 1024,
+        "disk_reads": ended.usage.ru_inblock,
+        "stdout": vars(ended.stdout.stream(halfway)),
+        "stderr": vars(ended.stderr.stream(halfway)),
+        **_ending(cell, events, ended),
     }
-    if cell.figure:
-        facts |= _figure(text, cell.figure, cell.rate)
-    if error := _failure(cell, facts, ended, on_gpu):
-        return facts | {"status": "failed", "error": error}
-    if "done" in facts:
-        return facts | {"status": "ok"}
-    error = f"it timed out after {cell.timeout:g} s, in call {len(facts['calls']) + 1}"
-    return facts | {"status": "timeout", "error": error}
+    return events

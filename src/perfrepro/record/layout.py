@@ -1,6 +1,7 @@
 """Where a run keeps its files, relative to its working directory."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class JobFiles:
         return f"{self.stem}.log"
 
 
+RESULTS = "results"
 BUILD = JobFiles("results/environments/{environment}")
 BLOCK = JobFiles("results/blocks/{block}")
 JOURNAL = "results/journal/{block}.jsonl"
@@ -33,9 +35,22 @@ REPORT_ORDER = "results/report.order.json"
 REPORT_LOG = "results/report.log"
 CHECK_LOG = "results/check.log"
 PASSED = "results/passed"
+# For `snakemake --report`. Snakemake empties this folder, so it cannot be the one that users see.
+PLOT_COPIES = "results/report.plots"
 
 REPORT = "reports/latest"
 REPORT_TEXT = f"{REPORT}/report.md"
 VERDICTS = f"{REPORT}/verdicts.json"
 SAMPLES = f"{REPORT}/samples.csv"
-PLOTS = f"{REPORT}/plots"
+REPORT_OUTPUTS = (REPORT_TEXT, VERDICTS, SAMPLES)
+
+_KINDS = ("environments", "blocks", "journal", "compare", "diagnose", "bisect")
+
+
+def is_result(path: Path) -> bool:
+    """Whether perfrepro made this entry of a `results` folder, which may hold the user's too."""
+    if path.name in _KINDS:
+        marks = ("*.order.json", "*/*.order.json", "*/*.jsonl", "*/*.record.json", "*/lock")
+        return any(any(path.glob(mark)) for mark in marks)
+    ours = (FOLDER_LOCK, REPORT_ORDER, REPORT_LOG, CHECK_LOG, PASSED, PLOT_COPIES)
+    return f"{RESULTS}/{path.name}" in ours and (path.parent.parent / FOLDER_LOCK).exists()

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
@@ -18,28 +18,32 @@ from perfrepro.model.case import Block, Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.sample import Sample
-from perfrepro.record import variables
 from perfrepro.record.caches import Caches
 from perfrepro.record.child import PROBE, Child, Launch
-from perfrepro.record.events import read_outcome
+from perfrepro.record.events import Events, read_events
 from perfrepro.record.schedule import Slot, run_group
+from perfrepro.record.scratch import Scratch
+from perfrepro.record.snapshots import Snapshot
+from perfrepro.record.stamps import Stamps
+from perfrepro.record.variables import Variables
 from perfrepro.record.workspace import Workspace
 
 _TAIL_LINES = 25
 _FIRST_GUESS = 1e9  # bytes that a cell needs, until one of its samples tells
 _MEMORY_RESERVE = 1.5
+_FOR_JUDGING = ("figure", "rate", "unchecked", "compiled")  # a sample is the same without them
 
 
 def probe_digest() -> str:
     """Of the code that takes part in timing."""
-    paths = [*PROBE.glob("*.py"), *PROBE.glob("frameworks/*.py")]
-    return stored.digest([path.read_text() for path in sorted(paths)])
+    paths = [path for path in PROBE.rglob("*.py") if path.parent.name != "observe"]
+    return stored.digest([path.read_text("utf-8") for path in sorted(paths)])
 
 
 def _stated(cell: Cell) -> dict[str, Any]:
     """Without the defaults, so that a new field leaves the keys of old journals as they are."""
     defaults = {field.name: field.default for field in fields(cell)}
-    return {name: value for name, value in vars(cell).items() if value != defaults[name]}
+    return {n: v for n, v in vars(cell).items() if v != defaults[n] and n not in _FOR_JUDGING}
 
 
 @dataclass(frozen=True)
@@ -60,34 +64,41 @@ class Recorder:
         environments: dict[str, Environment],
         conditions: Conditions,
         gpu: Gpu | None,
-        scratch: Path,
+        scratch: Scratch,
         turn: int,
     ) -> None:
         self.environments, self._conditions, self._gpu = environments, conditions, gpu
-        self._scratch, self._turn = scratch, turn
-        self._workspace = Workspace(block, scratch)
-        self._caches = Caches(scratch, block.shared_cache)
+        self._scratch, self._turn = scratch.folder, turn
+        self._workspace = Workspace(block, scratch.folder)
+        self._caches = Caches(scratch.short, block.shared_cache)
+        self._stamps = Stamps()
         # A frozen process keeps its GPU memory, and its queued kernels run on.
         self._interleaves = block.interleave and conditions.device == "cpu"
         self._memory: dict[str, float] = {}  # of each cell's last sample
         self.machine = machine.describe(conditions.threads, gpu)
-        self.variables = variables.inherited(conditions.pass_variables)
+        self.variables = Variables(conditions, whole_shell=not block.folder)
         self._cores = machine.usable_cores()[: self.machine.threads]
         files = self._workspace.digests
-        shared = (self.machine, self.variables, conditions.device, probe_digest())
+        shared = (self.machine, conditions.device, probe_digest())
         self.keys = {
             name: stored.digest(
                 _stated(cell),
                 files[cell.workload],
+                block.sources.get(cell.workload),
                 environments[cell.environment].identity,
+                self.variables.identity(environments[cell.environment].locked),
                 shared,
                 self._interleaves,
             )
             for name, cell in block.cells.items()
         }
 
+    def can_reuse(self, sample: Sample) -> bool:
+        return self.keys.get(sample.cell) == sample.key and self._stamps.hold_for(sample)
+
     def take(self, cells: Sequence[Cell], cold: Collection[str], round_id: str) -> Iterator[Sample]:
         """The cells named in `cold` start from an empty compile cache, unless they are primed."""
+        order = [cell.name for cell in cells]
         for group in self._groups(cells):
             private = [cell for cell in group if cell.name in cold and not cell.primed]
             tasks = [self._task(cell, cell in private, group) for cell in group]
@@ -96,7 +107,7 @@ class Recorder:
                 self._memory[sample.cell] = sample.peak_memory
                 if task.cell in private:
                     self._caches.hand_on(task.cell, task.cache)
-            yield from samples
+            yield from (replace(one, position=order.index(one.cell)) for one in samples)
 
     def observe(self, cell: Cell, options: dict[str, Any]) -> Sample:
         """Runs a cell under the probe's observer, which distorts its times."""
@@ -129,6 +140,7 @@ class Recorder:
 
     def _launch(self, task: _Task, folder: Path, sliced: bool, watch: GpuWatch | None) -> Launch:
         cell, request = task.cell, folder / "request.json"
+        presets = self.variables.presets(self.machine.threads).items()
         asked = {
             "workload": str(self._workspace.file(cell)),
             "device": self._conditions.device,
@@ -138,6 +150,7 @@ class Recorder:
             "script": cell.script,
             "arguments": cell.arguments,
             "cores": self._cores,
+            "presets": {name: value for name, value in presets if name not in cell.variables},
             "events": str(folder / "events"),
             "slices": sliced and str(folder),
             "observe": task.observe or (cell.switch and {"switch": cell.switch}),
@@ -145,19 +158,20 @@ class Recorder:
         request.write_text(json.dumps(asked))
         environment = self.environments[cell.environment]
         uuid = self._gpu.uuid if self._gpu else None
-        own = variables.for_sample(environment, self.machine.threads, uuid, task.cache)
+        own = self.variables.for_sample(environment, self.machine.threads, uuid, task.cache)
         return Launch(
             environment.interpreter,
             request,
             folder=self._workspace.folder(cell),
-            variables={**self.variables, **own, **cell.variables},
+            variables=own | cell.variables,
             limit=cell.timeout,
             keep=[self._turn],
             look=watch.look if watch else None,
         )
 
     def _run(self, tasks: Sequence[_Task], round_id: str) -> list[Sample]:
-        started = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        befores = [self._workspace.prepare(task.cell) for task in tasks]
+        now = datetime.now(timezone.utc)
         watch = GpuWatch(self._gpu) if self._gpu else None
         with ExitStack() as stack:
             folders, slots = [], []
@@ -168,27 +182,55 @@ class Recorder:
                 folders.append(folder)
                 slots.append(Slot(child, task.cell.calls, task.crowded))
             run_group(slots, self._cores)
-            shared = {"round": round_id, "started": started, "gpu": watch and vars(watch.state)}
+            shared = {
+                "round": round_id,
+                "started": now.isoformat(timespec="seconds"),
+                "begun": now.timestamp(),
+                "gpu": watch and vars(watch.state),
+                "gpu_shared": bool(watch and watch.shared),
+            }
             return [
-                stored.restore(Sample, self._facts(*parts, watch) | shared)
-                for parts in zip(tasks, slots, folders, strict=True)
+                stored.restore(Sample, self._facts(*parts, now.timestamp()) | shared)
+                for parts in zip(tasks, slots, folders, befores, strict=True)
             ]
 
+    def postable(self, text: str, cell: Cell) -> str:
+        return self.variables.concealed(self._workspace.postable(text, cell))
+
+    def _loaded(self, events: Events, touched: dict[str, dict[str, Any]]) -> list[str]:
+        """The names to stamp. A case's own files are in its key."""
+        written = {path for path, how in touched.items() if how["written"]}
+        folders = [folder for folder in events.search_path if not self._workspace.is_copy(folder)]
+        names = [*events.code, *touched, *folders * events.had_children]
+        files = [
+            name for name in names if name not in written and not self._workspace.is_copy(name)
+        ]
+        return files + [f"{folder}/" for folder in folders]
+
     def _facts(
-        self, task: _Task, slot: Slot, folder: Path, watch: GpuWatch | None
+        self, task: _Task, slot: Slot, folder: Path, before: Snapshot, begun: float
     ) -> dict[str, Any]:
         cell, ended = task.cell, slot.child.ended
         assert ended
-        facts = read_outcome(cell, folder / "events", ended, on_gpu=bool(watch))
-        if "done" not in facts and shutil.disk_usage(self._scratch).free < 1_000_000:
+        events = read_events(cell, folder / "events", ended)
+        if not events.done and shutil.disk_usage(self._scratch).free < 1_000_000:
             raise OSError(errno.ENOSPC, "No space left on device", str(self._scratch))
+        facts, touched = events.facts, self._workspace.touched(cell, before, events.files)
         if facts["status"] != "ok":
-            lines = self._workspace.postable(ended.tail, cell).strip().splitlines()[-_TAIL_LINES:]
+            lines = self.postable(ended.tail, cell).strip().splitlines()[-_TAIL_LINES:]
             facts["tail"] = "\n".join(line[:300] for line in lines)
-            facts["error"] = self._workspace.postable(facts["error"], cell)
-        if watch and watch.shared:
-            facts["disturbance"] = "another process used the GPU"
-        elif slot.busy > self._conditions.busy_limit:
-            facts["disturbance"] = f"other processes took {slot.busy:.0%} of the cores"
-        key = self.keys[cell.name]
-        return facts | {"key": key, "cell": cell.name, "cold": task.cold, "crowded": task.crowded}
+            facts["error"] = self.postable(facts["error"], cell) + self.variables.hint(
+                facts["error"]
+            )
+        return facts | {
+            "key": self.keys[cell.name],
+            "cell": cell.name,
+            "cold": task.cold,
+            "crowded": task.crowded,
+            "busy": slot.busy,
+            "code": self._stamps.take(self._loaded(events, touched), begun),
+            "files": [
+                how | {"path": self._workspace.shortened(path, cell)}
+                for path, how in touched.items()
+            ],
+        }

@@ -1,21 +1,34 @@
-"""The environment variables that a sample gets: an allowlist, so that no token reaches it."""
+"""The environment variables that a sample gets.
+
+The user's own scripts see the shell's, less secrets. A case may come from a stranger, and sees only
+an allowlist.
+"""
 
 import os
 import re
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 
-# These can change a result, so they go into the journal's key and into the report.
+# These can change a result, so the report lists them.
 _ALLOWED = (
     *("KERAS_*", "XLA_*", "JAX_*", "TF_*", "TORCH*", "PYTORCH_*", "TRITON_*", "ATEN_*"),
     *("CUDA_*", "CUDNN_*", "CUBLAS_*", "NVIDIA_TF32_OVERRIDE", "NCCL_*"),
     *("OMP_*", "GOMP_*", "KMP_*", "MKL_*", "OPENBLAS_*", "ONEDNN_*", "DNNL_*", "MALLOC_*"),
     *("LD_LIBRARY_PATH", "LD_PRELOAD"),
 )
-_SECRET = re.compile(r"TOKEN|KEY|SECRET|PASSW|CREDENTIAL|AUTH|^TF_(VAR|CLI)_")
+_SECRET = re.compile(
+    r"TOKEN|KEY|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH|COOKIE|WEBHOOK|^TF_(VAR|CLI)_"
+    r"|_(PASS|PWD|PW|PAT|DSN|JWT|CREDS)$",
+    re.I,
+)
+_SOUNDS_SECRET = re.compile(
+    r"TOKENI[SZ]|AUTHORS?(?![A-Z])|KEY(POINT|WORD|FRAME|BOARD)|[MD]ONKEY", re.I
+)
+_COUNTED = re.compile(r"TOKENS|KEYS|(TOKEN|KEY)_(COUNT|DIM|LEN|LIMIT|SIZE)", re.I)
+_SECRET_VALUE = re.compile(r"://[^/\s]+@|PRIVATE KEY|password=", re.I)
 _THREADS = (
     *("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
     *("TF_NUM_INTRAOP_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"),
@@ -25,54 +38,97 @@ _CACHES = {
     "TORCHINDUCTOR_CACHE_DIR": "inductor",
     "TRITON_CACHE_DIR": "triton",
     "CUDA_CACHE_PATH": "cuda",
-    "KERAS_HOME": "keras",  # the user's keras.json must not choose the backend or the precision
 }
 # JAX has no cache folder unless given one, and a shared one would make cold samples warm.
-_OURS = {*_THREADS, *_CACHES, "JAX_COMPILATION_CACHE_DIR", "CUDA_VISIBLE_DEVICES", "JAX_PLATFORMS"}
+_OURS = {*_CACHES, "JAX_COMPILATION_CACHE_DIR", "CUDA_VISIBLE_DEVICES", "JAX_PLATFORMS"}
+_OF_AN_INTERPRETER = ("PYTHONPATH", "CC", "CXX")
+# These differ from terminal to terminal, and must not keep a run from being resumed in another.
+_OF_THE_SESSION = re.compile(
+    r"_|OLDPWD|SHLVL|STY|WINDOW\w*|DISPLAY|COLUMNS|LINES|HOSTNAME|GPG_TTY|INVOCATION_ID|JOURNAL_STREAM"
+    r"|(TERM|SSH|TMUX|XDG_SESSION|DBUS|VSCODE|GNOME|KONSOLE|KITTY|WT|WSL|SLURMD?|SRUN|PBS|PMIX?)(_\w+)?"
+)
+_COMMON = re.compile(r"PWD|HOME|PATH|SHELL|USER|LOGNAME|LANG|LC_\w+|PYTHON\w+")
 
 
-def inherited(extra: Sequence[str]) -> dict[str, str]:
-    """`extra` are the user's own names or patterns."""
-    return {
-        name: value
-        for name, value in sorted(os.environ.items())
-        if name not in _OURS
-        and (
-            name in extra
-            or (
-                any(fnmatchcase(name, pattern) for pattern in (*_ALLOWED, *extra))
-                and not _SECRET.search(name)
-            )
-        )
-    }
+def _is_secret(name: str, value: str) -> bool:
+    name = _SOUNDS_SECRET.sub("", _COUNTED.sub("", name) if value.isdigit() else name)
+    return bool(_SECRET.search(name) or _SECRET_VALUE.search(value))
 
 
-def shown(variables: dict[str, str]) -> dict[str, str]:
-    """For a report that gets posted: without paths, and without what may be a secret."""
-    return {
-        name: "(set)" if "/" in value or _SECRET.search(name) else value
-        for name, value in variables.items()
-    }
+class Variables:
+    def __init__(self, conditions: Conditions, whole_shell: bool) -> None:
+        self._whole_shell, asked = whole_shell, conditions.pass_variables
+        # The thread count is a setting, except that a script without one keeps the shell's.
+        self._sets_threads = bool(conditions.threads) or not whole_shell
+        ours = _OURS | {*_THREADS * self._sets_threads} | (set() if whole_shell else {"KERAS_HOME"})
+        shell = {name: value for name, value in sorted(os.environ.items()) if name not in ours}
+        self._held_back = {n for n, v in shell.items() if n not in asked and _is_secret(n, v)}
+        shell = {name: value for name, value in shell.items() if name not in self._held_back}
+        self._listed = {
+            name: value
+            for name, value in shell.items()
+            if any(fnmatchcase(name, pattern) for pattern in (*_ALLOWED, *asked))
+            and name not in (*_THREADS, "KERAS_HOME")
+        }
+        self._passed = shell if whole_shell else self._listed
+        self._of_interpreter = {n: os.environ[n] for n in _OF_AN_INTERPRETER if n in os.environ}
 
+    def identity(self, locked: bool) -> dict[str, str]:
+        """What a stored sample must have seen too."""
+        seen = self._passed | ({} if locked else self._of_interpreter)
+        return {name: value for name, value in seen.items() if not _OF_THE_SESSION.fullmatch(name)}
 
-def for_sample(
-    environment: Environment, threads: int, gpu_uuid: str | None, cache: Path
-) -> dict[str, str]:
-    tools = Path(environment.interpreter).parent
-    variables = {
-        "HOME": str(Path.home()),
-        "LANG": "C.UTF-8",
-        "PYTHONUNBUFFERED": "1",  # or the end of a killed sample's output would be lost
-        "PATH": f"{tools}:{os.environ.get('PATH', os.defpath)}",
-        # By UUID, so that CUDA and NVML cannot mean different GPUs.
-        "CUDA_VISIBLE_DEVICES": gpu_uuid or "",
-        **dict.fromkeys(_THREADS, str(threads)),
-        **{name: str(cache / folder) for name, folder in _CACHES.items()},
-    }
-    if gpu_uuid is None:
-        variables["JAX_PLATFORMS"] = "cpu"
-    if environment.locked:
-        variables |= {"PYTHONNOUSERSITE": "1", "PATH": f"{tools}:/usr/bin:/bin"}
-    else:
-        variables |= {n: os.environ[n] for n in ("PYTHONPATH", "CC", "CXX") if n in os.environ}
-    return variables
+    @property
+    def shown(self) -> dict[str, str]:
+        """For a report that gets posted: without paths, and without what may be a secret."""
+        return {
+            name: "(set)" if "/" in value or _SECRET.search(name) else value
+            for name, value in self._listed.items()
+        }
+
+    def concealed(self, text: str) -> str:
+        """A script's last words may quote values that the report does not list."""
+        shown = self.shown
+        for name, value in sorted(self._passed.items(), key=lambda entry: -len(entry[1])):
+            if len(value) > 3 and shown.get(name) != value and not _COMMON.fullmatch(name):
+                text = re.sub(
+                    rf"(?<!\w){re.escape(value)}(?!\w|\.py)", "$" + re.sub(r"\W", "", name), text
+                )
+        return text
+
+    def hint(self, error: str) -> str:
+        wanted = sorted(self._held_back.intersection(re.findall(r"\w+", error)))
+        return f" (held back as a secret; add --pass-variable {wanted[0]})" if wanted else ""
+
+    def presets(self, threads: int) -> dict[str, str]:
+        """The variables of least rank, so that any which the code sets itself takes effect."""
+        names = ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
+        return dict.fromkeys(names * self._sets_threads, str(threads))
+
+    def for_sample(
+        self, environment: Environment, threads: int, gpu_uuid: str | None, cache: Path
+    ) -> dict[str, str]:
+        path = os.environ.get("PATH", os.defpath)
+        variables = dict(self._passed)
+        if not self._whole_shell:
+            path = "/usr/bin:/bin" if environment.locked else path
+            variables |= {} if environment.locked else self._of_interpreter
+            # The user's keras.json must not choose a case's backend or precision.
+            variables |= {
+                "HOME": str(Path.home()),
+                "LANG": "C.UTF-8",
+                "KERAS_HOME": f"{cache}/keras",
+            }
+        if environment.locked:
+            variables["PYTHONNOUSERSITE"] = "1"
+            variables.pop("PYTHONHOME", None)
+        if self._sets_threads:
+            variables["TORCHINDUCTOR_COMPILE_THREADS"] = str(threads)
+        if gpu_uuid is None:
+            variables["JAX_PLATFORMS"] = "cpu"
+        return variables | {
+            "PATH": f"{Path(environment.interpreter).parent}:{path}",
+            # By UUID, so that CUDA and NVML cannot mean different GPUs.
+            "CUDA_VISIBLE_DEVICES": gpu_uuid or "",
+            **{name: str(cache / folder) for name, folder in _CACHES.items()},
+        }

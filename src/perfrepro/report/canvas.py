@@ -2,15 +2,12 @@
 
 import io
 import warnings
-from pathlib import Path
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-
-from perfrepro.files import write_whole
 
 # Okabe and Ito's colours. No plot relies on them alone: shapes, hatches or labels say the same.
 BLUE, ORANGE, GREEN, SKY, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#56B4E9", "#D55E00", "#777"
@@ -58,9 +55,9 @@ def plain_log(axis: Axis, unit: str = "") -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def save(figure: Figure, path: Path) -> None:
+def as_png(figure: Figure) -> bytes:
     image = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about letters that the font lacks
         figure.savefig(image, format="png", dpi=100, facecolor="white", metadata={"Software": None})
-    write_whole(path, image.getvalue())
+    return image.getvalue()

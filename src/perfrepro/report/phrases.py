@@ -63,6 +63,12 @@ def share(judged: Judgement) -> str:
     return f"{judged.share:.0%} ({judged.share_low:.0%} to {judged.share_high:.0%})"
 
 
+def remarks(judged: Judgement) -> list[str]:
+    """What must stand beside a verdict. The caveat that decided it is its reason, too."""
+    reason = [judged.reason] if judged.reason and judged.reason not in judged.caveats else []
+    return reason + [f"Caveat: {text}" for text in judged.caveats]
+
+
 def reported(text: str | None) -> str:
     return f"{text}×" if text and re.fullmatch(r"[\d.]+", text) else text or ""
 
@@ -148,7 +154,7 @@ def _proposals(case: CaseResult, kind: str, plural: str) -> str | None:
 
 
 def summary(case: CaseResult) -> str:
-    """One sentence, made from the verdicts."""
+    """One sentence, made from the verdicts, and the main claim's caveats."""
     head = case.headline
     alike = [result.judged for result in case.claims if result.claim.id == head.claim.id]
     outcomes = list(dict.fromkeys(judged.verdict for judged in alike))
@@ -159,9 +165,11 @@ def summary(case: CaseResult) -> str:
     else:
         figures = [figure for judged in alike if (figure := estimate(judged))]
         detail = listing(figures) if figures else head.judged.reason
-        outcome = outcomes[0] + (f" ({detail})" if detail else "")
+        doubted = all(judged.reason in judged.caveats for judged in alike)
+        outcome = outcomes[0] + (f" ({detail})" if detail and not doubted else "")
     parts = [f"“{head.claim.says}” is {outcome}"]
     parts += filter(None, (_proposals(case, "cause", "causes"), _proposals(case, "fix", "fixes")))
     if len(case.claims) > 1:
         parts.append(f"in all, {tally(case.claims)}")
-    return "; ".join(parts) + "."
+    caveats = dict.fromkeys(text for judged in alike for text in judged.caveats)
+    return " ".join(["; ".join(parts) + ".", *caveats])

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
 from statistics import fmean
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from perfrepro.judge.readings import first_steady, reading
+from perfrepro.owned import OwnedFolder
 from perfrepro.report import canvas, phrases
 from perfrepro.report.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY
 from perfrepro.report.results import CaseResult, ClaimResult
@@ -50,7 +50,13 @@ def ratios(case: CaseResult) -> Figure | None:
         for limit in (judged.threshold, 1 / judged.threshold)[: 1 + (judged.kind == "same")]:
             axes.plot(limit, row, "|", color="black", markersize=10, label="threshold")
         place = axes.get_yaxis_transform()
-        axes.text(1.01, row, phrases.estimate(judged), transform=place, va="center")
+        axes.text(
+            1.01,
+            row,
+            phrases.estimate(judged) + ", with a caveat" * bool(judged.caveats),
+            transform=place,
+            va="center",
+        )
     canvas.plain_log(axes.xaxis, "×")
     axes.set_xlabel("time of the side said to be slow / time of the other")
     handles, labels = axes.get_legend_handles_labels()
@@ -171,11 +177,11 @@ def calls(case: CaseResult) -> Figure | None:
 _PLOTS: tuple[Callable[[CaseResult], Figure | None], ...] = (ratios, shares, growth, phases, calls)
 
 
-def draw(case: CaseResult, folder: Path) -> list[str]:
-    """Writes `CASE.PLOT.png` files, and returns the names of the plots."""
+def draw(case: CaseResult, folder: OwnedFolder) -> list[str]:
+    """Writes `plots/CASE.PLOT.png` files, and returns the names of the plots."""
     drawn = []
     for plot in _PLOTS:
         if figure := plot(case):
-            canvas.save(figure, folder / f"{case.case.slug}.{plot.__name__}.png")
+            folder.write(f"plots/{case.case.slug}.{plot.__name__}.png", canvas.as_png(figure))
             drawn.append(plot.__name__)
     return drawn

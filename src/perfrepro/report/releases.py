@@ -5,9 +5,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from perfrepro.files import write_whole
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.machine import Machine
+from perfrepro.owned import OwnedFolder
 from perfrepro.report import canvas, phrases
 from perfrepro.report.markdown import render
 
@@ -32,6 +32,7 @@ def _lines(
     claim = found.claim
     yield _answer(package, found)
     yield f"{claim.verdict}: {claim.says}; {phrases.with_interval(claim) or claim.reason}."
+    yield from (f"Caveat: {text}" for text in claim.caveats)
     if claim.outputs == "differ":
         yield f"The two print different results: {claim.outputs_reason}."
     if found.spread:
@@ -82,7 +83,8 @@ def write_bisection(
 ) -> list[str]:
     """Returns the report's sentences."""
     lines = list(_lines(package, versions, found, differences))
-    canvas.save(_plot(package, versions, found), folder / "releases.png")
+    ours = OwnedFolder(folder)
+    ours.write("releases.png", canvas.as_png(_plot(package, versions, found)))
     text = render("bisection.md.j2", lines=lines, machine=phrases.machine(machine))
-    write_whole(folder / "report.md", text)
+    ours.write("report.md", text)
     return lines

@@ -47,6 +47,7 @@ def as_csv(cases: Sequence[CaseResult]) -> str:
                     "slices": len(sample.resumed),
                     "wall_s": sample.wall,
                     "cpu_s": sample.cpu,
+                    "peak_device_memory": sample.peak_device_memory or 0,
                     "throttling": sample.gpu and "; ".join(sample.gpu.throttling),
                 }
                 rows.append([_inert(row.get(column)) for column in _COLUMNS])

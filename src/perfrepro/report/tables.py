@@ -20,10 +20,10 @@ _COUNTERS = {
 
 def _verdict(result: ClaimResult, case: CaseResult) -> Markup:
     judged = result.judged
-    remarks = [judged.reason, phrases.without_gap(result, case)]
+    remarks = [phrases.without_gap(result, case)]
     if judged.outputs == "differ" and judged.kind not in ("fix", "cause"):
         remarks.append("the two sides' outputs differ")
-    remark = "; ".join(filter(None, remarks))
+    remark = "; ".join(filter(None, [*phrases.remarks(judged), *remarks])).replace(".; ", ". ")
     return Markup(bold(judged.verdict) + (f": {escape(remark)}" if remark else ""))
 
 
@@ -162,7 +162,7 @@ def compiles(case: CaseResult) -> Markup:
         sample = result.typical
         gigabytes = [
             f"{size / 1e9:.2f} GB"
-            if (size := median(getattr(s, key) for s in result.whole))
+            if (size := median(getattr(s, key) or 0 for s in result.whole))
             else ""
             for key in ("peak_memory", "peak_device_memory")
         ]

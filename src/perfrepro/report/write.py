@@ -1,16 +1,15 @@
 """Writes a run's report folder."""
 
 import json
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from perfrepro.files import write_whole
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
+from perfrepro.owned import OwnedFolder
 from perfrepro.report import phrases, plots, samples, tables
 from perfrepro.report.markdown import render
 from perfrepro.report.results import CaseResult, join
@@ -30,10 +29,9 @@ def _machines(blocks: Sequence[Measured]) -> list[str]:
     return sorted({phrases.machine(block.machine) for block in blocks})
 
 
-def write_comment(path: Path, case: CaseResult, conditions: Conditions) -> None:
+def _comment(case: CaseResult, conditions: Conditions) -> str:
     shared = {"conditions": conditions, "tables": tables, "phrases": phrases}
-    text = render("comment.md.j2", result=case, machines=_machines(case.blocks), **shared)
-    write_whole(path, text)
+    return render("comment.md.j2", result=case, machines=_machines(case.blocks), **shared)
 
 
 def write_report(
@@ -44,20 +42,15 @@ def write_report(
     command: str,
 ) -> None:
     results = _joined(cases, blocks)
-    shutil.rmtree(folder / "plots", ignore_errors=True)
-    (folder / "plots").mkdir(parents=True)
-    for comment in folder.glob("*/comment.md"):
-        comment.unlink()
-        if not any(comment.parent.iterdir()):
-            comment.parent.rmdir()
+    ours = OwnedFolder(folder)
     for result in results:
-        write_comment(folder / result.case.slug / "comment.md", result, conditions)
+        ours.write(f"{result.case.slug}/comment.md", _comment(result, conditions))
     taken = [sample for block in blocks for sample in block.samples]
     wall = sum(sample.wall for sample in taken)
     text = render(
         "report.md.j2",
         results=results,
-        plots={result.case.name: plots.draw(result, folder / "plots") for result in results},
+        plots={result.case.name: plots.draw(result, ours) for result in results},
         conditions=conditions,
         command=command,
         scaled=any(block.folder for case in cases for block in case.blocks),
@@ -73,8 +66,9 @@ def write_report(
         tables=tables,
         phrases=phrases,
     )
-    write_whole(folder / "report.md", text)
-    write_whole(folder / "samples.csv", samples.as_csv(results))
+    ours.write("report.md", text)
+    ours.write("samples.csv", samples.as_csv(results))
     claims = [stamped(asdict(one.judged)) for result in results for one in result.claims]
     verdicts = stamped({"device": conditions.device, "scale": conditions.scale, "claims": claims})
-    write_whole(folder / "verdicts.json", json.dumps(verdicts, indent=1, allow_nan=False) + "\n")
+    ours.write("verdicts.json", json.dumps(verdicts, indent=1, allow_nan=False) + "\n")
+    ours.remove_stale(spare="traces")

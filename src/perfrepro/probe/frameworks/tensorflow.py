@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-import time
+from time import perf_counter
 from typing import Any
 
 from .base import SEED, Framework, switch
@@ -24,12 +24,12 @@ class TensorFlow(Framework):
             tracing._create_concrete_function = self._counted
 
     def _counted(self, *arguments: Any, **keywords: Any) -> Any:
-        before, start = self.seconds, time.perf_counter()
+        before, start = self.seconds, perf_counter()
         try:
             return self._trace(*arguments, **keywords)
         finally:
             self.traces += 1
-            self.seconds = before + time.perf_counter() - start  # covers nested traces once
+            self.seconds = before + perf_counter() - start  # covers nested traces once
 
     def _started(self) -> bool:
         context = sys.modules["tensorflow.python.eager.context"].context_safe()

@@ -89,7 +89,7 @@ class Census:
         self._events, self._next = 0, 0.0
         self._torch: Any = None
         self._mode: Any = None
-        self._follows_python = False
+        self._follows_python = self._following = False
         self._running: dict[FrameType, tuple[float, str, Any]] = {}
         self._asked = False
         self._pending = _PendingCall(self._turn)
@@ -136,6 +136,9 @@ class Census:
 
     def _python_event(self, frame: FrameType, event: str, result: Any) -> None:
         self._events += 1
+        if self._events > _WINDOW_EVENTS:
+            self._stop_following()
+            return
         caller = frame.f_back
         if event == "call" and caller and self._places.own(caller.f_code.co_filename):
             path = library_path(frame)
@@ -174,11 +177,18 @@ class Census:
     def _open(self) -> None:
         if self.ended or self.is_open:
             return
+        self.is_open, self._events = True, 0
         if self._mode is not None:
             self._torch._C._push_on_torch_function_stack(self._mode)
         if self._follows_python:
+            self._following = True
             sys.setprofile(self._python_event)
-        self.is_open, self._events = True, 0
+
+    def _stop_following(self) -> None:
+        if self._following:
+            sys.setprofile(None)
+        self._running.clear()
+        self._following = False
 
     def _close(self) -> None:
         if not self.is_open:
@@ -194,29 +204,41 @@ class Census:
                     native._push_on_torch_function_stack(mode)
             if self._mode not in modes:
                 return  # torch has set it aside for one call, and will put it back
-        sys.setprofile(None)
-        self._running.clear()
+        self._stop_following()
         self.is_open, self._next = False, self._clock() + _PAUSE
 
     def end(self) -> None:
         self._close()
         self.ended = True
 
-    def _turn(self, _: Any) -> int:
-        """Runs in the main thread, between two instructions."""
-        self._asked = False
-        paths = [library_path(frame) for frame in outwards(sys._getframe(1))]
-        # Torch raises if its mode goes away between asking for it and using it.
+    def _may_turn(self, frame: FrameType) -> bool:
+        """Torch raises if its mode goes away between asking for it and using it."""
+        paths = [library_path(outer) for outer in outwards(frame)]
         safe = ("torch/nn/modules/module", "torch/optim/", "torch/utils/data/")
         if paths[0].startswith("torch") and not paths[0].startswith(safe):
-            return 0
-        if self._mode and (paths[0].startswith("_probe") or "torch/overrides" in paths):
-            return 0
-        self._close() if self.is_open else self._open()
+            return False
+        return not (self._mode and (paths[0].startswith("_probe") or "torch/overrides" in paths))
+
+    def _turn(self, _: Any) -> int:
+        """Runs in the main thread, between two instructions, as a pending call.
+
+        Python 3.11 spins for ever if a function starts within a pending call while another is
+        queued and a profile function is set. So none is queued until this one has ended, and none
+        while Python is followed: the profile function takes itself off.
+        """
+        try:
+            if self._may_turn(sys._getframe(1)):
+                self._close() if self.is_open else self._open()
+        finally:
+            self._asked = False
         return 0
 
     def tick(self) -> None:
         """Called from the sampling thread."""
+        if self.ended or self._asked or self._following:
+            return
         due = self._events > _WINDOW_EVENTS if self.is_open else self._clock() > self._next
-        if due and not (self.ended or self._asked) and (self._mode or self._follows_python):
-            self._asked = self._ask(self._pending, None) == 0
+        if due and (self._mode or self._follows_python):
+            self._asked = True  # first, since the call may run before the next line does
+            if self._ask(self._pending, None):
+                self._asked = False

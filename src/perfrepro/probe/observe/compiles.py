@@ -10,7 +10,9 @@ import time
 from types import CodeType, FrameType
 from typing import Any, Callable
 
-from .places import PROBE, Places, Site, library_path, outwards, wrap
+from ..hooks import wrap
+from ..origins import PROBE
+from .places import Places, Site, library_path, outwards
 
 _GUARDS = (
     ("grad mode", r"GLOBAL_STATE|grad_mode|is_grad_enabled|dispatch key|requires_grad"),

@@ -106,7 +106,8 @@ class Observer(Sampler):
         super().__init__(request)
         self._options = request["observe"]
         places = Places(self.folder)
-        switches = Switches(places, request["device"], self._options.get("switch", ""))
+        threads = int(request["presets"].get("OMP_NUM_THREADS", len(request["cores"])))
+        switches = Switches(places, request["device"], self._options.get("switch", ""), threads)
         self._parts.append(switches)
         if "traces" in self._options:
             self._parts.append(Profiles(self._options["traces"]))
@@ -124,13 +125,14 @@ class Observer(Sampler):
                     raise  # or a switch that did nothing would pass for one that changes nothing
                 self._watch.unhooked.append(name)
 
-    def emit(self, *event: Any) -> None:
-        if self._watch and event[0] == "imports":
+    def _imported_for(self, seconds: float) -> None:
+        if self._watch:
             self._watch.imported()
-        super().emit(*event)
+        super()._imported_for(seconds)
 
-    def run(self) -> None:
-        super().run()
+    def _after_calls(self) -> None:
+        super()._after_calls()
+        self.files.stop()
         if "out" in self._options:
             with open(self._options["out"], "w", encoding="utf-8") as file:
                 json.dump(self._parts[-1].finish(), file)

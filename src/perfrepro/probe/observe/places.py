@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from types import FrameType
-from typing import Any, Callable, Iterator, Optional, Tuple
+from typing import Iterator, Optional, Tuple
+
+from ..origins import PROBE
 
 Site = Tuple[Optional[str], Optional[int]]  # a file, relative to the script's folder, and a line
 NOWHERE: Site = (None, None)
-PROBE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
 def outwards(frame: FrameType | None) -> Iterator[FrameType]:
@@ -22,21 +23,6 @@ def library_path(frame: FrameType) -> str:
     """Such as torch/nn/init.py, wherever the package is installed."""
     module: str = frame.f_globals.get("__name__") or ""
     return module.replace(".", "/")
-
-
-def wrap(owner: Any, name: str, around: Callable[..., Any]) -> bool:
-    """Calls `around(original, ...)` in place of an attribute. False if this release lacks it."""
-    original = getattr(owner, name, None)
-    if original is None:
-        return False
-
-    def wrapper(*arguments: Any, **keywords: Any) -> Any:
-        return around(original, *arguments, **keywords)
-
-    vars(wrapper).update(getattr(original, "__dict__", {}), __wrapped__=original)
-    wrapper.__name__ = name
-    setattr(owner, name, wrapper)
-    return True
 
 
 class Places:

@@ -11,8 +11,9 @@ from types import FrameType
 from typing import Callable
 
 from ..imports import ImportClock
+from ..origins import PROBE
 from .census import EAGER, TO_TENSOR, first_argument
-from .places import NOWHERE, PROBE, Places, Site, library_path, outwards
+from .places import NOWHERE, Places, Site, library_path, outwards
 
 _INTERVAL = 0.002
 # Switch intervals: a look is taken when it is due, not when an operation happens to free the GIL.

@@ -9,7 +9,8 @@ import sys
 import tempfile
 from typing import Any, Iterator
 
-from .places import NOWHERE, Places, Site, wrap
+from ..hooks import wrap
+from .places import NOWHERE, Places, Site
 
 _MODE_VARIABLES = {
     "CUDA_LAUNCH_BLOCKING": "",
@@ -24,13 +25,15 @@ _JAX_MODES = ("disable_jit", "debug_nans", "debug_infs")
 
 
 class Switches:
-    def __init__(self, places: Places, device: str, switch: str) -> None:
-        """`switch` is "debug-mode", "threads=N", "cache" or empty."""
+    def __init__(self, places: Places, device: str, switch: str, threads: int) -> None:
+        """`switch` is "debug-mode", "threads=N", "cache" or empty; `threads` is the default."""
         self._places, self._device, self._switch = places, device, switch
         self._threads = int(switch.partition("=")[2] or 0)
         self._on: dict[str, bool] = {}
         self.sites: dict[str, Site] = {}
-        self.threads: tuple[int, Site] = (0, NOWHERE)
+        self.threads: tuple[int, Site] = (threads, NOWHERE)
+        for name in _THREAD_VARIABLES if self._threads else ():
+            os.putenv(name, str(self._threads))
         for name in (*_MODE_VARIABLES, *_THREAD_VARIABLES):
             if name in os.environ:
                 self._set_variable(type(os.environ).__setitem__, os.environ, name, os.environ[name])

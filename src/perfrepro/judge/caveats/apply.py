@@ -1,0 +1,29 @@
+"""Adds the caveats to a judgement. One that could overturn the verdict takes its place."""
+
+from dataclasses import replace
+
+from perfrepro.judge.caveats import leftovers, mismatches, pacing, shortcuts, skipped
+from perfrepro.judge.caveats.caveat import Grounds
+from perfrepro.model.judgement import Judgement
+
+_LOOKS_FOR = (
+    skipped.swallowed,
+    skipped.left_running,
+    pacing.self_paced,
+    leftovers.leftovers,
+    shortcuts.shortcuts,
+    mismatches.unlike_units,
+    mismatches.shadowed_packages,
+)
+
+
+def with_caveats(grounds: Grounds) -> tuple[Judgement, bool]:
+    """Also whether one overturns. More rounds would then be of no use."""
+    found = [caveat for look in _LOOKS_FOR for caveat in look(grounds)]
+    found.sort(key=lambda caveat: not caveat.overturns)
+    judged = replace(grounds.judged, caveats=tuple(dict.fromkeys(one.text for one in found)))
+    # A fix that computes something else is refuted whatever its time.
+    refuted = judged.kind == "fix" and judged.outputs == "differ"
+    if found and found[0].overturns and not refuted:
+        return replace(judged, verdict="inconclusive", reason=found[0].text), True
+    return judged, False

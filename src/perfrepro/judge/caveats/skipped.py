@@ -1,0 +1,96 @@
+"""Work that a side's time does not hold, though the side ended well."""
+
+import re
+from collections.abc import Iterator
+
+from perfrepro.judge.caveats.caveat import Caveat, Grounds
+from perfrepro.judge.streams import shown
+from perfrepro.model.facts import Caught
+from perfrepro.model.sample import Sample
+
+# These are how a loop, a wait or a program is told to end.
+_SIGNALS = {
+    *("StopIteration", "StopAsyncIteration", "GeneratorExit", "SystemExit", "KeyboardInterrupt"),
+    *("CancelledError", "Empty", "Full", "EOFError", "OutOfRangeError", "FileExistsError"),
+}
+# Python asks forgiveness for these in place of checking first.
+_ASKED = {"LookupError", "ValueError", "AttributeError", "ArithmeticError", "TypeError"}
+_HOUSEKEEPING = re.compile(
+    r"|import|_?(set|enable|disable|use|config|init|register|seed|manual_seed|filter|get|is|list"
+    r"|check|version|clear|reset|empty|sync|sched|nice|update|import|find_spec|simplefilter).*"
+    r"|remove|unlink|rmtree|rmdir|mkdir|makedirs|kill|terminate|shutdown|chmod|reconfigure"
+    r"|int|float|next|index|pop|open|stat"
+)
+
+
+def _is_routine(caught: Caught) -> bool:
+    """Whether ordinary code raises and catches this as part of its work."""
+    kinds, narrow = set(caught.kinds), caught.by == "narrow"
+    if kinds & _SIGNALS:
+        return True
+    if caught.by not in ("narrow", "broad"):
+        return False
+    carries_on = caught.reaction in ("works", "assigns")
+    if "ImportError" in kinds and carries_on:
+        return True
+    nearby = not {"own", "library"} & set(caught.through)
+    asked = kinds & _ASKED and nearby and (caught.reaction != "tells" or not caught.skips)
+    if narrow and (carries_on or caught.own_kind or asked):
+        return True
+    unharmed = not caught.skips and (caught.reaction != "leaves" or "ImportError" not in kinds)
+    return (
+        unharmed
+        and bool(_HOUSEKEEPING.fullmatch(caught.operation))
+        and not (caught.reaction == "leaves" and caught.operation in ("open", "stat"))
+    )
+
+
+def _swallowed(sample: Sample) -> list[Caught]:
+    """A printed traceback counts only where no marker tells more about the same exception."""
+    marked = {caught.kinds[0] for caught in sample.caught}
+    printed = [one for stream in shown(sample) for one in stream.tracebacks]
+    found = [*sample.caught, *(one for one in printed if one.kinds[0] not in marked)]
+    return [caught for caught in found if not _is_routine(caught)]
+
+
+def _told(caught: Caught) -> str:
+    kind, where = caught.kinds[0], f" at {caught.where}" if caught.where else ""
+    if caught.by == "process":
+        return f"started a Python process{where} that ended with {kind}"
+    if caught.by == "task":
+        return f"has a task that failed with {kind}{where}, and never asked for its result"
+    return f"{'printed a traceback of' if caught.by == 'traceback' else 'caught'} {kind}{where}"
+
+
+def swallowed(grounds: Grounds) -> Iterator[Caveat]:
+    sides = range(len(grounds.claim.sides))
+    found = [
+        {(one.kinds[0], one.operation): one for s in grounds.samples(side) for one in _swallowed(s)}
+        for side in sides
+    ]
+    no_gap = grounds.verdict_at([1.0 for _ in sides]) == grounds.verdict_at(grounds.seconds)
+    for side in sides:
+        for key, caught in list(found[side].items())[:2]:
+            everywhere = all(key in other for other in found)
+            if everywhere and side:
+                continue
+            who = "Each side" if everywhere else grounds.name(side)
+            if caught.reaction == "works":
+                text = "and went another way, so it may not measure what it is meant to."
+                yield Caveat(f"{who} {_told(caught)} {text}", overturns=False)
+                continue
+            # Equal results show that an exception which the code expects cost it no work.
+            expected = caught.by == "narrow" or "ImportError" in caught.kinds
+            excused = expected and grounds.judged.outputs == "match"
+            text = "so it may have skipped work. Mend that error, or let it end the run."
+            overturns = no_gap if everywhere else grounds.changes_with(side)
+            yield Caveat(f"{who} {_told(caught)}, {text}", overturns and not excused)
+
+
+def left_running(grounds: Grounds) -> Iterator[Caveat]:
+    sides = range(len(grounds.claim.sides))
+    leaving = [side for side in sides if any(s.left_running for s in grounds.samples(side))]
+    for side in leaving if grounds.claim.metric == "total" else ():
+        text = "left a process running, which its time does not include. Wait for it, or end it."
+        alone = len(leaving) < len(sides)
+        yield Caveat(f"{grounds.name(side)} {text}", alone and grounds.changes_with(side))

@@ -1,0 +1,48 @@
+"""What a sample's raw facts mean: whether it counts, and the figure that it printed."""
+
+from dataclasses import replace
+
+from perfrepro.judge.figures import figure_of
+from perfrepro.model.case import Cell
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.sample import Sample
+
+
+def disturbance(sample: Sample, busy_limit: float) -> str | None:
+    if sample.gpu_shared:
+        return "another process used the GPU"
+    if sample.busy > busy_limit:
+        return f"other processes took {sample.busy:.0%} of the cores"
+    return sample.disturbance
+
+
+def _figure(sample: Sample, label: str, rate: bool) -> float | str:
+    """A rate is turned over. Text says why there is none."""
+    found = figure_of(sample, label)
+    if found is None:
+        return f'it printed no single, clear number above zero after "{label}"'
+    if found.kind == ("time" if rate else "rate"):
+        remedy = f"{'drop' if rate else 'add'} higher-is-better"
+        return f'its "{label}" is a {found.kind}; {remedy}' + ", or print a unit" * (not found.unit)
+    return 1 / found.value if rate else found.value
+
+
+def _false_claim(sample: Sample, cell: Cell) -> str | None:
+    if sample.status == "ok" and cell.compiled and sample.counters.get("compiles") == 0:
+        return "it is marked as compiled, but nothing was compiled"
+    # A script without a framework, such as the NumPy side of a comparison, cannot use the GPU.
+    if sample.gpu and sample.peak_device_memory == 0 and (not cell.script or sample.counters):
+        return "it asked for the GPU, but ran on the CPU"
+    return None
+
+
+def assessed(sample: Sample, cell: Cell, conditions: Conditions) -> Sample:
+    sample = replace(sample, disturbance=disturbance(sample, conditions.busy_limit))
+    if sample.status == "failed":
+        return sample
+    found: float | str | None = _false_claim(sample, cell)
+    if found is None and cell.figure and sample.status == "ok":
+        found = _figure(sample, cell.figure, cell.rate)
+    if isinstance(found, str):
+        return replace(sample, status="failed", error=found)
+    return replace(sample, figure=found)

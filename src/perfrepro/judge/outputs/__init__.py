@@ -1,0 +1,1 @@
+"""Whether two cells computed the same. `match` means that results were compared, and are equal."""

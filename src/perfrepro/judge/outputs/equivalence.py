@@ -1,0 +1,33 @@
+"""The answer of a comparison, and the error that each precision is allowed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+# Relative errors: well above what reordering a sum gives at each precision, so that rounding is
+# never taken for another result.
+TOLERANCES = {
+    "exact": 0.0,
+    "float64": 1e-8,
+    "float32": 1e-4,
+    "tf32": 1e-2,
+    "float16": 2e-2,
+    "bfloat16": 1e-1,
+}
+
+
+@dataclass(frozen=True)
+class Equivalence:
+    outputs: Literal["match", "differ", "unchecked"]
+    error: float | None = None
+    tolerance: float | None = None
+    reason: str | None = None
+
+
+def unchecked(reason: str) -> Equivalence:
+    return Equivalence("unchecked", reason=reason)
+
+
+def worst(found: Iterable[Equivalence]) -> Equivalence:
+    order = ("match", "unchecked", "differ")
+    return max(found, key=lambda one: (order.index(one.outputs), one.error or 0))

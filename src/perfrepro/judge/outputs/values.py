@@ -1,0 +1,223 @@
+"""The values among what a script prints, each with its label and what it seems to be."""
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+from perfrepro.judge.streams import Line, Shown
+from perfrepro.judge.units import unit_after, unit_within
+
+# A result proves something by agreeing. A detail, such as a size or a counter, only by differing.
+# A setting may differ between sides that compute the same, and a timing is meant to.
+Role = Literal["result", "detail", "setting", "timing"]
+
+
+def _words(text: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(text.split())})(?:e?s)?(?![a-z])")
+
+
+_RESULT = _words(
+    "result loss acc accuracy sum checksum mean avg average norm error err score output out value "
+    "answer prediction pred predicted label logit grad gradient weight mse mae rmse auc f1 "
+    "perplexity ppl energy digest hash sha md5 total count correct final max min std best reward "
+    "estimate residual diff equal close converged"
+)
+_TIMING = _words(
+    "(?:run|wall|cpu)?time timer timing took take elapsed duration latency wall eta throughput "
+    "speed speedup second sec ms dt fps"
+)
+_SETTING = _words(
+    "thread worker core cpu gpu cuda device pid port rank job process batch bs chunk version "
+    "python torch jax numpy tensorflow keras memory mem rss ram cache cached jit compile compiled "
+    "mode backend method impl implementation variant dtype id attempt retry available using "
+    "verbose debug"
+)
+_DETAIL = _words(
+    "epoch step iter iteration it round trial run repeat rep fold n num number size shape dim len "
+    "length layer hidden width depth sample example image row column item param parameter seed lr "
+    "rate momentum dropout decay progress processed loaded done finished completed config"
+)
+# Versions, times of day, addresses, devices, paths, and what frameworks print around an array.
+_NO_VALUE = re.compile(
+    r"\b\d+(?:\.\d+){2,}\S*|(?<![\w.:])\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?![\w.])|\bat 0x[0-9a-f]+"
+    r"|\b(?:cuda|cpu|gpu):\d+|(?<![\w.])(?:~|\.{0,2})/[a-z][\w./-]*|[\w/-]{1,80}\.py:\d+|\d+%\|[^|]*\|"
+    r"|\b(?:dtype|device|grad_fn|requires_grad|weak_type|layout|name)=[^,)\s]*|\bshape=\([^)]*\)"
+    r"|\bnumpy=|\b(?:tf\.|device|eager|nd|onednn)?(?:tensor|array|variable|matrix)(?=\(|: shape| ')"
+    r"|\b(?:np|jnp|numpy)\.\w+(?=\()|\b(?:decimal|fraction)(?=\()|\bparameter containing:",
+    re.I,
+)
+_DIGITS = r"(?:\d{1,400}(?:_\d{3})*(?:\.(?!\.)\d{0,400})?|\.\d{1,400})(?:e[-+]?\d{1,3})?"
+_TOKEN = re.compile(
+    r"(?P<bracket>[\[\](){}])|(?P<dots>(?<![\w.])\.\.\.(?![\w.]))"
+    r"|(?<![\w.])(?P<digest>0x[0-9a-f]+|(?=\d*[a-f])(?=[a-f]*\d)(?!\d+e\d{1,3}\b)[0-9a-f]{8,})\b"
+    r"|\b(?P<word>(?-i:True|False|None|true|false))\b"
+    r"|(?:(?<![\w.])|(?<=[\d.])(?=[-+]))(?P<number>[-+]?(?:(?P<grouped>\d{1,3}(?:,\d{3})+(?!\d)"
+    rf"(?:\.\d+)?)|{_DIGITS}|(?:nan|inf(?:inity)?)(?=j?\b)))(?P<suffix>[^\W\d_]*)"
+    r"|(?P<quote>(?<!\w)(?:'[^'\d][^']{0,200}'|\"[^\"\d][^\"]{0,200}\")(?!\s?:))",
+    re.I,
+)
+_PROSE_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    kind: Literal["number", "exact", "text", "elided"]
+    label: str
+    role: Role
+    named: bool = False  # its label calls it a result
+    listed: bool = False  # it stands in an array, a list or a tuple
+    scale: float = 1.0  # of a timing's unit
+
+    @property
+    def is_whole(self) -> bool:
+        return self.kind == "number" and self.text.lstrip("+-").isdigit()
+
+    @property
+    def digits(self) -> int:
+        """The significant ones."""
+        return len(re.sub(r"\D", "", self.text.partition("e")[0]).lstrip("0"))
+
+
+def _role_of(label: str) -> tuple[Role, bool]:
+    """By its last telling word: `batch loss` is a result, and `total time` is not."""
+    if _TIMING.search(label) and not re.search(r"time ?step", label):
+        return "timing", False
+    if _RESULT.search(label) and not re.search(
+        r"(max|min|total|num) (epoch|step|iter|param)", label
+    ):
+        last = label.split()[-1]
+        if not (_SETTING.fullmatch(last) or (_SETTING.search(label) and last == "count")):
+            return "result", True
+    if _SETTING.search(label):
+        return "setting", False
+    return "detail" if _DETAIL.search(label) else "result", False
+
+
+def _label(text: str) -> str:
+    words = re.findall(r"[^\W\d_][^\W_]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[-120:]))
+    return " ".join(words[-3:]).lower()
+
+
+def _number(value: Value, suffix: str, before: str, after: str) -> Value:
+    """What stands around a number may tell more than its label."""
+    suffix = "" if suffix == "j" else suffix
+    unit = unit_after(suffix + after) or (None if value.named else unit_within(before[-40:]))
+    if unit or suffix == "x":
+        return replace(value, role="timing", scale=unit.scale if unit else 1.0)
+    if re.match(r"\s?[kmgt]i?b\b", suffix + after, re.I):
+        return replace(value, role="setting")
+    if value.named or value.listed or value.role == "timing":
+        return value
+    noun = re.match(r" +([a-z]+)(?![a-z]|\s*[:=]|\s+[-+]?\.?\d)", after, re.I)
+    if noun and value.is_whole and (role := _role_of(noun[1].lower()))[0] != "result":
+        return replace(value, role=role[0])
+    counting = value.is_whole and (re.match(r" ?/ ?\d|%", after) or before.strip() in ("/", "of"))
+    return (
+        replace(value, role="detail") if value.role == "result" and (counting or suffix) else value
+    )
+
+
+def _in_context(value: Value, line: Line, is_prose: bool) -> Value:
+    is_measure = value.named and value.kind == "number" and not value.is_whole
+    if line.warns and is_prose and not is_measure and value.role != "timing":
+        return replace(value, role="setting")
+    if value.role != "result":
+        return value
+    if value.named or value.listed:
+        return value
+    is_flag = value.kind == "exact" and value.text.isalpha()
+    if is_flag and line.early and value.label:
+        return replace(value, role="setting")
+    # What is printed before the work cannot be its result.
+    header = line.early and (value.is_whole or value.digits <= 3)
+    return (
+        replace(value, role="detail")
+        if is_flag or header or (line.on_stderr and is_prose)
+        else value
+    )
+
+
+class _Reader:
+    """Carries the label and the open brackets of an array from one line to the next."""
+
+    def __init__(self) -> None:
+        self._label, self._depth, self._carried = "", 0, False
+
+    def _tokens(self, text: str) -> Iterator[tuple[re.Match[str], str]]:
+        """Each with the text since the one before. Within brackets, a comma separates."""
+        end = position = 0
+        while found := _TOKEN.search(text, position):
+            position = found.end()
+            if found["bracket"]:
+                self._depth = max(self._depth + (1 if found[0] in "[({" else -1), 0)
+            elif found["quote"] and not (self._depth or text[end : found.start()].endswith(": ")):
+                position = found.start() + 1
+            else:
+                if found["grouped"] and self._depth and ", " not in text:
+                    found = (
+                        _TOKEN.match(text, found.start(), text.index(",", found.start())) or found
+                    )
+                    position = found.end()
+                yield found, text[end : found.start()]
+                end = position
+
+    def _value(self, found: re.Match[str], before: str) -> Value:
+        listed = self._depth > 0 and not _label(before.rpartition("[")[2].rpartition("(")[2])
+        self._label = _label(before) or self._label
+        role, named = _role_of(self._label)
+        if found["number"]:
+            number = re.sub("[,_]", "", found["number"]).lower().removeprefix("+")
+            value = Value(number, "number", self._label, role, named, listed)
+            return _number(value, found["suffix"], before, found.string[found.end() :][:60])
+        if found["dots"]:
+            return Value("...", "elided", self._label, "result")
+        kind: Literal["text", "exact"] = "text" if found["quote"] else "exact"
+        text = found[0].strip("'\"") if found["quote"] else found[0].lower()
+        return Value(text, kind, self._label, role, named, listed)
+
+    def read(self, line: Line) -> Iterator[Value]:
+        text = _NO_VALUE.sub(" ", line.text)
+        if not (self._carried or (self._depth and text.startswith(" "))):
+            self._label, self._depth = "", 0
+        words = re.findall(r"[^\W\d_]{2,}", text)
+        is_prose = len(words) > _PROSE_WORDS * max(len(re.findall("[:=]", text)), 1) or bool(
+            line.warns and re.search(r"\d\S* +[a-z]{3,}[^\d]*$", text, re.I)
+        )
+        values = []
+        for found, before in self._tokens(text):
+            if (
+                not found["dots"]
+                or self._depth
+                or len(re.findall(r"\.\.\.|\d+", text)) > 2 > len(words)
+            ):
+                values.append(_in_context(self._value(found, before), line, is_prose))
+        name, colon, rest = text.rpartition(":")
+        self._carried = bool(colon and not rest.strip())
+        if self._carried:
+            self._label = _label(name)
+        elif colon and not (values or line.warns) and _role_of(_label(name))[1]:
+            values.append(Value(rest.strip(), "text", _label(name), "result", named=True))
+        yield from values
+
+
+def _is_counter(values: list[Value]) -> bool:
+    if len(values) < 3 or not all(one.is_whole and not (one.listed or one.named) for one in values):
+        return False
+    return len({int(b.text) - int(a.text) for a, b in pairwise(values)}) == 1
+
+
+@functools.lru_cache(maxsize=256)
+def values_of(streams: tuple[Shown, ...]) -> dict[str, list[Value]]:
+    """By label. Timings stand under labels of their own, which begin with a space."""
+    found: dict[str, list[Value]] = {}
+    for stream in streams:
+        reader = _Reader()
+        for value in (value for line in stream.lines for value in reader.read(line)):
+            found.setdefault(" " * (value.role == "timing") + value.label, []).append(value)
+    for values in filter(_is_counter, found.values()):
+        values[:] = [replace(v, role="detail") if v.role == "result" else v for v in values]
+    return found

@@ -1,0 +1,36 @@
+"""The code that a sample loaded: the user's files, and the top folder of each library."""
+
+from __future__ import annotations
+
+import os
+import resource
+import sys
+from typing import Any
+
+from .origins import OWN, library_root, origin
+
+
+def loaded() -> dict[str, Any]:
+    found = set()
+    for module in list(sys.modules.values()):
+        # Not getattr, which would make a lazy module import itself.
+        try:
+            file = object.__getattribute__(module, "__dict__").get("__file__")
+        except AttributeError:
+            continue
+        if not (isinstance(file, str) and os.path.isabs(file)):
+            continue
+        root = library_root(file)
+        if root or origin(file) == OWN:
+            found.add(root or file)
+    folders = {os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)}
+    return {
+        "files": sorted(found),
+        "folders": sorted(f for f in folders if os.path.isdir(f) and _is_own(f)),
+        # What another program loads is not seen.
+        "children": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0,
+    }
+
+
+def _is_own(folder: str) -> bool:
+    return origin(os.path.join(folder, "module.py")) == OWN

@@ -1,0 +1,106 @@
+"""The files that a sample opens, outside libraries and its temporary folder.
+
+An audit hook would see more, but slows `id` and so `deepcopy` by a third.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import io
+import os
+import stat
+import weakref
+from typing import Any, Callable
+
+from ..events import Events
+from ..imports import ImportClock
+from ..origins import OURS, STANDARD, library_root, origin
+
+_MOST_OPENINGS = 2000  # then the real functions are put back, which bounds the cost to milliseconds
+_NO_DATA = ("/proc/", "/sys/", "/etc/", os.path.join(os.environ.get("TMPDIR", "/proc"), ""))
+
+
+class _Opener:
+    """Not a function, which a class that holds it would turn into a method."""
+
+    def __init__(self, real: Any, opened: Callable[[Any, Any, Any], None]) -> None:
+        self.__wrapped__, self._opened = real, opened
+        vars(self).update(__name__=real.__name__, __module__=real.__module__, __doc__=real.__doc__)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            result = self.__wrapped__(*arguments, **keywords)
+        except OSError as error:
+            error.__traceback__ = None  # so that a traceback ends at the user's line
+            raise
+        mode = arguments[1] if arguments[1:] else keywords.get("mode", "r")
+        self._opened(arguments[0] if arguments else None, keywords.get("flags", mode), result)
+        return result
+
+    def __eq__(self, other: Any) -> bool:
+        """shutil asks whether `os.open` is in `os.supports_dir_fd`."""
+        return other is self or other is self.__wrapped__
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __reduce__(self) -> Any:
+        module = "os" if self.__wrapped__.__module__ == "posix" else "io"
+        return eval, (f"__import__('{module}').{self.__wrapped__.__name__}",)
+
+
+def _access(mode: Any) -> tuple[bool, bool]:
+    """Whether what the file held may be read, and whether it may be written."""
+    if isinstance(mode, str):
+        return "r" in mode or ("a" in mode and "+" in mode), "r" not in mode or "+" in mode
+    access = mode & os.O_ACCMODE
+    return access != os.O_WRONLY and not mode & (os.O_TRUNC | os.O_EXCL), access != os.O_RDONLY
+
+
+class Files:
+    def __init__(self, events: Events, imports: ImportClock) -> None:
+        self._events, self._imports = events, imports
+        self._seen: set[Any] = set()
+        self._left = _MOST_OPENINGS
+        self._writing: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._hooks = ((builtins, "open"), (io, "open"), (io, "open_code"), (os, "open"))
+        for module, name in self._hooks:
+            setattr(module, name, _Opener(getattr(module, name), self._opened))
+        vars(builtins)["open"] = io.open
+
+    def stop(self) -> None:
+        self._left = 0
+        for module, name in self._hooks:
+            if isinstance(getattr(module, name), _Opener):
+                setattr(module, name, getattr(module, name).__wrapped__)
+
+    def _opened(self, name: Any, mode: Any, result: Any) -> None:
+        if self._imports.inside or self._left <= 0 or not isinstance(name, (str, os.PathLike)):
+            return
+        self._left -= 1
+        if self._left <= 0:
+            self.stop()
+        read, written = _access(mode)
+        if written and not isinstance(result, int):
+            self._writing.add(result)
+        if (str(name), mode) in self._seen:
+            return
+        self._seen.add((str(name), mode))
+        with contextlib.suppress(OSError):
+            path = os.fsdecode(os.path.abspath(name))
+            if path.startswith(_NO_DATA):
+                return
+            found = os.stat(path)
+            if stat.S_ISREG(found.st_mode) and not _is_installed(path):
+                facts = {"read": read, "written": written, "modified": found.st_mtime}
+                self._events.note("file", path=path, **facts)
+
+    def flush(self) -> None:
+        for file in list(self._writing):
+            with contextlib.suppress(OSError, ValueError):
+                file.flush()
+
+
+def _is_installed(path: str) -> bool:
+    return bool(library_root(path)) or origin(path) in (STANDARD, OURS)

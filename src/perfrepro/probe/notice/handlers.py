@@ -1,0 +1,161 @@
+"""Exceptions that the user's code catches, with what they cut short."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+import sys
+import traceback
+from io import FileIO
+from typing import Any, Iterable
+
+from ..events import Events
+from ..origins import OURS, OWN, origin, place
+from .markers import Markers, called, markable
+
+_MOST_LOOKS = 20  # at one handler; then its marker is switched off
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+# Calls that only tell, or tidy up.
+_TELLING = re.compile(
+    r"p?print\w*|log|debug|info|warn|warning|error|exception|critical|write|flush|format\w*"
+    r"|str|repr|type|len|exit|quit|close|append|empty_cache|collect|exc_info"
+)
+
+
+def _works(statements: Iterable[ast.AST]) -> bool:
+    return any(
+        isinstance(node, (*_LOOPS, ast.MatMult, ast.comprehension))
+        or (isinstance(node, ast.Call) and not _TELLING.fullmatch(called(node)))
+        for statement in statements
+        if not isinstance(statement, _FUNCTIONS)
+        for node in ast.walk(statement)
+    )
+
+
+def _holds(node: Any, line: int) -> bool:
+    return bool(node.lineno <= line <= node.end_lineno)
+
+
+def _cut(body: list[ast.stmt], line: int) -> tuple[bool, ast.stmt | None]:
+    """Whether a failure at `line` leaves work of this block undone, and the failing statement."""
+    for index, statement in enumerate(body):
+        if _holds(statement, line):
+            later = _works(body[index + 1 :])
+            parts = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+            blocks = [getattr(statement, name, []) for name in ("body", "orelse", "finalbody")]
+            for block in (*blocks, *(part.body for part in parts)):
+                inner, failing = _cut(block, line)
+                if failing and isinstance(statement, _FUNCTIONS):
+                    return inner, failing
+                if failing:
+                    return later or inner or isinstance(statement, _LOOPS), failing
+            return later or isinstance(statement, _LOOPS), statement
+    return False, None
+
+
+@functools.lru_cache(maxsize=None)
+def _body(path: str) -> list[ast.stmt]:
+    try:
+        with FileIO(path) as file:
+            return ast.parse(file.read()).body
+    except (OSError, SyntaxError, ValueError):
+        return []
+
+
+def _reaction(body: list[ast.stmt]) -> str:
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    if _works(body):
+        return "works"
+    values = [node.value for node in nodes if isinstance(node, (ast.Assign, ast.Return))]
+    if any(isinstance(value, (ast.Name, ast.Attribute, ast.Lambda)) for value in values):
+        return "works"
+    if any(
+        isinstance(node, (ast.Return, ast.Continue, ast.Break)) or called(node) in ("exit", "quit")
+        for node in nodes
+    ):
+        return "leaves"
+    if values or any(isinstance(node, (ast.Import, ast.ImportFrom)) for node in nodes):
+        return "assigns"
+    return "tells" if any(isinstance(node, ast.Call) for node in nodes) else "passes"
+
+
+def _is_broad(kinds: Iterable[ast.AST | None]) -> bool:
+    return any(
+        kind is None
+        or any(getattr(n, "id", "") in ("Exception", "BaseException") for n in ast.walk(kind))
+        for kind in kinds
+    )
+
+
+def _operation(statement: ast.stmt | None) -> str:
+    """What the failing statement does: the name that it calls, `@`, `import`, or nothing."""
+    if isinstance(statement, (ast.Import, ast.ImportFrom)):
+        return "import"
+    for node in ast.walk(statement) if statement else ():
+        if isinstance(node, ast.MatMult):
+            return "@"
+        if isinstance(node, ast.Call) and not _TELLING.fullmatch(called(node)):
+            return called(node) or "call"
+    return ""
+
+
+class Handlers:
+    def __init__(self, events: Events) -> None:
+        self._events = events
+
+    def _marker(
+        self, markers: Markers, guarded: list[ast.stmt], at: ast.AST, **facts: Any
+    ) -> ast.stmt:
+        index = len(markers)
+        looks: list[tuple[type, int]] = []
+
+        def caught() -> None:
+            kind, _, frames = sys.exc_info()
+            if kind is None or frames is None:
+                return
+            looks.append((kind, frames.tb_lineno))
+            if len(looks) >= _MOST_LOOKS:
+                markers[index] = 0
+            if looks[-1] not in looks[:-1]:
+                stack = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(frames)]
+                self._note(kind, [one for one in stack if origin(one[0]) != OURS], guarded, facts)
+
+        return markers.statement(caught, at)
+
+    def _note(
+        self, kind: type, stack: list[tuple[str, int]], guarded: list[ast.stmt], facts: Any
+    ) -> None:
+        skips, failing = _cut(guarded, stack[0][1])
+        for path, line in stack[1:]:
+            if origin(path) == OWN:
+                more, failing = _cut(_body(path), line)
+                skips = skips or more
+        self._events.note(
+            "caught",
+            kinds=[base.__name__ for base in kind.__mro__[:-2]],
+            where=place(*stack[0]),
+            operation=_operation(failing),
+            through=sorted({origin(path) for path, _ in stack[1:]}),
+            own_kind=origin(getattr(sys.modules.get(kind.__module__), "__file__", "<")) == OWN,
+            skips=skips,
+            **facts,
+        )
+
+    def mark(self, tree: ast.Module, path: str, markers: Markers) -> None:
+        for node in markable(tree):
+            if isinstance(node, ast.Try):
+                guarded = [*node.body, *node.orelse]
+                for handler in node.handlers:
+                    if not isinstance(handler.body[-1], ast.Raise):
+                        by = "broad" if _is_broad([handler.type]) else "narrow"
+                        reaction = _reaction(handler.body)
+                        marker = self._marker(markers, guarded, handler, by=by, reaction=reaction)
+                        handler.body.insert(0, marker)
+            elif isinstance(node, ast.With) and called(node.items[0].context_expr) == "suppress":
+                by = "broad" if _is_broad([node.items[0].context_expr]) else "narrow"
+                marker = self._marker(markers, node.body, node, by=by, reaction="passes")
+                watching = ast.ExceptHandler(None, None, [marker, ast.Raise(None, None)])
+                wrapped = ast.copy_location(ast.Try(node.body, [watching], [], []), node)
+                node.body = [ast.fix_missing_locations(wrapped)]

@@ -1,0 +1,90 @@
+"""Compiles the user's code with markers that report when a handler runs or a clock ends a loop.
+
+A tracer would slow every call. A marker costs nothing until it is reached, and one lookup in a list
+once it has been switched off. Line numbers stay as they are.
+"""
+
+from __future__ import annotations
+
+import ast
+import collections
+import warnings
+from io import FileIO
+from types import CodeType
+from typing import Any, Callable
+
+NAME = "__perfrepro__"
+_MOST_BYTES = 1_000_000  # of source; parsing that takes about a second, off the clock
+
+
+class Markers(list):  # type: ignore[type-arg]
+    """Each item is a function that returns None, or 0."""
+
+    def __reduce__(self) -> Any:
+        """cloudpickle sends a function's globals along, to a process that has no probe."""
+        return collections.defaultdict, (int,)
+
+    def expression(self, function: Callable[[], None], at: ast.AST) -> ast.expr:
+        self.append(function)
+        item = f"{NAME}[{len(self) - 1}]"
+        made = ast.parse(f"{item} and {item}()", mode="eval").body
+        line, column = vars(at)["lineno"], vars(at)["col_offset"]
+        for node in ast.walk(made):
+            if isinstance(node, ast.expr):
+                vars(node).update(lineno=line, end_lineno=line)
+                vars(node).update(col_offset=column, end_col_offset=column)
+        return made
+
+    def statement(self, function: Callable[[], None], at: ast.AST) -> ast.stmt:
+        value = self.expression(function, at)
+        return ast.copy_location(ast.Expr(value), value)
+
+
+Marking = Callable[[ast.Module, str, Markers], None]
+
+
+def called(node: ast.AST) -> str:
+    """The last name of what a call calls."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return getattr(function, "attr", None) or getattr(function, "id", "")
+
+
+def markable(tree: ast.Module) -> list[ast.AST]:
+    """Numba compiles a function's bytecode, and would refuse a marker there."""
+    imports = (node for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom)))
+    with_numba = any("numba" in ast.dump(node) for node in imports)
+    found: list[ast.AST] = [tree]
+    for node in found:
+        inner = ast.iter_child_nodes(node)
+        found.extend(one for one in inner if not (with_numba and isinstance(one, ast.FunctionDef)))
+    return found
+
+
+class Compiler:
+    def __init__(self, *markings: Marking) -> None:
+        self._markings = markings
+        self._markers = Markers()
+        self._left = _MOST_BYTES
+
+    def marked(self, path: str, names: dict[str, Any]) -> CodeType | None:
+        """None if the file needs no marker. Otherwise `names` get the list that markers use."""
+        with FileIO(path) as file:
+            source = file.read()
+        words = (b"except", b"suppress", b"time")
+        if len(source) > self._left or not any(word in source.lower() for word in words):
+            return None
+        self._left -= len(source)
+        before = len(self._markers)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                tree = ast.parse(source, path)
+                for mark in self._markings:
+                    mark(tree, path, self._markers)
+                if len(self._markers) == before:
+                    return None
+                code = compile(tree, path, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError):
+            return None  # the plain compilation says what is wrong, in Python's own words
+        names[NAME] = self._markers
+        return code

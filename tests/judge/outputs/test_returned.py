@@ -1,0 +1,98 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from perfrepro.judge.outputs import returned
+from perfrepro.model.sample import Sample
+from perfrepro.probe.outputs import Results
+from perfrepro.stored import restore
+
+
+def sample(*results, **settings):
+    capturing = Results(len(results))
+    first, *later = [capturing.capture(r) for i, r in enumerate(results) if i == capturing.due]
+    facts = {"key": "", "cell": "", "round": "", "status": "ok", "cold": True, "planned": 1}
+    return restore(Sample, facts | first | {"later": later, "settings": settings})
+
+
+def compare(slow, fast, tolerance=None, is_fix=True):
+    return returned.compare([(slow, fast)], tolerance, is_fix)
+
+
+@given(st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=20))
+def test_a_result_matches_itself(values):
+    assert compare(sample(values), sample(values)).outputs == "match"
+
+
+def test_another_result_differs_by_its_error():
+    found = compare(sample([55.0]), sample([45.0]))
+    assert (found.outputs, found.error) == ("differ", pytest.approx(10 / 55))
+
+
+def test_tf32_widens_the_tolerance():
+    plain, rough = ([sample(x, **{"torch.tf32": on}) for x in (1.0, 1.002)] for on in ("off", "on"))
+    assert [compare(*pair).outputs for pair in (plain, rough)] == ["differ", "match"]
+
+
+def test_nan_never_matches():
+    assert compare(sample([math.nan]), sample([1.0])).outputs == "differ"
+    assert compare(sample([math.nan]), sample([math.nan])).outputs == "unchecked"
+
+
+def test_one_wrong_element_of_a_long_result_shows():
+    values = [1.0] * 50_000
+    assert compare(sample(values), sample([*values[:-1], 5.0])).outputs == "differ"
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda x: (x, 60000),
+        lambda x: [x, 1e9, 2e9, 3e9, 4e9],
+        lambda x: {"loss": x, "seen": 1e9},
+        lambda x: np.array([x, *[1e9] * 30], "float32"),
+        lambda x: (x * 1e-9, 1.0),
+        lambda x: 2**70 + int(x * 10),
+        lambda x: complex(1e9, x),
+    ],
+)
+def test_each_value_is_compared_on_its_own_scale(shape):
+    assert compare(sample(shape(0.1)), sample(shape(0.97))).outputs == "differ"
+
+
+@given(st.integers(0, 10_000), st.sampled_from([8, 100, 5000]))
+def test_reordering_a_sum_is_no_other_result(seed, rows):
+    terms = np.random.default_rng(seed).normal(size=(rows, 64)).astype("float32")
+    forwards, backwards = (part.cumsum(axis=1)[:, -1] for part in (terms, terms[:, ::-1]))
+    assert compare(sample(forwards), sample(backwards)).outputs == "match"
+
+
+def test_a_fix_may_not_lower_the_precision_unless_the_case_allows_it():
+    exact = np.linspace(1, 2, 50, dtype="float32")
+    pair = sample(exact), sample(exact.astype("float16"))
+    assert "lower precision" in compare(*pair).reason and compare(*pair).outputs == "differ"
+    assert compare(*pair, tolerance=0.01).outputs == compare(*pair, is_fix=False).outputs == "match"
+
+
+@pytest.mark.parametrize("until", [1, 2, 5, 25])
+@pytest.mark.parametrize("noise", [0, 1e-7])
+def test_a_fix_that_stops_updating_differs_at_a_later_call(until, noise):
+    losses = [0.9**n for n in range(30)]
+    stuck = [0.9 ** min(n, until - 1) * (1 + noise) for n in range(30)]
+    found = compare(sample(*losses), sample(*stuck))
+    assert found.outputs == "differ" and found.reason.startswith("in call")
+
+
+def test_rounding_errors_may_add_up_over_training():
+    losses = [0.9**n for n in range(30)]
+    drifting = [loss * (1 + 1e-7 * 1.5**n) for n, loss in enumerate(losses)]
+    found = compare(sample(*losses), sample(*drifting))
+    assert found.outputs == "match" and "up to call 16" in found.reason
+
+
+def test_a_result_that_is_random_is_not_called_different():
+    rounds = [(sample(0.1 * n), sample(0.7 * n)) for n in (1, 2, 3)]
+    assert returned.compare(rounds, None, True).outputs == "unchecked"
