@@ -163,3 +163,16 @@ def test_a_merged_mapping_gives_way_to_the_variants_own_keys():
     )
     fast = expanded(saved(text)).claims[0].fast
     assert (fast.workload, fast.params) == ("sleeper.py", {"ms": 3})
+
+
+@pytest.mark.parametrize("value", ["10,000", "(3, 4)"])
+def test_a_value_that_a_comma_splits_is_refused(value):
+    with pytest.raises(InputError, match="stands alone after a comma"):
+        expanded(saved(CASE.replace("1e-1", value)))
+
+
+def test_text_keeps_an_issues_number_and_leading_zeros():
+    text = CASE.replace("Rows", "Issue #12 is slow # mine\nnotes:\n  - See PR #3 too")
+    case = expanded(saved(text.replace("sleeper.py}", "sleeper.py, variables: {N: 007}}")))
+    assert (case.title, case.notes) == ("Issue #12 is slow", ("See PR #3 too",))
+    assert case.claims[0].fast.variables == {"N": "007"}

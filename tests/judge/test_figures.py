@@ -5,8 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import compared, journal_lines, printing
 
-from perfrepro.judge.figures import figure, figure_of
+from perfrepro.judge.figures import figures_of
 from perfrepro.model.facts import Stream
+
+
+def figure_of(sample, label):
+    return next(iter(figures_of(sample, label)), None)
+
+
+def figure(lines, label):
+    return figure_of(printing("\n".join(lines)), label)
 
 
 @pytest.mark.parametrize(
@@ -25,6 +33,12 @@ from perfrepro.model.facts import Stream
         ("step: 3.2 min 1.1 max 4.0", 3.2),
         ("warmup step: 9, step: 2", 2),
         ("step: 5 ms ± 1 ms per loop", 0.005),
+        ("step: 4 s\ncompile step: 0.1 s", 4),
+        ("step mean: 40\nstep std: 1", 40),
+        ("step: 4 s\nstep: 09:31:05", 4),
+        ("step 100 batches: 4.0 s", 4),
+        ("step 100 batches took 4.0 s", 4),
+        ("step 0 days 00:00:04", 4),
         ("steps: 4", None),
         ("step: 0,5 s", None),
         ("step: 1.2k", None),
@@ -119,3 +133,10 @@ def test_old_samples_are_judged_by_another_figure_without_a_new_process():
 def test_figures_in_unlike_units_decide_nothing(slow, fast, says):
     found = compared(f"print('time: {slow}')", f"print('time: {fast}')", figure="time")
     assert found.verdict == "inconclusive" and says in found.caveats[0]
+
+
+def test_a_label_that_fits_figures_with_other_verdicts_decides_nothing():
+    code = "print('step time: {} s\\ncompile time: {} s')".format
+    found = compared(code(4, 1), code(1, 9), figure="time")
+    assert found.verdict == "inconclusive" and "whole label" in found.caveats[0]
+    assert compared(code(4, 8), code(1, 2), figure="time").verdict == "reproduced"

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from making import against, judged, lay_out, measure, measure_scripts, run_once, write
+from making import against, compared, judged, lay_out, measure, measure_scripts, run_once, write
 from ordinary import SCRIPTS
 
 
@@ -121,3 +121,12 @@ def test_a_marked_function_can_be_sent_to_a_process_without_the_probe(current):
         subprocess.run([sys.executable, "load.py"], input=markers)
     """
     assert "defaultdict" in run_once(code, environment=current).stdout.head
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("MY_KEY", "inconclusive"), ("MY_TOKEN", "reproduced")]
+)
+def test_asking_for_a_variable_that_was_held_back_is_a_caveat(name, verdict, monkeypatch):
+    monkeypatch.setenv(name, "rows")
+    found = compared(f"import os, time; os.getenv({name!r}); time.sleep(0.2)", "")
+    assert found.verdict == verdict and f"--pass-variable {name}" in found.caveats[0]

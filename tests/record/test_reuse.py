@@ -22,6 +22,7 @@ USING = {
     "lib/mine/deep.py": "import mine.deep",
     "site-packages/mine/deep.py": "import mine.deep",
     "data.txt": "open({folder!r} + '/data.txt').read()",
+    "rows.txt": "import subprocess; subprocess.run(['cat', {folder!r} + '/rows.txt'])",
     "lib/child.py": "import os; os.system({python!r} + ' -c \"import child\"')",
 }
 

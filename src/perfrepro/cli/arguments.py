@@ -191,8 +191,8 @@ def _compare(commands: Any) -> None:
         commands,
         "compare",
         "compare:compare",
-        "Judge whether one script is slower than another. It times all but libraries' imports, in fresh "
-        "processes that take turns, and writes a plot and a comment to DIR/reports/compare.",
+        "Judge whether one script is slower than another. It times all but libraries' imports, "
+        "in fresh processes that take turns, and writes a report to DIR/reports/compare.",
         "compare slow.py fast.py",
         'compare "train.py --loader rows" "train.py --loader slices" --diagnose',
         "compare bench.py --slow-env torch==2.9.1 --fast-env torch==2.8.0",

@@ -23,6 +23,12 @@ _MOST_VALUES = 50_000  # aliases can make a small file huge
 _MOST_DEPTH = 20
 _FIRST_SETTING = re.compile(r"""\s*["']?[\w-]+["']?\s*:(\s|$)|[{\[%-]""")
 _MISTYPED = re.compile(r"""["']?[\w-]+["']?\s*(?::(?!//)\S|[=\uff1a])""")
+_TORN_OFF = re.compile(r"^\d+$|\)$")  # the end of 10,000 or of (3, 4)
+# In "title: Issue #123 is slow", YAML would see a comment.
+_REFERENCE = re.compile(
+    r"(?i)\b(?:title|says|about|reported|hardware): +\w[^{}\[\]\n]*|\bnotes:.*(?:\n +.*|\n-.*)*"
+)
+_HASH = "\ue023"
 _FORM = "write it as `name: value`, with a space after the colon"
 
 
@@ -51,7 +57,8 @@ class _Unquoted(str):
 class _AsWritten(RoundTripConstructor):
     def construct_object(self, node: Any, deep: bool = False) -> Any:
         if isinstance(node, ScalarNode):
-            return str(node.value) if node.style else _Unquoted(node.value)
+            text = str(node.value).replace(_HASH, "#")
+            return text if node.style else _Unquoted(text)
         return super().construct_object(node, deep)
 
 
@@ -80,6 +87,14 @@ class _Reader:
         value = self.convert(holder[key], place)
         if value is None and isinstance(key, _Unquoted) and _MISTYPED.match(key):
             raise self.document.error(place, f'"{key}" cannot be read; {_FORM}')
+        if (
+            value is None
+            and holder.fa.flow_style()
+            and isinstance(key, _Unquoted)
+            and _TORN_OFF.search(key)
+        ):
+            advice = "put a value that holds a comma in quotes, or a list in [...]"
+            raise self.document.error(place, f'"{key}" stands alone after a comma; {advice}')
         return value
 
 
@@ -97,6 +112,7 @@ def _is_setting(line: str, keys: Collection[str]) -> bool:
 def _tidy(text: str, path: Path, keys: Collection[str]) -> str:
     """Undo what editors and web pages do to YAML, keeping the line numbers."""
     text = re.sub(r"(?m)^[ \t\xa0]+", lambda m: m[0].expandtabs(4), text).replace("\xa0", " ")
+    text = _REFERENCE.sub(lambda m: re.sub(r"(?<=[A-Za-z] )#(?=\d)", _HASH, m[0]), text)
     lines = ["" if line.startswith("```") else line.rstrip() for line in text.split("\n")]
     first = next((index for index, line in enumerate(lines) if _FIRST_SETTING.match(line)), None)
     for number, line in enumerate(map(str.strip, lines[:first]), start=1):

@@ -14,6 +14,12 @@ class WrittenNumber(float):
     text: str
 
 
+class WrittenInteger(int):
+    """So that 007 stays that as text."""
+
+    text: str
+
+
 class Word(str):
     """Such as `no`, which is text in a title, and may be false as a parameter."""
 
@@ -25,8 +31,10 @@ def scalar(text: str) -> Any:
         return Word(text)
     if len(text) > 40 or not _NUMBER.fullmatch(text):
         return text
-    if text.lstrip("+-").replace("_", "").isdigit():
-        return int(text.replace("_", ""))
-    number = WrittenNumber(text.replace("_", ""))
+    plain = text.replace("_", "")
+    is_whole = plain.lstrip("+-").isdigit()
+    if is_whole and str(int(plain)) == plain:
+        return int(plain)
+    number = WrittenInteger(plain) if is_whole else WrittenNumber(plain)
     number.text = text
     return number

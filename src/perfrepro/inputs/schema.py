@@ -15,14 +15,14 @@ from pydantic_core import PydanticCustomError
 
 from perfrepro.errors import nearest
 from perfrepro.inputs.document import Document
-from perfrepro.inputs.scalars import WrittenNumber
+from perfrepro.inputs.scalars import WrittenInteger, WrittenNumber
 from perfrepro.stored import FORMAT
 
 M = TypeVar("M", bound=BaseModel)
 
 
 def _as_written(value: Any) -> Any:
-    if isinstance(value, WrittenNumber):
+    if isinstance(value, WrittenNumber | WrittenInteger):
         return value.text
     if isinstance(value, bool):
         return str(value).lower()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from perfrepro.inputs import notebook, scripts
-from perfrepro.judge.figures import figure
+from perfrepro.judge.figures import figures
 
 _CLOCKS = {"time", "perf_counter", "monotonic", "default_timer", "timeit", "process_time"}
 _PER_LOOP = re.compile(r"(?m)^.*?([\d.]+ ?[nuµμm]?s)(?: ±.*?| \+-.*?)? per loop")
@@ -21,8 +21,8 @@ class Timing:
 
 
 def _reported(output: str, label: str) -> float | None:
-    found = figure(output.split("\n"), label)
-    return found.value if found else None
+    found = figures(output.split("\n"), label)
+    return found[0].value if found else None
 
 
 def _called(node: ast.AST) -> str | None:

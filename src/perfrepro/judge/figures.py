@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from perfrepro.judge.streams import shown
@@ -17,7 +17,14 @@ _VALUE = re.compile(
     re.I,
 )
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_MORE_IS_BETTER = re.compile(r"throughput|bandwidth|speed|(?<![a-z])rate(?![a-z])", re.I)
+_MORE_IS_BETTER = re.compile(
+    r"^(?!.*(?:time|took|elapsed)).*(?:throughput|bandwidth|speed|(?<![a-z])rate(?![a-z]))", re.I
+)
+_COUNTED = re.compile(rf" (?!in )[a-z ]+(?:[:=] *\d|{NUMBER} ?(?:{TIME})\b)", re.I)
+_NO_NAME = re.compile(rf"{TIME}|in|is|was|took|of|for|the|per|msg|message", re.I)
+_SPREAD = re.compile(r"\b(?:std\w*|var|variance|sd|sem|iqr|jitter)\b")
+_CLOCK = re.compile(r"(?<![\d:])(\d\d):\d\d:\d\d(?:[.,]\d+)?")
+_HOUR = 3600
 _LONGEST = 300  # characters after the label
 
 
@@ -29,6 +36,7 @@ class Figure:
     kind: Literal["time", "rate"] | None
     unit: Unit | None = None
     direct: bool = True  # it follows its label, with no other words between
+    name: str = ""  # the words that stand with the label, such as `compile` for `time`
 
 
 def _choose(rest: str, whole: str) -> tuple[re.Match[str], bool] | None:
@@ -37,7 +45,13 @@ def _choose(rest: str, whole: str) -> tuple[re.Match[str], bool] | None:
     for value in values:
         before = rest[: value.start()]
         follows = re.fullmatch(r"(?:[^:,;]*:)?(?:[\s=~>|*'\"]|is|was|took)*", before)
-        if follows and not re.match(r"\s*:|/\d", rest[value.end() :]):
+        # In "time for 100 steps: 4 s", the first number only says what was timed.
+        counts = (
+            value[0].isdigit()
+            and not unit_after(whole[value.end() :])
+            and _COUNTED.match(rest, value.end())
+        )
+        if follows and not (counts or re.match(r"\s*:|/\d", rest[value.end() :])):
             return value, True
     times = [value for value in values if not value["plain"] or unit_after(whole[value.end() :])]
     only = values if len(values) == 1 else times
@@ -68,8 +82,15 @@ def _read(found: re.Match[str], direct: bool, name: str, after: str) -> Figure |
     return Figure(value, kind, unit, direct)
 
 
+def _qualifiers(line: str, label: re.Match[str]) -> str:
+    before = re.search(r"(?:[^\W\d_]+[ _-])*$", line[: label.start()][-60:])
+    after = re.match(r"(?:[ _-][^\W\d_]+\d*)*", line[label.end() :])
+    words = re.findall(r"[^\W_]+", f"{before[0] if before else ''} {after[0] if after else ''}")
+    return " ".join(word.lower() for word in words if not _NO_NAME.fullmatch(word))
+
+
 def _after_label(line: str, label: re.Match[str]) -> Figure | None:
-    whole = line[label.end() : label.end() + _LONGEST]
+    whole = line[label.end() : label.end() + _LONGEST].replace(" 0 days ", " ")
     # What stands in brackets describes the figure: step time (batch 32): 0.5 s.
     rest = _BRACKETS.sub(lambda found: " " * len(found[0]), whole)
     chosen = _choose(rest if re.search(r"\d", rest) else whole, whole)
@@ -77,31 +98,39 @@ def _after_label(line: str, label: re.Match[str]) -> Figure | None:
         return None
     found, direct = chosen
     lead = re.split(r"[\d,;|:]", line[: label.start()][-40:])[-1]
-    name = lead + label[0] + whole[: found.start()]
-    read = _read(found, direct, name, whole[found.start() :])
+    read = _read(found, direct, lead + label[0] + whole[: found.start()], whole[found.start() :])
     return read if read and 0 < read.value < math.inf else None
 
 
-def figure(lines: Iterable[str], label: str) -> Figure | None:
-    """From the last line on which a number follows `label`."""
+def figures(lines: Iterable[str], label: str) -> list[Figure]:
+    """The last figure of each name that holds `label`, with the one that is meant first.
+
+    The label alone is meant where it occurs. Otherwise it is the last, a spread aside. If that one
+    cannot be read there is none, since an earlier one would be another measurement.
+    """
     edge = r"(?<![^\W_])" if label[:1].isalnum() else ""
     suffix = rf"(?:_(?:{TIME}|per_(?:{TIME})))?" if label[-1:].isalpha() else ""
     end = r"(?![^\W\d_]|_)" if label[-1:].isalpha() else ""
     pattern = re.compile(rf"{edge}{re.escape(label)}{suffix}{end}", re.I)
+    last: dict[str, tuple[str, re.Match[str]]] = {}
     for line in reversed(list(lines)):
-        labels = [
-            found
-            for found in pattern.finditer(line)
-            if re.search(r"\d", line[found.end() : found.end() + _LONGEST])
-        ]
-        if labels:
-            # Of "data time 0.1, time 0.5", the one that no other word qualifies.
-            bare = [f for f in labels if not re.search(r"[^\W\d][ _]?$", line[: f.start()][-2:])]
-            return _after_label(line, (bare or labels)[0])
-    return None
+        for found in pattern.finditer(line):
+            if re.search(r"\d", line[found.end() : found.end() + _LONGEST]):
+                last.setdefault(_qualifiers(line, found), (line, found))
+    names = [""] if "" in last else [n for n in last if not _SPREAD.search(n)] or list(last)
+    read = [(name, _after_label(*last[name])) for name in names]
+    usable = [replace(one, name=name) for name, one in read if one]
+    return usable if read and read[0][1] else []
 
 
-def figure_of(sample: Sample, label: str) -> Figure | None:
+def figures_of(sample: Sample, label: str) -> list[Figure]:
     """From standard output, unless standard error has a clearer one."""
-    found = [figure((line.text for line in stream.lines), label) for stream in shown(sample)]
-    return max(filter(None, found), key=lambda one: (one.direct, bool(one.unit)), default=None)
+
+    def without_time_of_day(found: re.Match[str]) -> str:
+        return "" if int(found[1]) * _HOUR > sample.wall else found[0]
+
+    found = [
+        figures((_CLOCK.sub(without_time_of_day, line.text) for line in stream.lines), label)
+        for stream in shown(sample)
+    ]
+    return max(found, key=lambda some: [(not f.name, f.direct, bool(f.unit)) for f in some[:1]])

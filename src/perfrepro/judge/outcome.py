@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from perfrepro.judge.figures import figure_of
+from perfrepro.judge.figures import figures_of
 from perfrepro.model.case import Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.sample import Sample
@@ -18,7 +18,7 @@ def disturbance(sample: Sample, busy_limit: float) -> str | None:
 
 def _figure(sample: Sample, label: str, rate: bool) -> float | str:
     """A rate is turned over. Text says why there is none."""
-    found = figure_of(sample, label)
+    found = next(iter(figures_of(sample, label)), None)
     if found is None:
         return f'it printed no single, clear number above zero after "{label}"'
     if found.kind == ("time" if rate else "rate"):

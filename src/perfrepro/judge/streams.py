@@ -18,6 +18,9 @@ _NATIVE_LOG = re.compile(
 )
 _STAMP = r"\d{4}[-/]\d\d[-/]\d\d(?:[ T_]\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?)?"
 _STAMPS = re.compile(rf"(?:\b(?:time|ts|timestamp)=\"?)?(?<![\w.]){_STAMP}")
+_STAMP_AND_IDS = re.compile(
+    rf"^\[?{_STAMP}(?:[\s|\[\]-]+\d+)+(?=[\s|\]-]+[A-Za-z])"
+)  # of processes
 _LEVEL = r"DEBUG|INFO|WARN(?:ING)?|ERROR|CRITICAL|SUCCESS"
 _PREFIX = re.compile(
     r"(?P<letter>[IWEF])\d{4} [\d :.]*\S+:\d+\] |"
@@ -36,7 +39,11 @@ class Line:
     text: str
     early: bool  # written while half of the work still lay ahead
     on_stderr: bool
-    warns: bool  # logged as a warning or an error
+    level: str = ""  # W if it was logged as a warning, E as an error or worse
+
+    @property
+    def warns(self) -> bool:
+        return bool(self.level)
 
 
 @dataclass(frozen=True)
@@ -87,13 +94,13 @@ def _shown(stream: Stream, warnings: tuple[str, ...], on_stderr: bool) -> Shown:
             if rows and re.match(r"  [^\s\d\[.-]", rows[-1][0]):
                 rows.pop()  # the line of code that it quotes
         elif not (_NATIVE_LOG.match(text) or _OPENS_CRASH.match(text)):
-            plain = _STAMPS.sub(" ", text)
+            plain = _STAMPS.sub(" ", _STAMP_AND_IDS.sub("", text))
             prefix = _PREFIX.match(plain)
             level = (
                 (prefix["letter"] or prefix["level"] or prefix["later"] or "W") if prefix else ""
             )
-            warns = level.startswith(("W", "E", "C", "F"))
-            lines.append(Line(plain[prefix.end() :] if prefix else plain, early, on_stderr, warns))
+            level = {"W": "W", "E": "E", "C": "E", "F": "E"}.get(level[:1], "")
+            lines.append(Line(plain[prefix.end() :] if prefix else plain, early, on_stderr, level))
         before = text
     return Shown(tuple(lines), tuple(tracebacks))
 

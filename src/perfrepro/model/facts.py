@@ -12,6 +12,11 @@ class Leaf:
     values: tuple[float, ...]
     precision: str  # that of the computation, as far as it can be told
     dtype: str = ""
+    shape: tuple[int, ...] = ()  # without axes of length one
+    picks: tuple[float, ...] = ()  # single elements of a folded array, which keep their own scale
+    names: str = ""  # a checksum of its key, and of a series' index
+    holes: str = ""  # of where it is infinite or masked
+    whole: str = ""  # of its integers, which a float cannot all hold
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,9 @@ class Caught:
     where: str
     # A handler for everything or for certain classes; a pool's task; a child; a printed traceback.
     by: Literal["broad", "narrow", "task", "process", "traceback"]
-    reaction: Literal["works", "assigns", "leaves", "tells", "passes"] = "passes"
+    reaction: Literal["works", "assigns", "retries", "leaves", "tells", "passes"] = "passes"
     skips: bool = True  # it left calls or turns of a loop undone
-    operation: str = ""  # what the failing statement calls
+    operation: str = ""  # what the failing statement calls, or a child's program
     through: tuple[str, ...] = ()  # whose code it passed on its way up: own, standard, library
     own_kind: bool = False  # the user defined its class
     call: int = 0
@@ -67,6 +72,7 @@ class Touched:
     read: bool = False
     written: bool = False
     modified: float = 0.0  # when it had last been written as it was read, in Unix time
+    checksum: str = ""  # of what was written, unless that is empty or large
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,8 @@ class Sample:
     warnings: tuple[str, ...] = ()  # those of several lines, as they stand in `stderr`
     caught: tuple[Caught, ...] = ()
     paced: tuple[Paced, ...] = ()
+    # Variables that it asked for in vain; false where the name may as well be that of a setting.
+    withheld: dict[str, bool] = field(default_factory=dict)
     files: tuple[Touched, ...] = ()
     code: dict[str, str] | None = None  # a stamp for each module, library and input that it loaded
 

@@ -28,6 +28,8 @@ class Children:
     def __init__(self, events: Events) -> None:
         self._events = events
         self._started: list[tuple[Any, str, list[str]]] = []
+        self._ended: list[tuple[int, str, list[str]]] = []
+        wrap(os, "system", self._system)
 
     def _popen(self, start: Any, child: Any, /, *arguments: Any, **keywords: Any) -> None:
         caller = asking(sys._getframe(1))
@@ -36,6 +38,13 @@ class Children:
             given = child.args
             words = [*map(str, given)] if isinstance(given, (list, tuple)) else str(given).split()
             self._started.append((child, place(caller.f_code.co_filename, caller.f_lineno), words))
+
+    def _system(self, system: Any, command: Any) -> Any:
+        caller, status = asking(sys._getframe(1)), system(command)
+        if caller and os.WIFEXITED(status) and len(self._ended) < _MOST_KEPT:
+            where = place(caller.f_code.co_filename, caller.f_lineno)
+            self._ended.append((os.WEXITSTATUS(status), where, os.fsdecode(command).split()))
+        return status
 
     def attach(self, name: str, module: Any) -> None:
         if name == "subprocess":
@@ -75,11 +84,11 @@ class Children:
         return ended - start
 
     def finish(self) -> None:
-        for child, where, words in self._started:
-            for word in words:
-                if os.path.isfile(word) and word.endswith((".py", ".sh")):
-                    self._events.note("code", files=[os.path.abspath(word)])
-            # Other programs fail harmlessly all the time: nvidia-smi, git, grep.
-            if (child.poll() or 0) > 0 and "python" in os.path.basename(words[0]):
-                kind = f"exit status {child.returncode}"
-                self._events.note("caught", kinds=[kind], where=where, by="process")
+        started = [(child.poll() or 0, where, words) for child, where, words in self._started]
+        for status, where, words in self._ended + started:
+            self._events.note(
+                "code", files=[os.path.abspath(w) for w in words if os.path.isfile(w)]
+            )
+            if status > 0 and words:
+                facts = {"by": "process", "operation": os.path.basename(words[0])[:40]}
+                self._events.note("caught", kinds=[f"exit status {status}"], where=where, **facts)

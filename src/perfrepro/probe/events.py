@@ -29,7 +29,7 @@ class Events:
     def emit(self, *event: Any) -> None:
         self.write(json.dumps(event).encode() + b"\n")
 
-    def note(self, kind: str, **facts: Any) -> None:
+    def note(self, kind: str, /, **facts: Any) -> None:
         """Also from a fork, unless that has closed the file and may use its number for another."""
         try:
             if os.fstat(self.descriptor).st_ino == self._inode:

@@ -26,7 +26,7 @@ def loaded() -> dict[str, Any]:
     folders = {os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)}
     return {
         "files": sorted(found),
-        "folders": sorted(f for f in folders if os.path.isdir(f) and _is_own(f)),
+        "folders": sorted(filter(_is_own, folders)),
         # What another program loads is not seen.
         "children": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0,
     }

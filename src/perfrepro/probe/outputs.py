@@ -10,6 +10,8 @@ from time import perf_counter
 from typing import Any, Iterator
 
 _MOST_VALUES = 2048
+_PICKS, _STRIDE = 512, 2_654_435_761  # a prime, so that they spread over rows and columns
+_MOST_DENSE = 50_000_000
 _MOST_LEAVES = 256
 _EXACT_BELOW = 2**53
 _FEW = 16  # a tuple up to this length holds separate results, each with a scale of its own
@@ -37,7 +39,14 @@ def _fold(values: Any) -> list[float]:
 
 def _leaf(values: Any, precision: str, dtype: str = "") -> dict[str, Any]:
     kept = _fold(values) if len(values) > _MOST_VALUES else [float(value) for value in values]
-    return {"size": len(values), "values": kept, "precision": precision, "dtype": dtype}
+    leaf = {"size": len(values), "values": kept, "precision": precision, "dtype": dtype}
+    if len(values) > _MOST_VALUES:
+        leaf["picks"] = [float(values[n * _STRIDE % len(values)]) for n in range(_PICKS)]
+    return leaf
+
+
+def _checksum(data: bytes) -> str:
+    return f"{zlib.crc32(data):x}"
 
 
 def _array(value: Any) -> dict[str, Any]:
@@ -46,14 +55,35 @@ def _array(value: Any) -> dict[str, Any]:
     if hasattr(value, "detach"):
         value = value.detach().cpu()
         value = value if value.is_complex() else value.double()  # NumPy has no bfloat16
-    array = numpy.asarray(value).ravel()
+    if hasattr(value, "toarray"):  # sparse
+        if value.shape[0] * value.shape[-1] > _MOST_DENSE:
+            raise Unreadable("the result is a sparse matrix that is too large to compare")
+        value = value.toarray()
+    array = numpy.asarray(value)
+    more: dict[str, Any] = {"shape": [length for length in array.shape if length != 1]}
+    array = array.ravel()
+    if hasattr(value, "iloc"):
+        more["names"] = _checksum(repr(list(value.index)).encode())
+    if (
+        array.dtype.kind in "iu"
+        and array.size
+        and abs(array.astype("float64")).max() >= _EXACT_BELOW
+    ):
+        more["whole"] = _checksum(array.astype("int64").tobytes())
     if array.dtype.kind == "c":
         array = numpy.concatenate([array.real, array.imag])
     precision = "exact" if "int" in dtype or "bool" in dtype else dtype
     if precision not in ("exact", "float16", "bfloat16"):
         # NumPy widens a loss taken with .item(), so its float64 proves nothing.
         precision = "float64" if dtype == "float64" and _is_tensor(value) else "float32"
-    return _leaf(array.astype("float64"), precision, dtype)
+    array = array.astype("float64")
+    holes = numpy.isinf(array) * numpy.sign(numpy.nan_to_num(array))
+    if type(value).__name__ == "MaskedArray":
+        holes += 2 * numpy.resize(numpy.ma.getmaskarray(value).ravel(), holes.size)
+    if holes.any() and (array.size > _MOST_VALUES or (holes > 1).any()):
+        more["holes"] = _checksum(holes.astype("int8").tobytes())
+        array[holes != 0] = 0  # or they would swamp the sums
+    return dict(_leaf(array, precision, dtype), **more)
 
 
 def _is_tensor(value: Any) -> bool:
@@ -88,7 +118,8 @@ def _leaves(value: Any) -> Iterator[dict[str, Any]]:
         yield _numbers([value.real, value.imag])
     elif isinstance(value, dict):
         for key in sorted(value, key=str):
-            yield from _leaves(value[key])
+            for leaf in _leaves(value[key]):
+                yield dict(leaf, names=_checksum(f"{key} {leaf.get('names', '')}".encode()))
     elif not isinstance(value, (list, tuple)):
         raise Unreadable(f"the result holds a {type(value).__name__}, which is not numbers")
     elif _is_series(value):

@@ -34,6 +34,7 @@ from .notice.files import Files
 from .notice.handlers import Handlers
 from .notice.markers import Compiler
 from .notice.tasks import Tasks
+from .notice.variables import watch_variables
 from .outputs import Results
 from .script import Script
 from .slices import Slices
@@ -58,12 +59,12 @@ class Sampler:
         origins.set_home(self.folder)
         self._compiler = Compiler(Deadlines(events).mark, Handlers(events).mark)
         self._children, self._tasks = Children(events), Tasks(events)
-        self._noticing = (self._children, self._tasks, Autorange(events))
+        self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
+        self.files = Files(events, self.imports)
+        self._noticing = (self._children, self._tasks, self.files, Autorange(events))
         for name, module in list(sys.modules.items()):
             for part in self._noticing:
                 part.attach(name, module)
-        self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
-        self.files = Files(events, self.imports)
         self._warned: set[str] = set()
         self._begun = (0.0, 0.0)  # of a script: the clock, and the seconds of imports
         wrap(sys.modules.get("_py_warnings", warnings), "_formatwarnmsg_impl", self._warning)
@@ -233,6 +234,7 @@ def main(request_file: str, at_start: set[str]) -> None:
     sampler, status = kind(request), 0
     try:
         _as_python_would(request, at_start)
+        watch_variables(request["withheld"], sampler.events)
         sampler.run()
     except BaseException as error:
         if sampler.events.in_fork and isinstance(error, SystemExit):

@@ -76,6 +76,8 @@ class Events:
             self._list("caught").append(value | {"call": self._call})
         elif kind == "warning":
             self._list("warnings").append(value["text"])
+        elif kind == "withheld":
+            self.facts.setdefault("withheld", {}).update(value)
         elif kind == "file":
             self.files.append(value)
         elif kind == "code":

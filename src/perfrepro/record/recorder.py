@@ -151,6 +151,7 @@ class Recorder:
             "arguments": cell.arguments,
             "cores": self._cores,
             "presets": {name: value for name, value in presets if name not in cell.variables},
+            "withheld": self.variables.withheld,
             "events": str(folder / "events"),
             "slices": sliced and str(folder),
             "observe": task.observe or (cell.switch and {"switch": cell.switch}),

@@ -25,8 +25,12 @@ _SECRET = re.compile(
     re.I,
 )
 _SOUNDS_SECRET = re.compile(
-    r"TOKENI[SZ]|AUTHORS?(?![A-Z])|KEY(POINT|WORD|FRAME|BOARD)|[MD]ONKEY", re.I
+    r"TOKENI[SZ]|AUTHORS?(?![A-Z])|KEY(POINT|WORD|FRAME|BOARD)|[MD]ONKEY"
+    r"|(SORT|CACHE|GROUP|JOIN|INDEX|PARTITION|PRIMARY|INPUT|LABEL|PRNG|RNG)_KEY|(PAD|[BE]OS)_TOKEN",
+    re.I,
 )
+_SURELY_SECRET = re.compile(r"API|ACCESS|PRIVATE|SECRET|PASS|CRED|AUTH|TOKEN$|PWD|PAT$", re.I)
+_SHORTEST_SECRET = 12
 _COUNTED = re.compile(r"TOKENS|KEYS|(TOKEN|KEY)_(COUNT|DIM|LEN|LIMIT|SIZE)", re.I)
 _SECRET_VALUE = re.compile(r"://[^/\s]+@|PRIVATE KEY|password=", re.I)
 _THREADS = (
@@ -95,6 +99,14 @@ class Variables:
                     rf"(?<!\w){re.escape(value)}(?!\w|\.py)", "$" + re.sub(r"\W", "", name), text
                 )
         return text
+
+    @property
+    def withheld(self) -> dict[str, bool]:
+        """What a script would have seen under Python, and whether each is surely a secret."""
+        return {
+            name: bool(_SURELY_SECRET.search(name)) or len(os.environ[name]) >= _SHORTEST_SECRET
+            for name in sorted(self._held_back if self._whole_shell else ())
+        }
 
     def hint(self, error: str) -> str:
         wanted = sorted(self._held_back.intersection(re.findall(r"\w+", error)))

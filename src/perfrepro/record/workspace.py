@@ -1,5 +1,6 @@
 """Where a block's samples run, which file each one starts, and which files it touches."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -16,6 +17,7 @@ from perfrepro.stored import digest
 
 _MOST_ENTRIES = 2000  # of a working directory, which may be a home folder on a slow server
 _MOST_TOUCHED = 200
+_MOST_HASHED, _MOST_HASHED_BYTES = 20, 50_000_000
 _NOT_THE_SCRIPTS = (".git", "node_modules", "site-packages")
 
 
@@ -93,7 +95,12 @@ class Workspace:
             if state not in (before.get(path), FOLDER):
                 found.setdefault(path, {})["written"] = True
         changed_first = sorted(found.items(), key=lambda entry: not entry[1]["written"])
-        return dict(changed_first[:_MOST_TOUCHED])
+        found = dict(changed_first[:_MOST_TOUCHED])
+        for path in [path for path, how in found.items() if how["written"]][:_MOST_HASHED]:
+            with contextlib.suppress(OSError):
+                if 0 < os.path.getsize(path) < _MOST_HASHED_BYTES:
+                    found[path]["checksum"] = content_hash(path)[:16]
+        return found
 
     def is_copy(self, path: str) -> bool:
         """Whether the cell's key covers this file, or nothing needs to."""

@@ -126,6 +126,14 @@ def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
     return None
 
 
+def imports(result: ClaimResult, case: CaseResult) -> str:
+    """What a script's time leaves out, for each side."""
+    cells = [case.cells[cell.name] for cell in result.claim.sides if cell.script]
+    seconds = [duration(cell.typical.imports) for cell in cells if cell.whole]
+    is_whole = len(seconds) == 2 and result.claim.metric == "total"
+    return f"; the imports take {' and '.join(seconds)}" if is_whole else ""
+
+
 def without_gap(result: ClaimResult, case: CaseResult) -> str | None:
     """A change can be faster although there is no gap for it to explain."""
     gap = case.gap_of(result)
@@ -154,7 +162,7 @@ def _proposals(case: CaseResult, kind: str, plural: str) -> str | None:
 
 
 def summary(case: CaseResult) -> str:
-    """One sentence, made from the verdicts, and the main claim's caveats."""
+    """One sentence, made from the verdicts."""
     head = case.headline
     alike = [result.judged for result in case.claims if result.claim.id == head.claim.id]
     outcomes = list(dict.fromkeys(judged.verdict for judged in alike))
@@ -167,9 +175,9 @@ def summary(case: CaseResult) -> str:
         detail = listing(figures) if figures else head.judged.reason
         doubted = all(judged.reason in judged.caveats for judged in alike)
         outcome = outcomes[0] + (f" ({detail})" if detail and not doubted else "")
-    parts = [f"“{head.claim.says}” is {outcome}"]
+    doubt = ", with a caveat below" * any(judged.caveats for judged in alike)
+    parts = [f"“{head.claim.says}” is {outcome}{doubt}"]
     parts += filter(None, (_proposals(case, "cause", "causes"), _proposals(case, "fix", "fixes")))
     if len(case.claims) > 1:
         parts.append(f"in all, {tally(case.claims)}")
-    caveats = dict.fromkeys(text for judged in alike for text in judged.caveats)
-    return " ".join(["; ".join(parts) + ".", *caveats])
+    return "; ".join(parts) + "."

@@ -36,6 +36,7 @@ def prepare(device, form):
         "future": lambda: pool.submit(work),
         "generator": generate,
         "lazy": Lazy,
+        "copied": lambda stored=functools.cache(work): stored().copy(),
         "stored": functools.cache(work),
     }[form]
 """
@@ -57,7 +58,13 @@ def test_deferred_work_and_a_patched_clock_are_timed_as_they_are(form):
 
 @pytest.mark.parametrize(
     ("form", "says"),
-    [("thread", "threads"), ("pool", "threads"), ("lazy", "when it is read"), ("stored", "once")],
+    [
+        ("thread", "threads"),
+        ("pool", "threads"),
+        ("lazy", "when it is read"),
+        ("stored", "once"),
+        ("copied", "once"),
+    ],
 )
 def test_work_outside_the_calls_is_no_fix(form, says):
     found = fix(form)

@@ -33,6 +33,13 @@ SWALLOWING = {
     "in a remote future": "ProcessPoolExecutor(1).submit(train)",
     "in a pool": "multiprocessing.Pool(1).apply_async(train).wait()",
     "in a quiet child": "subprocess.run([sys.executable, '-c', '1/0'], capture_output=True)",
+    "with wrong arguments": "ThreadPoolExecutor().map(work, [1])",
+    "in a task that cannot be sent": "multiprocessing.Pool(1).apply_async(lambda: 1).wait()",
+    "gathered": "import asyncio\nasync def job(): train()\n"
+    "async def main(): await asyncio.gather(job(), return_exceptions=True)\nasyncio.run(main())",
+    "in a missing program": "subprocess.run('slep 1', shell=True)",
+    "in a missing script": "os.system('sh absent.sh')",
+    "in every try": "for _ in 'ab':\n try:\n  train()\n  break\n except OSError:\n  pass",
     "in a shell's child": "os.system(sys.executable + ' -c 1/0')",
 }
 HARMLESS = {
@@ -49,7 +56,9 @@ HARMLESS = {
     " pass",
     "a setting": "try:\n multiprocessing.set_start_method('x')\nexcept Exception:\n pass",
     "a warning": "warnings.warn('slow path'); logging.error('no GPU')",
-    "another program": "subprocess.run(['false'])",
+    "another program": "subprocess.run(['grep', 'x', '/dev/null'])",
+    "a second try": "for n in (0, 1):\n try:\n  work() if n else train()\n  break\n"
+    " except Exception as e:\n  print(e)",
     "a handler that is not reached": "try:\n work()\nexcept Exception:\n pass",
 }
 
@@ -87,3 +96,9 @@ def test_a_child_that_never_ends_is_a_caveat_and_no_time():
     found = compared(sleeping(0.3, "subprocess.Popen(['sleep', '600'])"), sleeping(0.02))
     assert found.verdict == "reproduced" and found.slow_seconds < 2.5
     assert "left a process running" in found.caveats[0]
+
+
+def test_a_script_that_ends_well_with_an_error_message_decides_nothing():
+    found = compared(sleeping(0.3), "print('Error: data.npy is missing')")
+    assert found.verdict == "inconclusive" and "error message" in found.caveats[0]
+    assert not compared(sleeping(0.3), sleeping(0.05, "logging.error('no GPU')")).caveats

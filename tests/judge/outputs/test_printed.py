@@ -67,6 +67,12 @@ def test_each_form_of_a_result_is_compared(form, on_stderr):
     [
         ("[1. 2.]", "tensor([1., 2.])"),
         ("tf.Tensor([1. 2.], shape=(2,), dtype=float32)", "Array([1., 2.], dtype=float32)"),
+        ("   a     b\n0  1.5  3.25", "      b    a\n0  3.25  1.5"),
+        ("2026-01-02 10:11:12,345 771 12 loss 0.5", "2026-01-02 10:11:13,999 802 9 loss 0.5"),
+        (
+            "| name | time (s) | loss |\n|--|--|--|\n| a | 0.7 | 0.5 |",
+            "| name | time (s) | loss |\n| a | 0.1 | 0.5 |",
+        ),
         ("loop: 45", "vectorized: 45"),
         ("sum 45.0", "sum 45"),
         ("loss 0.12345678", "loss 0.1235"),
@@ -99,6 +105,9 @@ def test_equal_results_match_whatever_stands_around_them(slow, fast):
         "1/3\n2/3\n3/3",
         "0\n1\n2\n3",
         "shape (3, 4)",
+        "output shape (64, 10)",
+        "Saved 1000 predictions",
+        "matmul (1024, 1024): 4.0 ms",
         "torch.Size([3, 4])",
         "cuda available: False",
         "took 1.5 s, 41 it/s",
@@ -119,6 +128,11 @@ def test_agreeing_on_what_is_no_result_proves_nothing(text):
         ("[1 2 3]", "[1 2]", "differ"),
         ("[ True False]\nsum 1", "[False  True]\nsum 1", "differ"),
         ("{'cat': 3, 'dog': 5}", "{'dog': 3, 'cat': 5}", "differ"),
+        ("   a    b\n0  0.9  0.5", "   b    a\n0  0.9  0.5", "differ"),
+        ("loss 0.5\ncheck: PASSED", "loss 0.5\ncheck: FAILED", "unchecked"),
+        ("loss 0.5\nResults are correct", "loss 0.5\nResults are WRONG", "unchecked"),
+        ("loss 0.5\nmean wait: 12.5 min", "loss 0.5\nmean wait: 99.0 min", "unchecked"),
+        ("loss 0.5\nresidual 1e-17", "loss 0.5\nresidual 3e-16", "unchecked"),
         ("loss nan", "loss 0.5", "differ"),
         ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.5", "differ"),
         ("[0.1 0.2 ... 0.9]", "[0.1 0.3 ... 0.9]", "differ"),
@@ -178,3 +192,15 @@ def test_a_result_may_hide_in_output_that_is_not_kept():
     """.format
     assert compared(code(0.2, 0.1), code(0, 0.9)).outputs == "unchecked"
     assert compared(code(0.2, 0.1), code(0, 0.1)).outputs == "match"
+
+
+@pytest.mark.parametrize(
+    ("fast", "answer"),
+    [("out.csv 123", "match"), ("out.csv 000", "unchecked"), ("", "unchecked")],
+)
+def test_printed_results_do_not_vouch_for_a_file_that_differs(fast, answer):
+    def code(seconds, name=None, text=None):
+        writing = f"open('{name}', 'w').write('{text}')" if name else ""
+        return f"import time; time.sleep({seconds}); print('sum 6')\n{writing}"
+
+    assert compared(code(0.2, "out.csv", "123"), code(0, *fast.split())).outputs == answer

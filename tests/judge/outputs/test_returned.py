@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,3 +97,30 @@ def test_rounding_errors_may_add_up_over_training():
 def test_a_result_that_is_random_is_not_called_different():
     rounds = [(sample(0.1 * n), sample(0.7 * n)) for n in (1, 2, 3)]
     assert returned.compare(rounds, None, True).outputs == "unchecked"
+
+
+SCORES = np.random.default_rng(0).normal(size=(80, 80))
+STAMPS = np.arange(10) + 1_700_000_000_000_000_000
+
+
+def masked(scores, fill, diagonal=0):
+    return np.where(np.tri(80, k=diagonal), scores, fill)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "answer"),
+    [
+        (masked(SCORES, -1e9), masked(SCORES * 4, -1e9), "differ"),
+        (masked(SCORES, -np.inf), masked(SCORES, -np.inf), "match"),
+        (masked(SCORES * 0, -np.inf), masked(SCORES * 0, -np.inf, 1), "differ"),
+        (np.ma.masked_greater(SCORES[0], 1), np.ma.masked_greater(SCORES[0], 0), "differ"),
+        (SCORES.reshape(40, 160), SCORES.reshape(160, 40), "differ"),
+        (SCORES[0], SCORES[:1], "match"),
+        (STAMPS, STAMPS.astype("f8").astype("i8"), "differ"),
+        ({"cat": 3, "dog": 5}, {"ant": 3, "bee": 5}, "unchecked"),
+        (pd.Series([3, 2], ["a", "b"]), pd.Series([3, 2], ["b", "a"]), "unchecked"),
+        ((1.5, 1e-17), (1.5, -3e-17), "unchecked"),
+    ],
+)
+def test_structure_is_part_of_a_result(ours, theirs, answer):
+    assert compare(sample(ours), sample(theirs)).outputs == answer

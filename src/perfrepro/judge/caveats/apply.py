@@ -8,10 +8,13 @@ from perfrepro.model.judgement import Judgement
 
 _LOOKS_FOR = (
     skipped.swallowed,
+    skipped.gave_up,
     skipped.left_running,
     pacing.self_paced,
     leftovers.leftovers,
     shortcuts.shortcuts,
+    mismatches.other_figures,
+    mismatches.withheld_variables,
     mismatches.unlike_units,
     mismatches.shadowed_packages,
 )

@@ -15,6 +15,14 @@ _SIGNALS = {
 }
 # Python asks forgiveness for these in place of checking first.
 _ASKED = {"LookupError", "ValueError", "AttributeError", "ArithmeticError", "TypeError"}
+# These answer with their exit status, or only tidy up.
+_ASKING_PROGRAMS = {
+    *("nvidia-smi", "nvcc", "git", "which", "command", "type", "test", "grep", "diff", "cmp", "ls"),
+    *("lscpu", "free", "uname", "sysctl", "pgrep", "pkill", "kill", "rm", "mkdir", "clear", "cls"),
+}
+_ERROR = re.compile(
+    r"\W*(error|fatal|failed|abort\w*)\b\W*[a-z]|.*\b(not found|no such file)\b", re.I
+)
 _HOUSEKEEPING = re.compile(
     r"|import|_?(set|enable|disable|use|config|init|register|seed|manual_seed|filter|get|is|list"
     r"|check|version|clear|reset|empty|sync|sched|nice|update|import|find_spec|simplefilter).*"
@@ -26,8 +34,10 @@ _HOUSEKEEPING = re.compile(
 def _is_routine(caught: Caught) -> bool:
     """Whether ordinary code raises and catches this as part of its work."""
     kinds, narrow = set(caught.kinds), caught.by == "narrow"
-    if kinds & _SIGNALS:
+    if kinds & _SIGNALS or caught.reaction == "retries":  # running out of tries is noted apart
         return True
+    if caught.by == "process":
+        return caught.operation in _ASKING_PROGRAMS
     if caught.by not in ("narrow", "broad"):
         return False
     carries_on = caught.reaction in ("works", "assigns")
@@ -56,7 +66,7 @@ def _swallowed(sample: Sample) -> list[Caught]:
 def _told(caught: Caught) -> str:
     kind, where = caught.kinds[0], f" at {caught.where}" if caught.where else ""
     if caught.by == "process":
-        return f"started a Python process{where} that ended with {kind}"
+        return f"started {caught.operation}{where}, which ended with {kind}"
     if caught.by == "task":
         return f"has a task that failed with {kind}{where}, and never asked for its result"
     return f"{'printed a traceback of' if caught.by == 'traceback' else 'caught'} {kind}{where}"
@@ -85,6 +95,25 @@ def swallowed(grounds: Grounds) -> Iterator[Caveat]:
             text = "so it may have skipped work. Mend that error, or let it end the run."
             overturns = no_gap if everywhere else grounds.changes_with(side)
             yield Caveat(f"{who} {_told(caught)}, {text}", overturns and not excused)
+
+
+def _ends_in_error(sample: Sample) -> bool:
+    last = [stream.lines[-1] for stream in shown(sample) if stream.lines]
+    return any(
+        not line.early and (line.level == "E" or (not line.level and _ERROR.match(line.text)))
+        for line in last
+    )
+
+
+def gave_up(grounds: Grounds) -> Iterator[Caveat]:
+    """A script may say that it cannot go on, and still end with status 0."""
+    sides = [side for side, cell in enumerate(grounds.claim.sides) if cell.script]
+    ending = [side for side in sides if all(map(_ends_in_error, grounds.samples(side)))]
+    if len(ending) == 1 and grounds.judged.outputs != "match":
+        (side,) = ending
+        if not any(map(_swallowed, grounds.samples(side))):
+            text = "ends with an error message, so it may have skipped work. Mend that error."
+            yield Caveat(f"{grounds.name(side)} {text}", grounds.changes_with(side))
 
 
 def left_running(grounds: Grounds) -> Iterator[Caveat]:

@@ -12,6 +12,8 @@ _LEAST_WITNESSES = 4  # elements whose rounding errors tell how large those of a
 _NOISE_SPREAD = 20
 _EPSILONS = {"float64": 2e-16, "complex128": 2e-16, "float16": 1e-3, "bfloat16": 8e-3}
 _FLOAT32_EPSILON = 1.2e-7
+_LARGEST_NOISE = 2e-7
+NOISE = "two tiny values differ, which may both be a rounded zero"
 
 
 def _joined(leaves: Sequence[Leaf]) -> tuple[Leaf]:
@@ -49,6 +51,19 @@ def errors(
     return [error(a, b) for a, b in pairs]
 
 
+def are_noise(a: float, b: float, epsilon: float = _EPSILONS["float64"]) -> bool:
+    """A single number has no neighbours that could tell a small result from a rounded zero."""
+    return max(abs(a), abs(b)) <= min(500 * epsilon, _LARGEST_NOISE)
+
+
+def _structure(a: Leaf, b: Leaf) -> str | None:
+    if a.shape != b.shape and min(len(a.shape), len(b.shape)) > 1:
+        return f"shape {a.shape} against {b.shape}"
+    if a.holes != b.holes:
+        return "other elements are infinite or masked"
+    return "large whole numbers differ" if a.whole and b.whole and a.whole != b.whole else None
+
+
 def tolerance_for(leaves: Sequence[Leaf], tf32: bool) -> float:
     """That of the lowest precision among them."""
     return max(TOLERANCES[name] for name in [leaf.precision for leaf in leaves] + ["tf32"] * tf32)
@@ -66,17 +81,27 @@ def compare(
             return Equivalence("differ", reason=f"{ours[0].size} numbers against {theirs[0].size}")
         if folded:
             return unchecked("the results are grouped differently")
-    largest = 0.0
+    largest, doubt = 0.0, None
     for a, b in zip(ours, theirs, strict=True):
+        if reason := _structure(a, b):
+            return Equivalence("differ", reason=reason)
+        if a.names and b.names and a.names != b.names:
+            doubt = "the results have other keys, or another index"
         epsilon = max(_EPSILONS.get(leaf.dtype, _FLOAT32_EPSILON) for leaf in (a, b))
-        error = max(errors(a.values, b.values, limit, epsilon), default=0.0)
+        picks = errors(a.picks, b.picks, limit, epsilon) if a.picks and b.picks else []
+        error = max(errors(a.values, b.values, limit, epsilon) + picks, default=0.0)
         if math.isinf(error):
             return Equivalence("differ", reason="a value is NaN or infinite on one side only")
         if error and a.precision == b.precision == "exact" and not stated:
-            return Equivalence("differ", error, 0.0)
+            return Equivalence("differ", error, 0.0, "whole numbers or texts are not the same")
+        own = epsilon if a.dtype else _EPSILONS["float64"]
+        if error > limit and a.size == 1 and are_noise(a.values[0], b.values[0], own):
+            doubt, error = NOISE, 0.0
         largest = max(largest, error)
     if largest > limit:
         return Equivalence("differ", largest, limit)
+    if doubt:
+        return unchecked(doubt)
     if any(math.isnan(value) for leaf in ours for value in leaf.values):
         return unchecked("both results hold NaN")
     if not any(leaf.size for leaf in ours):

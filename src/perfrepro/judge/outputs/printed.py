@@ -1,6 +1,8 @@
 """Whether two scripts print the same results."""
 
 import math
+import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -14,6 +16,7 @@ from perfrepro.model.sample import Sample
 
 _ENOUGH_DIGITS = 3  # to tell rounding from another value
 _NO_CLOCK_REPEATS = 5  # significant digits; a "time" that keeps so many is a result
+_LOG = re.compile(r"(?<![a-z])(log|cache|tmp|timing|time|progress|debug)s?(?![a-z])[^/]*$", re.I)
 _EPSILON = 1.2e-7
 _CHANGING = "a result changes from run to run; seed what is random"
 
@@ -61,6 +64,15 @@ def _looks_timed(values: Sequence[Value], samples: Sequence[Sample], repeats: bo
     return in_seconds or all(0.05 * total(s) <= value / 1e3 <= s.wall for value, s in pairs)
 
 
+def _is_no_clock(value: Value, sample: Sample) -> bool:
+    """Of a "time" that every run prints alike, such as a simulation's mean waiting time."""
+    if value.kind != "number":
+        return False
+    seconds = float(value.text) * value.scale
+    too_long = seconds > sample.wall and (value.digits > _ENOUGH_DIGITS or value.scale >= 60)
+    return too_long or value.digits >= _NO_CLOCK_REPEATS
+
+
 @dataclass(frozen=True)
 class _Side:
     """What stays the same over its runs, by label."""
@@ -97,7 +109,7 @@ def _side(samples: Sequence[Sample], limit: float) -> _Side:
             value = next((one for one in column if one.role != "result"), column[0])
             if value.role == "timing":
                 repeats = len(column) > 2 and len({one.text for one in column}) == 1
-                if not (repeats and value.digits >= _NO_CLOCK_REPEATS):
+                if not (repeats and _is_no_clock(value, samples[0])):
                     continue
                 value = replace(value, role="detail")
             if not stays:
@@ -117,7 +129,10 @@ def _aligned(ours: _Side, theirs: _Side) -> Iterator[tuple[list[Value], list[Val
         for one, other in ((ours, theirs), (theirs, ours))
     )
     for roles in (("result", "detail"), ("result",)):
-        left = [[value for value in side if value.role in roles] for side in (a, b)]
+        left = [
+            [v for v in side if v.role in roles and (v.named or v.listed or v.kind != "text")]
+            for side in (a, b)
+        ]
         if roles == ("result",) or (len(left[0]) == len(left[1]) and _alike(*left)):
             yield left[0], left[1]
             return
@@ -143,6 +158,8 @@ class _Tally:
             self.settings = True
         elif "text" in (a.kind, b.kind):
             self.findings.append(unchecked("the sides print different words"))
+        elif a.kind == b.kind == "number" and arrays.are_noise(float(a.text), float(b.text)):
+            self.findings.append(unchecked(arrays.NOISE))
         elif "elided" not in (a.kind, b.kind):
             reason = f"{a.text[:40]} is printed against {b.text[:40]}"
             found = Equivalence("differ", error, self.limit, reason)
@@ -185,7 +202,11 @@ class _Tally:
         if not self.findings:
             return unchecked("no result is printed, apart from settings, counters and timings")
         found = worst(self.findings)
-        remark = "printed settings differ" if self.settings and found.outputs == "match" else None
+        remark = (
+            "other values differ, which were taken for settings"
+            if self.settings and found.outputs == "match"
+            else None
+        )
         return replace(found, reason=found.reason or remark)
 
 
@@ -199,6 +220,20 @@ def _is_whole(samples: Sequence[Sample]) -> bool:
             if index == 0 or any(value.role == "result" for values in found for value in values):
                 return False
     return True
+
+
+def _written(samples: Sequence[Sample]) -> dict[str, str]:
+    """The files that every run writes alike, with their checksums. A log is no result."""
+    runs = ({(f.path, f.checksum) for f in sample.files if f.checksum} for sample in samples)
+    return {path: checksum for path, checksum in set.intersection(*runs) if not _LOG.search(path)}
+
+
+def _other_file(ours: Sequence[Sample], theirs: Sequence[Sample]) -> str | None:
+    """Bytes that differ may be rounding, so a file can only keep outputs from matching."""
+    a, b = _written(ours), _written(theirs)
+    writes = any(file.written for sample in theirs for file in sample.files)
+    unlike = [path for path in a if (b.get(path, a[path]) != a[path] if writes else True)]
+    return os.path.basename(min(unlike)) if unlike else None
 
 
 def compare(
@@ -217,4 +252,6 @@ def compare(
             tally.add([a[0], a[-1]], [b[0], b[-1]])
     if not tally.whole:
         tally.findings.append(unchecked("more is printed than is kept"))
+    if other := _other_file(ours, theirs):
+        tally.findings.append(unchecked(f"the sides do not write {other} alike"))
     return tally.verdict()

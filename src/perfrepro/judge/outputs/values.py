@@ -7,39 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+from perfrepro.judge.outputs.labels import Role, label_of, role_of
+from perfrepro.judge.outputs.tables import labelled
 from perfrepro.judge.streams import Line, Shown
 from perfrepro.judge.units import unit_after, unit_within
 
-# A result proves something by agreeing. A detail, such as a size or a counter, only by differing.
-# A setting may differ between sides that compute the same, and a timing is meant to.
-Role = Literal["result", "detail", "setting", "timing"]
-
-
-def _words(text: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?:{'|'.join(text.split())})(?:e?s)?(?![a-z])")
-
-
-_RESULT = _words(
-    "result loss acc accuracy sum checksum mean avg average norm error err score output out value "
-    "answer prediction pred predicted label logit grad gradient weight mse mae rmse auc f1 "
-    "perplexity ppl energy digest hash sha md5 total count correct final max min std best reward "
-    "estimate residual diff equal close converged"
-)
-_TIMING = _words(
-    "(?:run|wall|cpu)?time timer timing took take elapsed duration latency wall eta throughput "
-    "speed speedup second sec ms dt fps"
-)
-_SETTING = _words(
-    "thread worker core cpu gpu cuda device pid port rank job process batch bs chunk version "
-    "python torch jax numpy tensorflow keras memory mem rss ram cache cached jit compile compiled "
-    "mode backend method impl implementation variant dtype id attempt retry available using "
-    "verbose debug"
-)
-_DETAIL = _words(
-    "epoch step iter iteration it round trial run repeat rep fold n num number size shape dim len "
-    "length layer hidden width depth sample example image row column item param parameter seed lr "
-    "rate momentum dropout decay progress processed loaded done finished completed config"
-)
 # Versions, times of day, addresses, devices, paths, and what frameworks print around an array.
 _NO_VALUE = re.compile(
     r"\b\d+(?:\.\d+){2,}\S*|(?<![\w.:])\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?![\w.])|\bat 0x[0-9a-f]+"
@@ -59,6 +31,7 @@ _TOKEN = re.compile(
     r"|(?P<quote>(?<!\w)(?:'[^'\d][^']{0,200}'|\"[^\"\d][^\"]{0,200}\")(?!\s?:))",
     re.I,
 )
+_STATUS = re.compile(r"\b(?:(fail(?:ed)?|wrong|incorrect|mismatch)|pass(?:ed)?|correct|ok)\b", re.I)
 _PROSE_WORDS = 4
 
 
@@ -82,26 +55,6 @@ class Value:
         return len(re.sub(r"\D", "", self.text.partition("e")[0]).lstrip("0"))
 
 
-def _role_of(label: str) -> tuple[Role, bool]:
-    """By its last telling word: `batch loss` is a result, and `total time` is not."""
-    if _TIMING.search(label) and not re.search(r"time ?step", label):
-        return "timing", False
-    if _RESULT.search(label) and not re.search(
-        r"(max|min|total|num) (epoch|step|iter|param)", label
-    ):
-        last = label.split()[-1]
-        if not (_SETTING.fullmatch(last) or (_SETTING.search(label) and last == "count")):
-            return "result", True
-    if _SETTING.search(label):
-        return "setting", False
-    return "detail" if _DETAIL.search(label) else "result", False
-
-
-def _label(text: str) -> str:
-    words = re.findall(r"[^\W\d_][^\W_]*", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[-120:]))
-    return " ".join(words[-3:]).lower()
-
-
 def _number(value: Value, suffix: str, before: str, after: str) -> Value:
     """What stands around a number may tell more than its label."""
     suffix = "" if suffix == "j" else suffix
@@ -110,10 +63,19 @@ def _number(value: Value, suffix: str, before: str, after: str) -> Value:
         return replace(value, role="timing", scale=unit.scale if unit else 1.0)
     if re.match(r"\s?[kmgt]i?b\b", suffix + after, re.I):
         return replace(value, role="setting")
-    if value.named or value.listed or value.role == "timing":
+    if value.named or value.role == "timing":
+        return value
+    if value.is_whole and value.role == "result" and re.match(r"[\d, x]*\)\s*:", suffix + after):
+        return replace(value, role="detail")  # part of a name: matmul (64, 64): 4 ms
+    if value.listed:
         return value
     noun = re.match(r" +([a-z]+)(?![a-z]|\s*[:=]|\s+[-+]?\.?\d)", after, re.I)
-    if noun and value.is_whole and (role := _role_of(noun[1].lower()))[0] != "result":
+    if (
+        noun
+        and value.is_whole
+        and value.role == "result"
+        and (role := role_of(noun[1].lower()))[0] != "result"
+    ):
         return replace(value, role=role[0])
     counting = value.is_whole and (re.match(r" ?/ ?\d|%", after) or before.strip() in ("/", "of"))
     return (
@@ -141,6 +103,15 @@ def _in_context(value: Value, line: Line, is_prose: bool) -> Value:
     )
 
 
+def _words(line: Line, label: str, text: str) -> list[Value]:
+    """What a line without numbers may tell as a result: `label: cat`, or `PASSED`."""
+    role, named = role_of(label)
+    if label and role == "result" and (named or not (line.early or line.on_stderr)):
+        return [Value(text, "text", label, role, named)]
+    status = _STATUS.search(text)
+    return [Value(status[0].lower(), "text", "status", "result", bool(status[1]))] if status else []
+
+
 class _Reader:
     """Carries the label and the open brackets of an array from one line to the next."""
 
@@ -166,9 +137,9 @@ class _Reader:
                 end = position
 
     def _value(self, found: re.Match[str], before: str) -> Value:
-        listed = self._depth > 0 and not _label(before.rpartition("[")[2].rpartition("(")[2])
-        self._label = _label(before) or self._label
-        role, named = _role_of(self._label)
+        listed = self._depth > 0 and not label_of(before.rpartition("[")[2].rpartition("(")[2])
+        self._label = label_of(before) or self._label
+        role, named = role_of(self._label)
         if found["number"]:
             number = re.sub("[,_]", "", found["number"]).lower().removeprefix("+")
             value = Value(number, "number", self._label, role, named, listed)
@@ -198,9 +169,9 @@ class _Reader:
         name, colon, rest = text.rpartition(":")
         self._carried = bool(colon and not rest.strip())
         if self._carried:
-            self._label = _label(name)
-        elif colon and not (values or line.warns) and _role_of(_label(name))[1]:
-            values.append(Value(rest.strip(), "text", _label(name), "result", named=True))
+            self._label = label_of(name)
+        elif not (values or line.warns):
+            values += _words(line, label_of(name), rest.strip())
         yield from values
 
 
@@ -216,7 +187,7 @@ def values_of(streams: tuple[Shown, ...]) -> dict[str, list[Value]]:
     found: dict[str, list[Value]] = {}
     for stream in streams:
         reader = _Reader()
-        for value in (value for line in stream.lines for value in reader.read(line)):
+        for value in (value for line in labelled(stream.lines) for value in reader.read(line)):
             found.setdefault(" " * (value.role == "timing") + value.label, []).append(value)
     for values in filter(_is_counter, found.values()):
         values[:] = [replace(v, role="detail") if v.role == "result" else v for v in values]

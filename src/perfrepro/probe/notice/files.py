@@ -14,6 +14,7 @@ import weakref
 from typing import Any, Callable
 
 from ..events import Events
+from ..hooks import wrap
 from ..imports import ImportClock
 from ..origins import OURS, STANDARD, library_root, origin
 
@@ -68,6 +69,14 @@ class Files:
         for module, name in self._hooks:
             setattr(module, name, _Opener(getattr(module, name), self._opened))
         vars(builtins)["open"] = io.open
+
+    def _connect(self, connect: Any, database: Any, *arguments: Any, **keywords: Any) -> Any:
+        self._opened(database, "r", None)
+        return connect(database, *arguments, **keywords)
+
+    def attach(self, name: str, module: Any) -> None:
+        if name == "sqlite3":
+            wrap(module, "connect", self._connect)
 
     def stop(self) -> None:
         self._left = 0

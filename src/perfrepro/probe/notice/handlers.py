@@ -101,9 +101,23 @@ def _operation(statement: ast.stmt | None) -> str:
     return ""
 
 
+def _retries(loop: ast.AST) -> list[ast.Try]:
+    """Those that leave the loop on success, and stay in it after a failure."""
+    leaving = (ast.Break, ast.Return)
+    return [
+        node
+        for node in (loop.body if isinstance(loop, _LOOPS) else ())
+        if isinstance(node, ast.Try)
+        and isinstance([*node.body, *node.orelse][-1], leaving)
+        and not any(isinstance(inner, leaving) for one in node.handlers for inner in ast.walk(one))
+    ]
+
+
 class Handlers:
     def __init__(self, events: Events) -> None:
         self._events = events
+        self._retried: list[str] = []  # the last exception that led to another try
+        self._given_up: set[str] = set()
 
     def _marker(
         self, markers: Markers, guarded: list[ast.stmt], at: ast.AST, **facts: Any
@@ -132,9 +146,12 @@ class Handlers:
             if origin(path) == OWN:
                 more, failing = _cut(_body(path), line)
                 skips = skips or more
+        kinds = [base.__name__ for base in kind.__mro__[:-2] or [kind]]
+        if facts["reaction"] == "retries":
+            self._retried = kinds
         self._events.note(
             "caught",
-            kinds=[base.__name__ for base in kind.__mro__[:-2]],
+            kinds=kinds,
             where=place(*stack[0]),
             operation=_operation(failing),
             through=sorted({origin(path) for path, _ in stack[1:]}),
@@ -143,14 +160,25 @@ class Handlers:
             **facts,
         )
 
+    def _gave_up(self, where: str) -> None:
+        if self._retried and where not in self._given_up:
+            self._given_up.add(where)
+            self._events.note("caught", kinds=self._retried, where=where, by="broad")
+
     def mark(self, tree: ast.Module, path: str, markers: Markers) -> None:
+        retried: list[ast.Try] = []
         for node in markable(tree):
-            if isinstance(node, ast.Try):
+            if isinstance(node, _LOOPS) and _retries(node):
+                retried += _retries(node)
+                where = place(path, node.lineno)
+                gave_up = functools.partial(self._gave_up, where)
+                node.orelse.insert(0, markers.statement(gave_up, node))
+            elif isinstance(node, ast.Try):
                 guarded = [*node.body, *node.orelse]
                 for handler in node.handlers:
                     if not isinstance(handler.body[-1], ast.Raise):
                         by = "broad" if _is_broad([handler.type]) else "narrow"
-                        reaction = _reaction(handler.body)
+                        reaction = "retries" if node in retried else _reaction(handler.body)
                         marker = self._marker(markers, guarded, handler, by=by, reaction=reaction)
                         handler.body.insert(0, marker)
             elif isinstance(node, ast.With) and called(node.items[0].context_expr) == "suppress":

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import traceback
 from typing import Any
 
 from ..events import Events
 from ..hooks import wrap
-from ..origins import OWN, origin, place
+from ..origins import LIBRARY, OWN, asking, origin, place
 
 _MOST = 20
 _RAISING_AGAIN = ("__get_result", "get")
@@ -31,9 +32,21 @@ class Tasks:
             self._keep(outcome[1])
         return set_(task, index, outcome)
 
+    def _gather(self, gather: Any, *tasks: Any, **keywords: Any) -> Any:
+        def keep(gathered: Any) -> None:
+            for result in () if gathered.cancelled() or gathered.exception() else gathered.result():
+                self._keep(result)
+
+        found = gather(*tasks, **keywords)
+        if keywords.get("return_exceptions") and asking(sys._getframe(1)):
+            found.add_done_callback(keep)
+        return found
+
     def attach(self, name: str, module: Any) -> None:
         if name == "concurrent.futures._base":
             wrap(module.Future, "set_exception", self._future)
+        elif name == "asyncio":
+            wrap(module, "gather", self._gather)
         elif name == "multiprocessing.pool":
             wrap(module.ApplyResult, "_set", self._applied)
             wrap(module.MapResult, "_set", self._applied)
@@ -42,7 +55,7 @@ class Tasks:
         for error in self._failures:
             stack = [(f.f_code, line) for f, line in traceback.walk_tb(error.__traceback__)]
             own = [(c.co_filename, line) for c, line in stack if origin(c.co_filename) == OWN]
-            remote = "RemoteTraceback" in type(error.__cause__).__name__
-            if (own or remote) and not any(code.co_name in _RAISING_AGAIN for code, _ in stack):
+            theirs = not own and any(origin(code.co_filename) == LIBRARY for code, _ in stack)
+            if not theirs and not any(code.co_name in _RAISING_AGAIN for code, _ in stack):
                 where = place(*own[0]) if own else ""
                 self._events.note("caught", kinds=[type(error).__name__], where=where, by="task")
