@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -112,13 +113,21 @@ class _Attempt:
         self.fresh.append(taken)
 
     def _judgement(self, state: Progress) -> Judgement:
-        """Fit to be posted: a caveat names the user's files."""
+        """Fit to be posted. What stands in quotes came from the user's files or output."""
+
+        def postable(text: str) -> str:
+            return re.sub(
+                r'"[^"]+"', lambda m: self.recorder.postable(m[0], state.claim.slow), text
+            )
+
         judged = state.judged
-        caveats = {text: self.recorder.postable(text, state.claim.slow) for text in judged.caveats}
-        reason = caveats.get(judged.reason or "", judged.reason)
-        if state.needs:
-            reason = "the run was cut off before this was decided"
-        return replace(judged, reason=reason, caveats=tuple(caveats.values()))
+        reason = "the run was cut off before this was decided" if state.needs else judged.reason
+        return replace(
+            judged,
+            reason=reason and postable(reason),
+            outputs_reason=judged.outputs_reason and postable(judged.outputs_reason),
+            caveats=tuple(map(postable, judged.caveats)),
+        )
 
     def record(self, progress: dict[str, Progress]) -> Measured:
         return Measured(

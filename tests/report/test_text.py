@@ -2,11 +2,12 @@
 
 import re
 import socket
+import sys
 from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
-from making import claim, expanded, make_case, measure, sleeping
+from making import QUIET, claim, expanded, make_case, measure, perfrepro, sleeping, write
 
 from perfrepro.model.conditions import Conditions
 from perfrepro.report.markdown import escape, fenced, table
@@ -56,3 +57,12 @@ def test_a_change_without_a_gap_is_not_presented_as_its_cause():
     )
     comment = Path("out/case/comment.md").read_text()
     assert "the gap it should explain is reversed" in comment and "why holds" not in comment
+
+
+def test_a_caveat_stands_wherever_its_verdict_does():
+    write("slow.py", "import time\ntry: 1 / 0; time.sleep(1)\nexcept Exception: time.sleep(0.2)")
+    words = ("compare", "slow.py", write("fast.py", ""), "--python", sys.executable, *QUIET)
+    said = perfrepro(*words).stdout
+    assert "Verdict: reproduced" in said and "Caveat:  The slow side caught ZeroDivision" in said
+    for name in ("report.md", "compare/comment.md", "verdicts.json"):
+        assert "caught ZeroDivisionError at slow.py:2" in Path("reports/compare", name).read_text()

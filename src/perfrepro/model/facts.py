@@ -25,6 +25,7 @@ class Result:
 
     call: int
     outputs: tuple[Leaf, ...] = ()
+    unchanged: bool = False  # the same as the one before, and so not stored again
 
 
 @dataclass(frozen=True)

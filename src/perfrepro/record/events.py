@@ -24,6 +24,7 @@ class Events:
     search_path: list[str] = field(default_factory=list)
     had_children: bool = False
     done: bool = False
+    _outputs: list[Any] = field(default_factory=list)  # of the last call that was captured
     _calling: tuple[float, float] | None = None  # since when, and the imports until then
 
     def _list(self, name: str) -> list[Any]:
@@ -38,10 +39,13 @@ class Events:
         if "reading" in result:
             self.facts["reading"] = min(self.facts.get("reading", 1e9), result["reading"])
         self.facts["reused"] = self.facts.get("reused") or result.get("reused", False)
-        if result["call"]:
-            self._list("later").append(result)
+        before, self._outputs = self._outputs, result.get("outputs", [])
+        if not result["call"]:
+            self.facts.update(outputs=self._outputs, unchecked=result.get("unchecked"))
+        elif self._outputs == before:
+            self._list("later").append({"call": result["call"], "unchanged": True})
         else:
-            self.facts.update(outputs=result.get("outputs", ()), unchecked=result.get("unchecked"))
+            self._list("later").append(result)
 
     def _paced(self, paced: dict[str, Any]) -> None:
         """Summed for set-up and for the calls, since it may happen in every one."""

@@ -9,6 +9,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.report.results import CaseResult, ClaimResult
 
+_WORTH_A_WORD = 0.01  # seconds
 _DECIDED = ("reproduced", "not-reproduced", "reversed")
 
 
@@ -65,8 +66,8 @@ def share(judged: Judgement) -> str:
 
 def remarks(judged: Judgement) -> list[str]:
     """What must stand beside a verdict. The caveat that decided it is its reason, too."""
-    reason = [judged.reason] if judged.reason and judged.reason not in judged.caveats else []
-    return reason + [f"Caveat: {text}" for text in judged.caveats]
+    caveats = [f"Caveat: {text}" for text in judged.caveats if text != judged.reason]
+    return [judged.reason, *caveats] if judged.reason else caveats
 
 
 def reported(text: str | None) -> str:
@@ -129,9 +130,10 @@ def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
 def imports(result: ClaimResult, case: CaseResult) -> str:
     """What a script's time leaves out, for each side."""
     cells = [case.cells[cell.name] for cell in result.claim.sides if cell.script]
-    seconds = [duration(cell.typical.imports) for cell in cells if cell.whole]
-    is_whole = len(seconds) == 2 and result.claim.metric == "total"
-    return f"; the imports take {' and '.join(seconds)}" if is_whole else ""
+    seconds = [cell.typical.imports for cell in cells if cell.whole]
+    if len(seconds) < 2 or result.claim.metric != "total" or max(seconds) < _WORTH_A_WORD:
+        return ""
+    return f"; the imports take {' and '.join(map(duration, seconds))}"
 
 
 def without_gap(result: ClaimResult, case: CaseResult) -> str | None:

@@ -1,5 +1,5 @@
 import pytest
-from making import compared, judged, make_case, measure, sleeping
+from making import compared, judged, make_case, measure, sleeping, write
 
 START = "import os, pathlib, sqlite3, time\nfar = pathlib.Path('../far.txt')\n"
 FAST = START + "time.sleep(0.1)"
@@ -59,3 +59,17 @@ def test_each_sample_of_a_case_starts_from_a_clean_copy():
     variants = {"slow": {"script": "slow.py"}, "fast": sleeping(5)}
     found = judged(measure(make_case(variants, files={"slow.py": code})))["gap"]
     assert (found.verdict, found.caveats) == ("reproduced", ())
+
+
+def test_code_that_is_edited_between_rounds_decides_nothing():
+    write("mine.py", "")
+    found = compared(f"{START}import mine\ntime.sleep(0.3)", "open('mine.py', 'a').write('#')")
+    assert found.verdict == "inconclusive" and 'measured, in "mine.py"' in found.caveats[0]
+
+
+def test_a_caveat_shows_no_value_of_the_shell(monkeypatch):
+    monkeypatch.setenv("RUN_NAME", "private")
+    monkeypatch.setenv("SIDE", "first")
+    code = "f = os.environ['RUN_NAME']\nif not os.path.exists(f): time.sleep(0.5); open(f, 'w')"
+    (caveat,) = compared(START + code, FAST).caveats
+    assert "its first process" in caveat and '"$RUN_NAME"' in caveat

@@ -54,9 +54,8 @@ def _first_is_unlike(grounds: Grounds, side: int) -> Iterator[Caveat]:
             or metric == "printed"
         )
     if unlike:
-        left = f"left {file} for later ones, and took" if file else "took"
-        text = f"its first process {left} {seconds / usual:.2g} times as long as they did"
-        text = text if file else text.replace("as they did", "as later ones")
+        text = f"its first process took {seconds / usual:.1f} times as long as later ones"
+        text += f', and left "{file}" for them' if file else ""
         yield Caveat(
             f"{grounds.name(side)} is not alike in all rounds: {text}. {_REMEDY}",
             grounds.changes_with(side, seconds),
@@ -70,14 +69,24 @@ def _reads_the_other(grounds: Grounds, side: int) -> Iterator[Caveat]:
     made = set.intersection(*map(_written, theirs)).difference(*map(_written, ours))
     if files := made & set().union(*(_inherited(sample, since) for sample in ours)):
         yield Caveat(
-            f"{grounds.name(side)} reads {os.path.basename(min(files))}, which the other side "
+            f'{grounds.name(side)} reads "{os.path.basename(min(files))}", which the other side '
             "writes, so it may be spared that work. Give each side files of its own.",
             grounds.changes_with(side),
         )
 
 
+def _edited(grounds: Grounds, side: int) -> Iterator[Caveat]:
+    first, *later = (sample.code or {} for sample in grounds.samples(side))
+    for name, stamp in first.items():
+        if name.endswith(".py") and any(code.get(name, stamp) != stamp for code in later):
+            text = f'changed while it was measured, in "{os.path.basename(name)}". Run it again.'
+            yield Caveat(f"{grounds.name(side)} {text}", overturns=True)
+            return
+
+
 def leftovers(grounds: Grounds) -> Iterator[Caveat]:
     for side in range(len(grounds.claim.sides)):
+        yield from _edited(grounds, side)
         yield from _first_is_unlike(grounds, side)
         if not grounds.claim.sizes:
             yield from _reads_the_other(grounds, side)

@@ -253,5 +253,5 @@ def compare(
     if not tally.whole:
         tally.findings.append(unchecked("more is printed than is kept"))
     if other := _other_file(ours, theirs):
-        tally.findings.append(unchecked(f"the sides do not write {other} alike"))
+        tally.findings.append(unchecked(f'the sides do not write "{other}" alike'))
     return tally.verdict()

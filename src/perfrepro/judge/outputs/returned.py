@@ -20,7 +20,10 @@ def uses_tf32(samples: Sequence[Sample]) -> bool:
 
 
 def _by_call(sample: Sample) -> dict[int, tuple[Leaf, ...]]:
-    return {0: sample.outputs, **{result.call: result.outputs for result in sample.later}}
+    found, outputs = {0: sample.outputs}, sample.outputs
+    for result in sample.later:
+        outputs = found[result.call] = outputs if result.unchanged else result.outputs
+    return found
 
 
 def _over_calls(slow: Sample, fast: Sample, limit: float, stated: bool) -> Equivalence:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import sys
 import threading
 import time
@@ -101,21 +102,26 @@ class Stacks(threading.Thread):
         ctypes.CDLL(None).prctl(_PR_SET_TIMERSLACK, 1, 0, 0, 0)
         # One step of this runs no bytecode, so the main thread cannot move on between our waking
         # and our look. A long call that held the GIL would otherwise be charged to what follows.
+        # No garbage is collected during a look: on Python 3.11 reading a frame could start that,
+        # and a callback such as JAX's would let the main thread end the frame, and crash us.
         looks = zip(
             map(sys.setswitchinterval, repeat(_PROMPT)),
             map(time.sleep, repeat(_INTERVAL)),
             map(sys.setswitchinterval, repeat(_PATIENT)),
+            iter(gc.get_threshold, None),
+            map(gc.set_threshold, repeat(0)),
             iter(sys._current_frames, None),
             iter(self._clock, None),
             map(getattr, repeat(self._imports), repeat("inside")),
         )
         last = self._clock()
         while self._watching:
-            *_, frames, now, importing = next(looks)
+            *_, thresholds, _, frames, now, importing = next(looks)
             if not importing:
                 site, labels = self._read(frames)
                 self.moments.append(((last + now) / 2, now - last, site, (*labels, *self._tick())))
             frames.clear()  # or the frames' variables would live on
+            gc.set_threshold(*thresholds)
             last = now
 
     def stop(self) -> None:
