@@ -57,4 +57,5 @@ def test_a_collection_that_frees_the_gil_does_not_crash_the_observer():
         for n in range(100_000):
             descend(n % 60), other(n % 90)
     """
-    assert answer("diagnose", write("busy.py", code), "--python", sys.executable)["failure"] is None
+    found = answer("diagnose", write("busy.py", code), "--python", sys.executable)
+    assert found["busiest"] and found["seconds"] > 0.3

@@ -16,6 +16,7 @@ _VALUE = re.compile(
     rf"|(?P<plain>{NUMBER}))",
     re.I,
 )
+_JOINED = re.compile(r"(\d ?(?:min(?:ute)?s?|h|hrs?|hours?))(?:,? and|,) (?=\d)", re.I)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _MORE_IS_BETTER = re.compile(
     r"^(?!.*(?:time|took|elapsed)).*(?:throughput|bandwidth|speed|(?<![a-z])rate(?![a-z]))", re.I
@@ -90,7 +91,7 @@ def _qualifiers(line: str, label: re.Match[str]) -> str:
 
 
 def _after_label(line: str, label: re.Match[str]) -> Figure | None:
-    whole = line[label.end() : label.end() + _LONGEST].replace(" 0 days ", " ")
+    whole = _JOINED.sub(r"\1 ", line[label.end() : label.end() + _LONGEST].replace(" 0 days ", " "))
     # What stands in brackets describes the figure: step time (batch 32): 0.5 s.
     rest = _BRACKETS.sub(lambda found: " " * len(found[0]), whole)
     chosen = _choose(rest if re.search(r"\d", rest) else whole, whole)
@@ -98,6 +99,8 @@ def _after_label(line: str, label: re.Match[str]) -> Figure | None:
         return None
     found, direct = chosen
     lead = re.split(r"[\d,;|:]", line[: label.start()][-40:])[-1]
+    if heading := re.match(r"[^\d:]*[(\[][^\d:]*[)\]](?=:)", line[: label.start()]):
+        lead = f"{heading[0]} {lead}"  # latency (ms): mean=5 median=4
     read = _read(found, direct, lead + label[0] + whole[: found.start()], whole[found.start() :])
     return read if read and 0 < read.value < math.inf else None
 

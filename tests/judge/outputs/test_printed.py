@@ -36,6 +36,7 @@ FORMS = [
     "Fraction(1, {})",
     "Decimal('1.{}')",
     "loss=0.{}",
+    "Top-5 ids: [9, 8{}]",
     "loss:0.{},",
     "The answer is {}.",
     "accuracy 9{}%",
@@ -73,6 +74,8 @@ def test_each_form_of_a_result_is_compared(form, on_stderr):
             "| name | time (s) | loss |\n|--|--|--|\n| a | 0.7 | 0.5 |",
             "| name | time (s) | loss |\n| a | 0.1 | 0.5 |",
         ),
+        ("sum 45\nmax abs diff vs reference: 0.0", "sum 45\nmax abs diff vs reference: 2.4e-07"),
+        ("sum 45\nLatency (ms): mean=50.1 max=90.1", "sum 45\nLatency (ms): mean=9.1 max=9.2"),
         ("loop: 45", "vectorized: 45"),
         ("sum 45.0", "sum 45"),
         ("loss 0.12345678", "loss 0.1235"),
@@ -134,7 +137,11 @@ def test_agreeing_on_what_is_no_result_proves_nothing(text):
         ("loss 0.5\nmean wait: 12.5 min", "loss 0.5\nmean wait: 99.0 min", "unchecked"),
         ("loss 0.5\nresidual 1e-17", "loss 0.5\nresidual 3e-16", "unchecked"),
         ("loss nan", "loss 0.5", "differ"),
-        ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.5", "differ"),
+        ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.9", "differ"),
+        ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.5\nloss 0.35", "unchecked"),
+        ("accuracy: 0.9125", "accuracy: 91.25%", "unchecked"),
+        ("loss 0.5\nThe image is a cat", "loss 0.5\nThe image is a dog", "unchecked"),
+        ("loss 0.5\nbatch: [1, 2]", "loss 0.5\nbatch: [1, 3]", "unchecked"),
         ("[0.1 0.2 ... 0.9]", "[0.1 0.3 ... 0.9]", "differ"),
         ("WARNING:root:energy 1.5\nsum 1", "WARNING:root:energy 2.5\nsum 1", "differ"),
         ("loss 0.5\naccuracy 0.9", "loss 0.5", "unchecked"),
@@ -196,7 +203,13 @@ def test_a_result_may_hide_in_output_that_is_not_kept():
 
 @pytest.mark.parametrize(
     ("fast", "answer"),
-    [("out.csv 123", "match"), ("out.csv 000", "unchecked"), ("", "unchecked")],
+    [
+        ("out.csv 123", "match"),
+        ("out.csv 000", "unchecked"),
+        ("own.csv 000", "unchecked"),
+        ("own.csv 123", "match"),
+        ("", "unchecked"),
+    ],
 )
 def test_printed_results_do_not_vouch_for_a_file_that_differs(fast, answer):
     def code(seconds, name=None, text=None):

@@ -84,7 +84,7 @@ def swallowed(grounds: Grounds) -> Iterator[Caveat]:
             everywhere = all(key in other for other in found)
             if everywhere and side:
                 continue
-            who = "Each side" if everywhere else grounds.name(side)
+            who = grounds.name(side) + ", like the other," * everywhere
             if caught.reaction == "works":
                 text = "and went another way, so it may not measure what it is meant to."
                 yield Caveat(f"{who} {_told(caught)} {text}", overturns=False)

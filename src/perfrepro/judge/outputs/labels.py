@@ -20,21 +20,24 @@ _RESULT = _words(
 )
 _TIMING = _words(
     "(?:run|wall|cpu)?time timer timing took take elapsed duration latency wall eta throughput "
-    "speed speedup second sec ms dt fps"
+    "speed speedup second sec ms dt fps mfu flop"
 )
 _SETTING = _words(
     "thread worker core cpu gpu cuda device pid port rank job process batch bs chunk version "
     "python torch jax numpy tensorflow keras memory mem rss ram cache cached jit compile compiled "
-    "mode backend method impl implementation variant dtype id attempt retry available using "
+    "mode backend method impl implementation variant dtype attempt retry available using "
     "verbose debug"
 )
 _DETAIL = _words(
     "epoch step iter iteration it round trial run repeat rep fold n num number size shape dim len "
     "length layer hidden width depth sample example image row column item param parameter seed lr "
     "rate momentum dropout decay progress processed loaded done finished completed config "
-    "saved wrote written generated created read trained ran"
+    "saved wrote written created read trained ran"
 )
 _EXTENT = _words("shape size dim len length")
+STATISTIC = _words(r"mean avg average median min max std stdev var p\d+ best worst total")
+# A script's own check against a reference, which is zero up to rounding on either side.
+DEVIATION = re.compile(r"\b(diff|difference|deviation|abs err|abs error|max err|max error)\b")
 
 
 def role_of(label: str) -> tuple[Role, bool]:

@@ -1,22 +1,21 @@
 """Whether two scripts print the same results."""
 
 import math
-import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from perfrepro.judge.outputs import arrays
 from perfrepro.judge.outputs.equivalence import TOLERANCES, Equivalence, unchecked, worst
+from perfrepro.judge.outputs.labels import DEVIATION
 from perfrepro.judge.outputs.values import Value, values_of
+from perfrepro.judge.outputs.written import unlike_file
 from perfrepro.judge.readings import total
 from perfrepro.judge.streams import shown
 from perfrepro.model.sample import Sample
 
 _ENOUGH_DIGITS = 3  # to tell rounding from another value
 _NO_CLOCK_REPEATS = 5  # significant digits; a "time" that keeps so many is a result
-_LOG = re.compile(r"(?<![a-z])(log|cache|tmp|timing|time|progress|debug)s?(?![a-z])[^/]*$", re.I)
 _EPSILON = 1.2e-7
 _CHANGING = "a result changes from run to run; seed what is random"
 
@@ -113,8 +112,10 @@ def _side(samples: Sequence[Sample], limit: float) -> _Side:
                     continue
                 value = replace(value, role="detail")
             if not stays:
-                changing |= value.role == "result" and not _looks_timed(column, samples, False)
-            elif not _looks_timed(column, samples, True):
+                changing |= value.role == "result" and not _looks_timed(
+                    column, samples, repeats=False
+                )
+            elif not _looks_timed(column, samples, repeats=True):
                 kept.setdefault(label, []).append(value)
     return _Side(kept, changing, frozenset(unordered))
 
@@ -154,16 +155,33 @@ class _Tally:
 
     def _differs(self, a: Value, b: Value, error: float) -> None:
         roles = {a.role, b.role}
-        if "setting" in roles:
+        numbers = [float(one.text) for one in (a, b) if a.kind == b.kind == "number"]
+        if "setting" in roles or (
+            numbers and DEVIATION.search(a.label) and max(map(abs, numbers)) <= self.limit
+        ):
             self.settings = True
+        elif (
+            numbers
+            and math.isclose(numbers[0] * a.scale, numbers[1] * b.scale, rel_tol=0.01)
+            and a.scale != b.scale
+        ):
+            self.findings.append(unchecked("only one side prints a value in percent"))
         elif "text" in (a.kind, b.kind):
             self.findings.append(unchecked("the sides print different words"))
-        elif a.kind == b.kind == "number" and arrays.are_noise(float(a.text), float(b.text)):
+        elif numbers and arrays.are_noise(*numbers):
             self.findings.append(unchecked(arrays.NOISE))
         elif "elided" not in (a.kind, b.kind):
             reason = f"{a.text[:40]} is printed against {b.text[:40]}"
             found = Equivalence("differ", error, self.limit, reason)
             (self.findings if roles == {"result"} else self.details).append(found)
+
+    def _ends_among(self, ours: list[Value], theirs: list[Value]) -> bool:
+        found = (
+            _errors([ours[end]], [one], self.limit, self.stated)
+            for end in (0, -1)
+            for one in theirs
+        )
+        return any(error <= self.limit for (error,) in found)
 
     def _unequal_in_number(self, ours: list[Value], theirs: list[Value]) -> None:
         results = [value for value in (*ours, *theirs) if value.role == "result"]
@@ -174,7 +192,11 @@ class _Tally:
             results and ours and theirs
         ):
             self.findings.append(unchecked(reason))
-            if ours and theirs and ours[-1].label == theirs[-1].label:
+            # One series, logged more or less often, would share a value.
+            same_label = ours and theirs and ours[-1].label == theirs[-1].label
+            if same_label and not (
+                self._ends_among(ours, theirs) or self._ends_among(theirs, ours)
+            ):
                 self.add(ours[-1:], theirs[-1:])
 
     def add(self, ours: list[Value], theirs: list[Value]) -> None:
@@ -222,20 +244,6 @@ def _is_whole(samples: Sequence[Sample]) -> bool:
     return True
 
 
-def _written(samples: Sequence[Sample]) -> dict[str, str]:
-    """The files that every run writes alike, with their checksums. A log is no result."""
-    runs = ({(f.path, f.checksum) for f in sample.files if f.checksum} for sample in samples)
-    return {path: checksum for path, checksum in set.intersection(*runs) if not _LOG.search(path)}
-
-
-def _other_file(ours: Sequence[Sample], theirs: Sequence[Sample]) -> str | None:
-    """Bytes that differ may be rounding, so a file can only keep outputs from matching."""
-    a, b = _written(ours), _written(theirs)
-    writes = any(file.written for sample in theirs for file in sample.files)
-    unlike = [path for path in a if (b.get(path, a[path]) != a[path] if writes else True)]
-    return os.path.basename(min(unlike)) if unlike else None
-
-
 def compare(
     ours: Sequence[Sample], theirs: Sequence[Sample], tf32: bool, tolerance: float | None
 ) -> Equivalence:
@@ -252,6 +260,6 @@ def compare(
             tally.add([a[0], a[-1]], [b[0], b[-1]])
     if not tally.whole:
         tally.findings.append(unchecked("more is printed than is kept"))
-    if other := _other_file(ours, theirs):
+    if other := unlike_file(ours, theirs):
         tally.findings.append(unchecked(f'the sides do not write "{other}" alike'))
     return tally.verdict()

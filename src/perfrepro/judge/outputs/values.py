@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from perfrepro.judge.outputs.labels import Role, label_of, role_of
+from perfrepro.judge.outputs.labels import STATISTIC, Role, label_of, role_of
 from perfrepro.judge.outputs.tables import labelled
 from perfrepro.judge.streams import Line, Shown
 from perfrepro.judge.units import unit_after, unit_within
@@ -26,7 +26,7 @@ _TOKEN = re.compile(
     r"(?P<bracket>[\[\](){}])|(?P<dots>(?<![\w.])\.\.\.(?![\w.]))"
     r"|(?<![\w.])(?P<digest>0x[0-9a-f]+|(?=\d*[a-f])(?=[a-f]*\d)(?!\d+e\d{1,3}\b)[0-9a-f]{8,})\b"
     r"|\b(?P<word>(?-i:True|False|None|true|false))\b"
-    r"|(?:(?<![\w.])|(?<=[\d.])(?=[-+]))(?P<number>[-+]?(?:(?P<grouped>\d{1,3}(?:,\d{3})+(?!\d)"
+    r"|(?:(?<![\w.])(?<![a-z]-)|(?<=[\d.])(?=[-+]))(?P<number>[-+]?(?:(?P<grouped>\d{1,3}(?:,\d{3})+(?!\d)"
     rf"(?:\.\d+)?)|{_DIGITS}|(?:nan|inf(?:inity)?)(?=j?\b)))(?P<suffix>[^\W\d_]*)"
     r"|(?P<quote>(?<!\w)(?:'[^'\d][^']{0,200}'|\"[^\"\d][^\"]{0,200}\")(?!\s?:))",
     re.I,
@@ -43,7 +43,7 @@ class Value:
     role: Role
     named: bool = False  # its label calls it a result
     listed: bool = False  # it stands in an array, a list or a tuple
-    scale: float = 1.0  # of a timing's unit
+    scale: float = 1.0  # of its unit: a timing's, or percent
 
     @property
     def is_whole(self) -> bool:
@@ -63,6 +63,8 @@ def _number(value: Value, suffix: str, before: str, after: str) -> Value:
         return replace(value, role="timing", scale=unit.scale if unit else 1.0)
     if re.match(r"\s?[kmgt]i?b\b", suffix + after, re.I):
         return replace(value, role="setting")
+    if after.startswith("%") and value.role != "timing":
+        value = replace(value, scale=0.01)
     if value.named or value.role == "timing":
         return value
     if value.is_whole and value.role == "result" and re.match(r"[\d, x]*\)\s*:", suffix + after):
@@ -84,7 +86,7 @@ def _number(value: Value, suffix: str, before: str, after: str) -> Value:
 
 
 def _in_context(value: Value, line: Line, is_prose: bool) -> Value:
-    is_measure = value.named and value.kind == "number" and not value.is_whole
+    is_measure = value.named and value.kind == "number" and "." in value.text
     if line.warns and is_prose and not is_measure and value.role != "timing":
         return replace(value, role="setting")
     if value.role != "result":
@@ -103,11 +105,11 @@ def _in_context(value: Value, line: Line, is_prose: bool) -> Value:
     )
 
 
-def _words(line: Line, label: str, text: str) -> list[Value]:
-    """What a line without numbers may tell as a result: `label: cat`, or `PASSED`."""
+def _words(line: Line, label: str, text: str, told: bool) -> list[Value]:
+    """What a line without numbers may tell as a result: `label: cat`, `it is a cat`, `PASSED`."""
     role, named = role_of(label)
-    if label and role == "result" and (named or not (line.early or line.on_stderr)):
-        return [Value(text, "text", label, role, named)]
+    if label and (role == "result" or told) and (named or not (line.early or line.on_stderr)):
+        return [Value(text, "text", label, "result", named)]
     status = _STATUS.search(text)
     return [Value(status[0].lower(), "text", "status", "result", bool(status[1]))] if status else []
 
@@ -138,8 +140,13 @@ class _Reader:
 
     def _value(self, found: re.Match[str], before: str) -> Value:
         listed = self._depth > 0 and not label_of(before.rpartition("[")[2].rpartition("(")[2])
-        self._label = label_of(before) or self._label
+        label = label_of(before)
+        # In "latency: mean=5 max=9", the second number is a time too.
+        in_series = STATISTIC.search(self._label) and role_of(self._label)[0] == "timing"
+        if not (in_series and STATISTIC.fullmatch(label)):
+            self._label = label or self._label
         role, named = role_of(self._label)
+        role = "detail" if listed and role == "setting" else role  # a list is too much to pass over
         if found["number"]:
             number = re.sub("[,_]", "", found["number"]).lower().removeprefix("+")
             value = Value(number, "number", self._label, role, named, listed)
@@ -171,7 +178,8 @@ class _Reader:
         if self._carried:
             self._label = label_of(name)
         elif not (values or line.warns):
-            values += _words(line, label_of(name), rest.strip())
+            name, _, rest = text.rpartition(":" if colon or line.early else " is ")
+            values += _words(line, label_of(name), rest.strip(), told=not colon)
         yield from values
 
 
