@@ -7,7 +7,9 @@ rule write_report:
         record=report(layout.VERDICTS, category="Verdicts"),
         text=report(layout.REPORT_TEXT, category="Verdicts"),
         samples=report(layout.SAMPLES, category="Verdicts"),
-        plots=report(directory(layout.PLOT_COPIES), patterns=["{case}.{plot}.png"], category="{case}"),
+        plots=report(
+            directory(layout.PLOT_COPIES), patterns=["{case}.{plot}.png"], category="{case}"
+        ),
     log:
         layout.REPORT_LOG,
     localrule: True
