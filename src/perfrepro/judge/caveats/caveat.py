@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_high
 
 from perfrepro.judge import intervals, rules
 from perfrepro.judge.readings import Row
@@ -43,9 +44,9 @@ class Grounds:
     def seconds(self) -> list[float]:
         """Of each side, as the median over rounds."""
         columns = zip(*(row.readings for row in self.rows), strict=True)
-        return [sorted(one.seconds for one in column)[len(column) // 2] for column in columns]
+        return [median_high(one.seconds for one in column) for column in columns]
 
-    def verdict_at(self, seconds: Sequence[float]) -> Verdict:
+    def _verdict_at(self, seconds: Sequence[float]) -> Verdict:
         """If the sides took exactly this long."""
         seconds = [max(one, 1e-9) for one in seconds]
         if self.claim.sizes:
@@ -56,11 +57,20 @@ class Grounds:
         exact = intervals.Interval(value, value, value)
         return rules.RULES[self.claim.kind](exact, self.claim.threshold, True)
 
+    def changes_at(self, seconds: Sequence[float]) -> bool:
+        """Whether the verdict would be another if the sides took this long."""
+        return self._verdict_at(seconds) != self._verdict_at(self.seconds)
+
+    @property
+    def finds_no_gap(self) -> bool:
+        """Whether equal sides would get the same verdict."""
+        return not self.changes_at([1.0] * len(self.claim.sides))
+
     def changes_with(self, side: int, seconds: float = math.inf) -> bool:
         """Whether the verdict would be another if this side's true time were `seconds`."""
         other = [*self.seconds[:side], min(seconds, 1e30), *self.seconds[side + 1 :]]
         # A side that is in truth slower passes through every ratio on the way.
-        return self.verdict_at(other) != self.verdict_at(self.seconds)
+        return self.changes_at(other)
 
     def in_metric(self, call: int) -> bool:
         return call >= 0 or self.claim.metric == "total"

@@ -6,6 +6,7 @@ from statistics import median
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
 from perfrepro.judge.readings import reading, serves
+from perfrepro.model.conditions import Conditions
 from perfrepro.model.sample import Sample
 
 _APART = 1.25  # between the first process and later ones, where a file explains it
@@ -50,7 +51,7 @@ def _first_is_unlike(grounds: Grounds, side: int) -> Iterator[Caveat]:
     else:  # a cold disk and a busy machine pass, and are no part of the code
         unlike = seconds > max(max(later) * _FAR_APART, usual + _LEAST_SECONDS) and not (
             first.disk_reads > 2 * max(s.disk_reads for s in samples[1:]) + 100
-            or first.busy > 0.25
+            or first.busy > Conditions.busy_limit
             or metric == "printed"
         )
     if unlike:

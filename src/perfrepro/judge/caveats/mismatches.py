@@ -21,7 +21,7 @@ def other_figures(grounds: Grounds) -> Iterator[Caveat]:
     for one in ours[1:]:
         other = next((other for other in theirs if other.name == one.name), None)
         values = [1 / f.value if grounds.claim.slow.rate else f.value for f in (one, other) if f]
-        if other and grounds.verdict_at(values) != grounds.verdict_at(grounds.seconds):
+        if other and grounds.changes_at(values):
             yield Caveat(
                 f'The label "{grounds.claim.slow.figure}" fits the figures named "{ours[0].name}" '
                 f'and "{one.name}", which give different verdicts. Give the whole label.',

@@ -34,13 +34,11 @@ def _observed(grounds: Grounds) -> Iterator[Caveat]:
     side = shares.index(max(shares))
     paced = max((p for s in grounds.samples(side) for p in s.paced), key=lambda one: one.seconds)
     rest = [seconds * (1 - share) for seconds, share in zip(grounds.seconds, shares, strict=True)]
-    changes = grounds.verdict_at(rest) != grounds.verdict_at(grounds.seconds)
     # That part would be as long whichever side is slower, so it can hide any gap.
-    hides = grounds.verdict_at([1.0 for _ in sides]) == grounds.verdict_at(grounds.seconds)
     yield Caveat(
         f"{grounds.name(side)} decides for itself how long it runs ({paced.by} at {paced.where}, "
         f"{shares[side]:.0%} of its time), and that time says nothing of speed. {_remedy(grounds)}",
-        shares[side] >= _MOST_OF_IT or changes or hides,
+        shares[side] >= _MOST_OF_IT or grounds.changes_at(rest) or grounds.finds_no_gap,
     )
 
 

@@ -78,7 +78,6 @@ def swallowed(grounds: Grounds) -> Iterator[Caveat]:
         {(one.kinds[0], one.operation): one for s in grounds.samples(side) for one in _swallowed(s)}
         for side in sides
     ]
-    no_gap = grounds.verdict_at([1.0 for _ in sides]) == grounds.verdict_at(grounds.seconds)
     for side in sides:
         for key, caught in list(found[side].items())[:2]:
             everywhere = all(key in other for other in found)
@@ -93,7 +92,7 @@ def swallowed(grounds: Grounds) -> Iterator[Caveat]:
             expected = caught.by == "narrow" or "ImportError" in caught.kinds
             excused = expected and grounds.judged.outputs == "match"
             text = "so it may have skipped work. Mend that error, or let it end the run."
-            overturns = no_gap if everywhere else grounds.changes_with(side)
+            overturns = grounds.finds_no_gap if everywhere else grounds.changes_with(side)
             yield Caveat(f"{who} {_told(caught)}, {text}", overturns and not excused)
 
 

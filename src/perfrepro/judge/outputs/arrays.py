@@ -11,7 +11,7 @@ from perfrepro.model.facts import Leaf
 _LEAST_WITNESSES = 4  # elements whose rounding errors tell how large those of an array are
 _NOISE_SPREAD = 20
 _EPSILONS = {"float64": 2e-16, "complex128": 2e-16, "float16": 1e-3, "bfloat16": 8e-3}
-_FLOAT32_EPSILON = 1.2e-7
+FLOAT32_EPSILON = 1.2e-7
 _LARGEST_NOISE = 2e-7
 NOISE = "two tiny values differ, which may both be a rounded zero"
 
@@ -87,7 +87,7 @@ def compare(
             return Equivalence("differ", reason=reason)
         if a.names and b.names and a.names != b.names:
             doubt = "the results have other keys, or another index"
-        epsilon = max(_EPSILONS.get(leaf.dtype, _FLOAT32_EPSILON) for leaf in (a, b))
+        epsilon = max(_EPSILONS.get(leaf.dtype, FLOAT32_EPSILON) for leaf in (a, b))
         picks = errors(a.picks, b.picks, limit, epsilon) if a.picks and b.picks else []
         error = max(errors(a.values, b.values, limit, epsilon) + picks, default=0.0)
         if math.isinf(error):

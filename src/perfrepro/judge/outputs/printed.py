@@ -16,7 +16,6 @@ from perfrepro.model.sample import Sample
 
 _ENOUGH_DIGITS = 3  # to tell rounding from another value
 _NO_CLOCK_REPEATS = 5  # significant digits; a "time" that keeps so many is a result
-_EPSILON = 1.2e-7
 _CHANGING = "a result changes from run to run; seed what is random"
 
 
@@ -40,7 +39,7 @@ def _errors(
     groups = [[i] for i in numbers if not ours[i].listed] + [[i for i in numbers if ours[i].listed]]
     for group in groups:
         x, y = ([float(side[i].text) for i in group] for side in (ours, theirs))
-        for i, error in zip(group, arrays.errors(x, y, limit, _EPSILON), strict=True):
+        for i, error in zip(group, arrays.errors(x, y, limit, arrays.FLOAT32_EPSILON), strict=True):
             a, b = ours[i], theirs[i]
             if a.is_whole and b.is_whole and not stated:
                 found[i] = max(error, 2 * limit) * (int(a.text) != int(b.text))
