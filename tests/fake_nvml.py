@@ -1,9 +1,13 @@
 """An NVIDIA driver, faked where pynvml would call it."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import SimpleNamespace
 
 import pynvml
+
+MPS = 2**22 + 1
 
 
 @dataclass
@@ -13,6 +17,9 @@ class Device:
     instances: list = field(default_factory=list)
     pids: list = field(default_factory=list)
     throttling: int = 0
+    capability: tuple = (8, 6)
+    shares: dict | None = None  # percent by process; None where the driver cannot tell
+    mps_clients: list = field(default_factory=list)
 
 
 def install(monkeypatch, cuda=13000):
@@ -28,6 +35,26 @@ def install(monkeypatch, cuda=13000):
         if index >= len(board.instances):
             raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_FOUND)
         return board.instances[index]
+
+    def entries(device):
+        """What `fake_cuda` wrote for the processes that are alive."""
+        files = Path(os.environ.get("CUDA_FAKE", "/absent")).glob(f"{device.uuid} *")
+        found = {int(file.name.split()[1]): file for file in files}
+        return {pid: file for pid, file in found.items() if Path(f"/proc/{pid}").exists()}
+
+    def listed(pids):
+        return [SimpleNamespace(pid=pid) for pid in pids]
+
+    def utilization(device, since):
+        if device.shares is None:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_SUPPORTED)
+        recent = [
+            pid for pid, file in entries(device).items() if file.stat().st_mtime * 1e6 > since
+        ]
+        shares = dict.fromkeys(recent, 90) | device.shares
+        if not shares or os.environ.get("CUDA_FAKE_FAULT") == "no-load":
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_FOUND)
+        return [SimpleNamespace(pid=pid, smUtil=share) for pid, share in shares.items()]
 
     answers = {
         "Init": lambda: None,
@@ -45,9 +72,23 @@ def install(monkeypatch, cuda=13000):
         "DeviceGetClockInfo": lambda board, clock: 1400,
         "DeviceGetTemperature": lambda board, sensor: 61,
         "DeviceGetCurrentClocksThrottleReasons": lambda board: board.throttling,
-        "DeviceGetComputeRunningProcesses": lambda d: [SimpleNamespace(pid=p) for p in d.pids],
+        "DeviceGetComputeRunningProcesses": lambda d: listed([*d.pids, *entries(d)]),
+        "DeviceGetMPSComputeRunningProcesses": lambda device: listed(device.mps_clients),
+        "SystemGetProcessName": lambda pid: "nvidia-cuda-mps-server" if pid == MPS else "python",
+        "DeviceGetProcessUtilization": utilization,
+        "DeviceGetCudaComputeCapability": lambda board: board.capability,
     }
     for name, answer in answers.items():
         monkeypatch.setattr(pynvml, f"nvml{name}", answer)
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    return boards
+
+
+def with_cuda(monkeypatch, folder, fault=""):
+    """Also the half of the driver that torch talks to."""
+    boards = install(monkeypatch)
+    boards[0].shares = {}
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "fake_cuda"))
+    monkeypatch.setenv("CUDA_FAKE", str(folder))
+    monkeypatch.setenv("CUDA_FAKE_FAULT", fault)
     return boards

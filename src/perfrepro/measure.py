@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfrepro.environments import cache
+from perfrepro.environments.system import require_system
 from perfrepro.errors import BuildError
 from perfrepro.host import turns
 from perfrepro.host.gpu import Gpu, find_gpu
@@ -40,7 +41,9 @@ def _usable(environment: Environment, device: str, gpu: Gpu | None) -> Environme
         if device == "cuda" and gpu is None:
             raise BuildError("the device is cuda, but this node shows no NVIDIA GPU")
         if gpu:
-            gpu.require(environment.cuda)
+            gpu.require(environment.cuda, environment.packages)
+        if environment.locked:
+            require_system()
         if not os.access(environment.interpreter, os.X_OK):
             raise BuildError(
                 "this node cannot see its interpreter; on a cluster, set PERFREPRO_CACHE "

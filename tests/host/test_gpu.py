@@ -4,12 +4,14 @@ from pathlib import Path
 
 import fake_nvml
 import pytest
-from making import OWN, against, claim, journal_lines, judged, make_case, measure
+from making import OWN, against, claim, journal_lines, judged, make_case, measure, printing
 
 from perfrepro.environments.build import build
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.errors import InputError
 from perfrepro.host.gpu import choose_device, find_gpu
+from perfrepro.host.gpu_load import GpuWatch
+from perfrepro.judge.outcome import disturbance
 from perfrepro.pipeline.health import checks
 
 
@@ -74,10 +76,58 @@ def test_a_sample_uses_the_gpu_that_is_described_and_throttling_is_only_recorded
 
 def test_another_process_on_the_gpu_repeats_the_round(boards, tmp_path):
     boards[0].pids = [1]
-    found = judged(measure(scripts(tmp_path), device="cuda"))["gap"]
+    boards[0].shares = {1: 100}
+    found = judged(measure(scripts(tmp_path), device="cuda", busy_limit=0.99))["gap"]
     assert found.verdict == "inconclusive" and "another process used the GPU" in found.reason
     boards[0].pids = []
-    assert judged(measure("case", device="cuda"))["gap"].verdict == "reproduced"
+    assert judged(measure("case", device="cuda", busy_limit=0.99))["gap"].verdict == "reproduced"
+
+
+@pytest.mark.parametrize(
+    ("pids", "clients", "shares", "limit", "disturbs"),
+    [
+        ([1], [], {}, 0.25, False),  # an idle notebook
+        ([1], [], {1: 3}, 0.25, False),  # a remote desktop
+        ([1], [], {1: 60}, 0.25, True),
+        ([1], [], {77: 60}, 0.25, False),  # the sample before this one
+        ([1], [], None, 0.25, True),  # MIG, where the driver cannot tell
+        ([1], [], None, 1, False),
+        ([fake_nvml.MPS], [], {fake_nvml.MPS: 90}, 0.25, False),
+        ([fake_nvml.MPS], [1], {fake_nvml.MPS: 90}, 0.25, True),
+    ],
+)
+def test_only_a_neighbour_that_may_be_working_disturbs(
+    boards, pids, clients, shares, limit, disturbs
+):
+    boards[0].pids, boards[0].mps_clients, boards[0].shares = pids, clients, shares
+    sample = replace(printing(""), **GpuWatch(find_gpu()).facts())
+    assert bool(disturbance(sample, limit)) == disturbs
+
+
+@pytest.mark.parametrize(
+    ("capability", "cuda", "packages", "refusal"),
+    [
+        ((7, 0), "13.0", {"jax": "0.12.1"}, "of 7.5 or more"),
+        ((7, 5), "13.0", {"torch": "2.14.1"}, None),
+        ((7, 0), "12.8", {"torch": "2.9.1"}, None),
+        ((7, 0), "12.8", {"torch": "2.11.0+cu128"}, "of 7.5 or more"),
+        ((6, 1), "12.9", {"tensorflow": "2.22.0"}, None),
+        ((12, 0), "12.1", {"torch": "2.1.0"}, "below 10.0"),
+        ((9, 0), "11.8", {"torch": "2.1.0+cu118"}, None),
+    ],
+)
+def test_a_build_must_fit_the_compute_capability(boards, capability, cuda, packages, refusal):
+    boards[0].capability = capability
+    objection = find_gpu().objection(cuda, packages)
+    assert refusal in objection if refusal else objection is None
+
+
+def test_an_old_gpu_or_glibc_is_found_before_any_download(boards, monkeypatch, own_cache):
+    boards[0].capability, spec = (7, 0), visible_matrix().specs["py312-cu130"]
+    assert "A10 has 7.0" in build(spec, print, find_gpu().require).failure
+    monkeypatch.setattr("platform.libc_ver", lambda: ("glibc", "2.17"))
+    assert "this system has 2.17" in build(spec, print).failure
+    assert not list(own_cache.iterdir())
 
 
 @pytest.mark.parametrize(

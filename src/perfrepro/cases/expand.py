@@ -90,6 +90,7 @@ class _Expansion:
             arguments=tuple(variant.arguments),
             figure=variant.figure,
             rate=variant.higher_is_better,
+            device=variant.device,
         )
 
     def claim(self, section: ClaimSection, row: Target, place: Place) -> Claim:
@@ -110,6 +111,7 @@ class _Expansion:
             tolerance=section.tolerance or self.file.tolerance,
             reported=section.reported,
             not_run=gap.not_run if gap else None,
+            device=section.device or (gap.device if gap else None),
         )
         if section.device not in (None, self.setting.device):
             claim = replace(claim, not_run=_OTHER_DEVICE[str(section.device)])
@@ -147,6 +149,8 @@ class _Expansion:
                     scope, place = gap, gap_place
             for row in self.rows(scope, place):
                 claim = self.claim(section, row, ("claims", index))
+                if self.setting.device == "cpu" and any(c.device == "cuda" for c in claim.cells):
+                    claim = replace(claim, not_run=_OTHER_DEVICE["cuda"])
                 self.check_calls(claim, ("claims", index, "metric"))
                 claims.setdefault(claim.name, claim)
         # Only a gap that is judged has a share to give.

@@ -30,6 +30,7 @@ def _variable(name: str) -> str:
 
 Positive = Annotated[float, Field(gt=0)]
 Variables = dict[Annotated[str, AfterValidator(_variable)], Text]
+Device = Annotated[Literal["cpu", "cuda"], choice("cpu", "cuda")]
 Environments = Annotated[Texts, Field(min_length=1)]
 
 
@@ -54,6 +55,7 @@ class VariantSection(Section):
     wait: bool = True
     primed: bool = False
     unchecked: Text | None = None
+    device: Device | None = None
 
     @property
     def file(self) -> str:
@@ -77,7 +79,7 @@ class ClaimSection(Section):
     slope: Positive | None = None
     tolerance: Positive | None = None
     environments: Environments | None = None
-    device: Annotated[Literal["cpu", "cuda"], choice("cpu", "cuda")] | None = None
+    device: Device | None = None
     reported: Text | None = None
 
 

@@ -13,6 +13,7 @@ _STATUS = (
     "exit status: 0 when the job was done, whatever the verdict; 1 when a workload or a build "
     "failed; 2 for wrong usage or input"
 )
+_DEVICES = ("cpu", "cuda")
 _SCRIPT = 'a script or notebook; with arguments, quote them together: "train.py --size 8"'
 _ENVIRONMENT = (
     "a name from `perfrepro env list`, requirements such as 'torch==2.9.1 numpy', or the path "
@@ -51,9 +52,7 @@ def _command(commands: Any, name: str, target: str, about: str, *examples: str) 
 
 
 def _device(command: ArgumentParser, default: str = "cuda if there is a GPU") -> None:
-    command.add_argument(
-        "--device", type=str.lower, choices=("cpu", "cuda"), help=f"default: {default}"
-    )
+    command.add_argument("--device", type=str.lower, choices=_DEVICES, help=f"default: {default}")
 
 
 def _machine_options(command: ArgumentParser, device: str = "cuda if there is a GPU") -> None:
@@ -69,7 +68,7 @@ def _machine_options(command: ArgumentParser, device: str = "cuda if there is a 
         "--busy-limit",
         type=_number(float, 0, 1),
         metavar="SHARE",
-        help="of the cores that others may take before a round is repeated; default: 0.25",
+        help="of the cores or GPU that others may take before a round is repeated; default: 0.25",
     )
     add(
         "--pass-variable",
@@ -199,10 +198,17 @@ def _compare(commands: Any) -> None:
     )
     add = command.add_argument
     add("slow", metavar="SLOW", help=_SCRIPT)
-    add("fast", metavar="FAST", nargs="?", help="default: SLOW, in another environment")
+    add(
+        "fast",
+        metavar="FAST",
+        nargs="?",
+        help="default: SLOW, in another environment or on another device",
+    )
     _where_options(command)
     add("--slow-env", metavar="ENV", help="for the slow side alone")
     add("--fast-env", metavar="ENV", help="for the fast side alone")
+    for side in ("slow", "fast"):
+        add(f"--{side}-device", type=str.lower, choices=_DEVICES, help=f"for the {side} side alone")
     _judging_options(command)
     add("--fail-on-slowdown", action="store_true", help="exit with status 3 if it is reproduced")
     add("--diagnose", action="store_true", help="also name causes and operators, and save traces")
@@ -308,9 +314,29 @@ def _env(commands: Any) -> None:
 
 def _hosts(commands: Any) -> None:
     command = _command(
-        commands, "doctor", "doctor:doctor", "Show what would stop or blur a run here.", "doctor"
+        commands,
+        "doctor",
+        "doctor:doctor",
+        "Show what would stop or blur a run here.",
+        "doctor",
+        "doctor --self-test",
     )
-    command.add_argument("--offline", action="store_true", help="ask no package source")
+    add = command.add_argument
+    add("--offline", action="store_true", help="ask no package source")
+    add(
+        "--self-test",
+        action="store_true",
+        help="try what measuring assumes of this host, in at most eight minutes",
+    )
+    where = command.add_mutually_exclusive_group().add_argument
+    where(
+        "--python",
+        metavar="PATH",
+        help="for the self-test; default: the active one, and today's environments if built",
+    )
+    where("--env", metavar="ENV", help=f"for the self-test: {_ENVIRONMENT}")
+    _device(command)
+    _out(command)
     command = _command(
         commands,
         "pack",

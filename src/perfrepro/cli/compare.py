@@ -8,6 +8,7 @@ from perfrepro.cli.diagnose import print_diagnosis
 from perfrepro.cli.options import criterion_from, options_from
 from perfrepro.cli.output import print_columns, print_json, printable, say
 from perfrepro.errors import InputError
+from perfrepro.host.gpu import choose_device
 from perfrepro.intake.command import read_command
 from perfrepro.investigate import compare as comparing
 from perfrepro.investigate.session import Where
@@ -18,14 +19,25 @@ from perfrepro.report.results import phases
 SLOWDOWN_STATUS = 3
 
 
+def _devices(arguments: Namespace) -> tuple[str | None, ...]:
+    """Once a side names one, the other has the run's."""
+    named = arguments.slow_device, arguments.fast_device
+    return tuple(choose_device(one or arguments.device) for one in named) if any(named) else named
+
+
 def _question(arguments: Namespace) -> comparing.Question:
-    if arguments.fast is None and arguments.slow_env == arguments.fast_env:
-        raise InputError("give two scripts, or one with --slow-env and --fast-env")
+    devices = _devices(arguments)
+    alike = arguments.slow_env == arguments.fast_env and devices[0] == devices[1]
+    if arguments.fast is None and alike:
+        raise InputError(
+            "give two scripts, or one with --slow-env and --fast-env, or with --slow-device and "
+            "--fast-device"
+        )
     slow, fast = (
-        comparing.Side(read_command(text), Where(arguments.python, asked or arguments.env))
-        for text, asked in (
-            (arguments.slow, arguments.slow_env),
-            (arguments.fast or arguments.slow, arguments.fast_env),
+        comparing.Side(read_command(text), Where(arguments.python, asked or arguments.env), device)
+        for text, asked, device in (
+            (arguments.slow, arguments.slow_env, devices[0]),
+            (arguments.fast or arguments.slow, arguments.fast_env, devices[1]),
         )
     )
     criterion = criterion_from(arguments)

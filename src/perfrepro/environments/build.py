@@ -1,7 +1,6 @@
 """Installs exactly a lock into the cache."""
 
 import asyncio
-import platform
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -11,9 +10,10 @@ import rattler
 from perfrepro.environments import cache, sources
 from perfrepro.environments.locks import find_lock, first_use_file, write_lock
 from perfrepro.environments.solve import solve
+from perfrepro.environments.system import require_system
 from perfrepro.errors import BuildError
 from perfrepro.files import locked
-from perfrepro.model.environment import Environment, Lock, Package, Spec
+from perfrepro.model.environment import Environment, GpuCheck, Lock, Package, Spec
 
 Say = Callable[[str], None]
 
@@ -69,8 +69,6 @@ def _install_pypi(packages: tuple[Package, ...], prefix: Path, building: int) ->
 def install(lock: Lock, say: Say) -> Path:
     """The lock's prefix, built now unless the cache has it."""
     prefix = cache.prefix(lock.digest)
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise BuildError("locks are for Linux on x86-64; use `perfrepro run --python PATH` here")
     with (
         cache.in_use(lock.digest),
         locked(
@@ -105,10 +103,11 @@ def _lock_for(spec: Spec, say: Say) -> Lock:
     return lock
 
 
-def build(spec: Spec, say: Say, check: Callable[[str | None], None] | None = None) -> Environment:
+def build(spec: Spec, say: Say, check: GpuCheck | None = None) -> Environment:
     """The environment for a spec, or its stand-in. `check` may refuse a CUDA version."""
     built, stand_in = spec, None
     try:
+        require_system()
         try:
             lock = _lock_for(spec, say)
         except sources.Unreachable as error:
@@ -119,7 +118,7 @@ def build(spec: Spec, say: Say, check: Callable[[str | None], None] | None = Non
             say(stand_in)
             lock = _lock_for(built, say)
         if check:
-            check(built.cuda)
+            check(built.cuda, lock.versions)
         prefix = install(lock, say)
     except (BuildError, OSError) as error:
         say(f"failed: {error}")
@@ -130,6 +129,6 @@ def build(spec: Spec, say: Say, check: Callable[[str | None], None] | None = Non
         identity=lock.digest,
         python=next(package.version for package in lock.conda if package.name == "python"),
         cuda=built.cuda,
-        packages={package.name: package.version for package in lock.pypi},
+        packages=lock.versions,
         stand_in=stand_in,
     )

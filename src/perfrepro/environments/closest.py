@@ -13,7 +13,14 @@ from packaging.version import Version
 
 from perfrepro.environments import sources
 from perfrepro.environments.locks import write_lock
-from perfrepro.environments.releases import PYTHONS, Release, existing_first, regular, releases
+from perfrepro.environments.releases import (
+    PYTHONS,
+    Release,
+    existing_first,
+    is_dated,
+    regular,
+    releases,
+)
 from perfrepro.environments.solve import solve_conda, solve_pypi
 from perfrepro.errors import BuildError
 from perfrepro.files import write_whole
@@ -105,7 +112,7 @@ def _date(wish: Wish, chosen: dict[str, Release | None], python: str | None) -> 
         for one in chosen.values()
         if one
     ]
-    return max(filter(None, (wish.as_of, *days)), default=None)
+    return max(filter(None, (wish.as_of, *days)), default=None) if all(days) else None
 
 
 def _requirement(name: str, release: Release | None, wish: Wish) -> str:
@@ -234,15 +241,43 @@ def _differences(wish: Wish, spec: Spec, lock: Lock) -> Iterator[Difference]:
             yield Difference(name, None, locked[name], "it had no wheel on that date")
 
 
+def _cudnns(pypi: tuple[Package, ...]) -> list[str]:
+    """The CUDA versions for which it holds a cuDNN. Two would overwrite each other's files."""
+    return [found[1] for p in pypi if (found := re.fullmatch(r"nvidia-cudnn-cu(\d+)", p.name))]
+
+
+def _with_one_cuda(wish: Wish) -> tuple[Spec, tuple[Package, ...]]:
+    """JAX follows the CUDA that the other packages are built for."""
+    spec, pypi = _first_that_solves(wish)
+    found = _cudnns(pypi)
+    if len(found) < 2:
+        return spec, pypi
+    for major in found if "jax" in wish.needed and "jax" not in wish.extras else ():
+        with contextlib.suppress(BuildError):
+            spec, pypi = _first_that_solves(
+                replace(wish, extras={**wish.extras, "jax": f"cuda{major}"})
+            )
+            if _cudnns(pypi) == [major] and any(p.name == f"jax-cuda{major}-plugin" for p in pypi):
+                return spec, pypi
+    raise BuildError(
+        f"these packages need cuDNN for CUDA {' and '.join(found)}, which cannot share an "
+        "environment; give each framework its own"
+    )
+
+
 def closest(wish: Wish) -> Closest:
-    spec, pypi = _with_pins(wish, *_first_that_solves(wish))
+    undated = []
+    if not all(map(is_dated, wish.needed)):
+        why = "the package index gives no upload times, so what has no version is today's"
+        undated, wish = [Difference("the date", wish.as_of, None, why)], replace(wish, as_of=None)
+    spec, pypi = _with_pins(wish, *_with_one_cuda(wish))
     spec = replace(spec, cuda=_cuda_of(pypi))
     conda = None
     if wish.python and wish.python.startswith(f"{spec.python}."):
         with contextlib.suppress(BuildError):
             conda, spec = solve_conda(wish.python, spec.conda), replace(spec, python=wish.python)
     lock = Lock(spec.digest, PLATFORM, conda or solve_conda(spec.python, spec.conda), pypi)
-    return Closest(spec, lock, tuple(_differences(wish, spec, lock)))
+    return Closest(spec, lock, (*undated, *_differences(wish, spec, lock)))
 
 
 def write_set(folder: Path, found: Closest) -> None:

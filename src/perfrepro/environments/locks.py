@@ -17,16 +17,16 @@ def first_use_file(spec: Spec) -> Path:
 
 
 def find_lock(spec: Spec) -> Lock | None:
-    for path in (Path(spec.lock_file), first_use_file(spec)):
-        if path.exists():
-            lock = stored.load(Lock, path)
-            if lock.spec != spec.digest:
-                raise InputError(
-                    f"{path}: this lock no longer fits spec.yaml beside it; renew it with "
-                    f"`./run nox -s lock -- {spec.name}` or `perfrepro env lock {spec.name}`"
-                )
-            return lock
-    return None
+    path = Path(spec.lock_file) if Path(spec.lock_file).exists() else first_use_file(spec)
+    if not path.exists():
+        return None
+    lock = stored.load(Lock, path)
+    if lock.spec != spec.digest:
+        raise InputError(
+            f"{path}: this lock no longer fits spec.yaml beside it; renew it with "
+            f"`./run nox -s lock -- {spec.name}` or `perfrepro env lock {spec.name}`"
+        )
+    return lock
 
 
 def write_lock(path: Path, lock: Lock) -> None:

@@ -3,16 +3,19 @@
 import functools
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 from pypi_simple import RepositoryPage
 
 from perfrepro.environments import sources
 from perfrepro.environments.wheels import fitting_tags
+from perfrepro.errors import BuildError
 
 # The probe needs 3.8. The first is the default, and the nearest to it is taken where it cannot be.
 PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8")
@@ -76,3 +79,18 @@ def existing_first(pythons: list[str], day: str | None) -> list[str]:
     """Companions such as jaxlib have no wheels for a Python that came out after them."""
     year = int((day or "9999")[:4])
     return sorted(pythons, key=lambda python: max(Version(python).minor + 2012 - year, 0))
+
+
+def is_dated(name: str) -> bool:
+    """Whether the index says when this package's files came out, as PEP 700 lets it."""
+    days = [day for release in releases(name) for day in release.dates.values()]
+    return any(days) or not days
+
+
+def require_dates(requirements: Sequence[str], day: str) -> None:
+    for name in (canonicalize_name(Requirement(text).name) for text in requirements):
+        if not is_dated(name):
+            raise BuildError(
+                f"the package index gives no upload times for {name}, so it cannot tell what "
+                f"there was on {day}; set UV_DEFAULT_INDEX to one that does, or remove as_of"
+            )

@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -17,14 +17,14 @@ from perfrepro.environments import cache, existing
 from perfrepro.environments.locks import find_lock, first_use_file, write_lock
 from perfrepro.errors import BuildError, InputError, nearest
 from perfrepro.inputs.scripts import FRAMEWORKS
-from perfrepro.model.environment import Environment, Spec
+from perfrepro.model.environment import Environment, GpuCheck, Lock, Spec, version_of
 
 
 @dataclass(frozen=True)
 class Provider:
     device: str
     say: Callable[[str], None]
-    check_cuda: Callable[[str | None], None] | None = None
+    check_cuda: GpuCheck | None = None
 
     def built(self, spec: Spec) -> Environment:
         from perfrepro.environments.build import build
@@ -52,6 +52,8 @@ class Provider:
         if not note.exists():
             self.say(f"{name}: locking")
             found = closest(wish)
+            if found.spec.as_of is None:
+                self.say(f"{name}: {found.differences[0]}")
             write_lock(first_use_file(found.spec), found.lock)
             stored.save(note, replace(found.spec, lock_file=str(first_use_file(found.spec))))
         return replace(stored.load(Spec, note), name=name)
@@ -75,20 +77,28 @@ class Provider:
             )
         return self.built(matrix.specs[names[text.lower()][0].name])
 
-    def default(self, needed: Sequence[str]) -> Environment:
-        """The active Python if it has the frameworks, or else a locked environment that has."""
-        frameworks = [name for name in needed if name in FRAMEWORKS]
-        active = _active()
-        if all(_has(active.packages, name) for name in frameworks):
-            return active
+    def _todays(self) -> Iterator[tuple[Spec, Lock]]:
         from perfrepro.environments.matrix import visible_matrix
 
         matrix = visible_matrix()
         for name in ("current", "tensorflow"):
             spec = matrix.specs[matrix.names(self.device)[name][0].name]
-            lock = find_lock(spec)
-            held = [package.name for package in lock.pypi] if lock else []
-            if all(_has(held, framework) for framework in frameworks):
+            if lock := find_lock(spec):
+                yield spec, lock
+
+    def at_hand(self) -> list[Environment]:
+        """The active Python, and those of today's environments that need no download."""
+        built = (self.built(spec) for spec, lock in self._todays() if cache.is_built(lock.digest))
+        return [_active(), *(environment for environment in built if not environment.failure)]
+
+    def default(self, needed: Sequence[str]) -> Environment:
+        """The active Python if it has the frameworks, or else a locked environment that has."""
+        frameworks = [name for name in needed if name in FRAMEWORKS]
+        active = _active()
+        if all(active.version_of(name) for name in frameworks):
+            return active
+        for spec, lock in self._todays():
+            if all(version_of(lock.versions, framework) for framework in frameworks):
                 self.say(f"the active Python lacks {' or '.join(frameworks)}; using {spec.name}")
                 return self.built(spec)
         return self.built(self.pinned(frameworks, needed))
@@ -97,11 +107,6 @@ class Provider:
 def _active() -> Environment:
     found = shutil.which("python") or shutil.which("python3") or sys.executable
     return existing.describe(os.path.abspath(found))
-
-
-def _has(packages: Sequence[str] | dict[str, str], framework: str) -> bool:
-    forms = (framework, f"{framework}-cpu", f"{framework.replace('tensorflow', 'tf')}-nightly")
-    return any(form in packages for form in forms)
 
 
 def words(text: str) -> list[str]:

@@ -14,7 +14,9 @@ from packaging.utils import parse_wheel_filename
 
 from perfrepro.environments import sources
 from perfrepro.environments.cache import cache_folder
-from perfrepro.environments.wheels import GLIBC_MINOR, fitting_tags
+from perfrepro.environments.releases import require_dates
+from perfrepro.environments.system import GLIBC_MINOR
+from perfrepro.environments.wheels import fitting_tags
 from perfrepro.errors import BuildError
 from perfrepro.model.environment import PLATFORM, Lock, Package, Spec
 
@@ -93,6 +95,8 @@ def _hash_and_size(wheel: dict[str, Any]) -> tuple[str, int]:
 def solve_pypi(spec: Spec) -> tuple[Package, ...]:
     if not spec.packages:
         return ()
+    if spec.as_of:
+        require_dates(spec.packages, spec.as_of)
     builds = dict(filter(None, map(sources.pytorch_build, spec.packages)))
     options = [f"--exclude-newer={spec.as_of}T23:59:59Z"] if spec.as_of else []
     options += [f"--exclude-newer-package={name}=false" for name in spec.undated]

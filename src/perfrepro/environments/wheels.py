@@ -4,7 +4,7 @@ import functools
 
 from packaging import tags
 
-GLIBC_MINOR = 28  # the oldest that current torch wheels accept
+from perfrepro.environments.system import GLIBC_MINOR
 
 
 @functools.cache

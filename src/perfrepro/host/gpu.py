@@ -1,10 +1,10 @@
 """The GPU that samples run on, as NVML describes it."""
 
-import contextlib
+import math
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pynvml
@@ -21,6 +21,7 @@ _THROTTLING = {
     0x40: "hardware thermal",
     0x80: "power brake",
 }
+_MPS = "nvidia-cuda-mps-server"
 
 
 def _ask(query: Callable[..., Any], *arguments: Any) -> Any:
@@ -39,6 +40,8 @@ class Gpu:
     cuda: str  # the newest that the driver supports
     handle: Any
     board: Any  # the same as `handle`, except for a MIG instance
+    capability: float | None
+    hidden: int
 
     def state(self) -> GpuState:
         reasons = _ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons, self.board) or 0
@@ -51,22 +54,77 @@ class Gpu:
                 pynvml.nvmlDeviceGetTemperature, self.board, pynvml.NVML_TEMPERATURE_GPU
             ),
             throttling=tuple(name for bit, name in _THROTTLING.items() if reasons & bit),
+            capability=self.capability,
+            hidden=self.hidden,
         )
 
+    def _pids(self, query: Callable[..., Any]) -> set[int]:
+        return {process.pid for process in _ask(query, self.handle) or []}
+
+    def _mps_servers(self) -> set[int]:
+        running = self._pids(pynvml.nvmlDeviceGetComputeRunningProcesses)
+        return {p for p in running if _MPS in (_ask(pynvml.nvmlSystemGetProcessName, p) or "")}
+
     def processes(self) -> set[int]:
-        running = _ask(pynvml.nvmlDeviceGetComputeRunningProcesses, self.handle) or []
-        return {process.pid for process in running}
+        """An MPS server's clients stand in its place."""
+        running = self._pids(pynvml.nvmlDeviceGetComputeRunningProcesses)
+        if servers := self._mps_servers():
+            return running - servers | self._pids(pynvml.nvmlDeviceGetMPSComputeRunningProcesses)
+        return running
 
-    def runs(self, cuda: str | None) -> bool:
-        """A driver runs every CUDA of its own major version, and all older ones."""
-        return not cuda or int(cuda.partition(".")[0]) <= int(self.cuda.partition(".")[0])
+    def shares(self, since: float) -> dict[int, float] | None:
+        """The most that each process took after a Unix time. None if the driver cannot tell."""
+        if self._mps_servers():  # it gets the credit for its clients' work
+            return None
+        try:
+            samples = pynvml.nvmlDeviceGetProcessUtilization(self.handle, int(since * 1e6))
+        except pynvml.NVMLError as error:
+            return {} if error.value == pynvml.NVML_ERROR_NOT_FOUND else None
+        return {one.pid: one.smUtil / 100 for one in sorted(samples, key=lambda one: one.smUtil)}
 
-    def require(self, cuda: str | None) -> None:
-        if not self.runs(cuda):
-            raise BuildError(
+    def objection(self, cuda: str | None, packages: Mapping[str, str]) -> str | None:
+        """Why packages that are built for this CUDA cannot run here."""
+        if not cuda:
+            return None
+        built = _numbers(cuda)
+        # A driver runs every CUDA of its own major version, and all older ones.
+        if built[0] > _numbers(self.cuda)[0]:
+            return (
                 f"it is built for CUDA {cuda}, but driver {self.driver} supports only CUDA "
                 f"{self.cuda}; update the driver, or set the device to cpu"
             )
+        least, below = _capabilities(built, packages.get("torch"))
+        if self.capability is None or least <= self.capability < below:
+            return None
+        old = self.capability < least
+        return (
+            f"its CUDA {cuda} build needs a compute capability "
+            f"{f'of {least} or more' if old else f'below {below}'}, and the {self.model} has "
+            f"{self.capability}; choose {'an older' if old else 'a newer'} CUDA build, another "
+            "GPU, or the device cpu"
+        )
+
+    def require(self, cuda: str | None, packages: Mapping[str, str]) -> None:
+        if objection := self.objection(cuda, packages):
+            raise BuildError(objection)
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def _capabilities(cuda: tuple[int, ...], torch: str | None) -> tuple[float, float]:
+    """The least that a build runs on, and the least that is too new for it.
+
+    From NVIDIA's release notes and PyTorch's RELEASE.md. JAX and TensorFlow compile for a newer
+    GPU when they meet one, and torch's wheels do not.
+    """
+    least = 7.5 if cuda >= (13,) else 5.0 if cuda >= (12,) else 3.5
+    if torch is None:
+        return least, math.inf
+    if cuda >= (12, 8):
+        return max(least, 7.0 if (2, 8) <= _numbers(torch) < (2, 11) else 7.5), math.inf
+    return least, 10.0 if cuda >= (11, 8) else 9.0 if cuda >= (11,) else 8.0
 
 
 def _instances(board: Any) -> Iterator[Any]:
@@ -100,7 +158,8 @@ def _named(wanted: str) -> list[tuple[Any, Any]]:
 
 def find_gpu() -> Gpu | None:
     """The first GPU of CUDA_VISIBLE_DEVICES. An index counts as in nvidia-smi."""
-    wanted = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    wanted, *others = ("0" if visible is None else visible).replace(" ", "").split(",")
     try:
         pynvml.nvmlInit()
         found = _named(wanted)
@@ -108,6 +167,7 @@ def find_gpu() -> Gpu | None:
             return None
         handle, board = found[0]
         cuda = pynvml.nvmlSystemGetCudaDriverVersion()
+        capability = _ask(pynvml.nvmlDeviceGetCudaComputeCapability, board)
         return Gpu(
             uuid=pynvml.nvmlDeviceGetUUID(handle),
             model=pynvml.nvmlDeviceGetName(handle),
@@ -115,6 +175,8 @@ def find_gpu() -> Gpu | None:
             cuda=f"{cuda // 1000}.{cuda % 1000 // 10}",
             handle=handle,
             board=board,
+            capability=float("{}.{}".format(*capability)) if capability else None,
+            hidden=pynvml.nvmlDeviceGetCount() - 1 if visible is None else sum(map(bool, others)),
         )
     except pynvml.NVMLError:
         return None
@@ -128,29 +190,3 @@ def choose_device(wanted: str | None) -> str:
             "the device is cuda, but this machine shows no NVIDIA GPU; `perfrepro doctor` says more"
         )
     return "cpu"
-
-
-def _descends_from(pid: int, ancestor: int) -> bool:
-    with contextlib.suppress(OSError, IndexError):
-        while pid > 1 and pid != ancestor:
-            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
-    return pid == ancestor
-
-
-class GpuWatch:
-    """Follows the GPU through one sample. Make it before the sample's process starts."""
-
-    def __init__(self, gpu: Gpu) -> None:
-        self._gpu = gpu
-        self._ours: set[int] = set()
-        self.shared = bool(gpu.processes())
-        self.state = gpu.state()
-
-    def look(self, sample_pid: int) -> None:
-        running = self._gpu.processes()
-        self._ours |= {pid for pid in running if _descends_from(pid, sample_pid)}
-        # In a container NVML gives the host's numbers, so one unknown process may be ours.
-        self.shared |= len(running - self._ours) > (0 if self._ours else 1)
-        state = self._gpu.state()
-        throttling = tuple(sorted({*self.state.throttling, *state.throttling}))
-        self.state = GpuState(**{**vars(state), "throttling": throttling})

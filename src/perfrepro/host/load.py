@@ -7,18 +7,39 @@ import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from perfrepro.host.machine import system_file
+from perfrepro.host.machine import system_file, usable_cores
 from perfrepro.host.process_tree import process_tree
 
 _TICK_SLACK = 0.1  # seconds; the kernel counts busy time in coarse ticks
+_CHOOSING_SECONDS = 0.2
+_STRAY_TICKS = 3  # fewer do not move a run away from cores that lie side by side
+
+
+def _busy_ticks() -> dict[int, int]:
+    """Of each core, stolen time included."""
+    rows = [line.split() for line in system_file("/proc/stat").splitlines()]
+    # The columns: user, nice, system, idle, iowait, irq, softirq, steal.
+    return {
+        int(row[0][3:]): sum(int(row[column]) for column in (1, 2, 3, 8))
+        for row in rows
+        if re.fullmatch(r"cpu\d+", row[0])
+    }
+
+
+def idlest_cores(count: int) -> list[int]:
+    """Under a CPU quota, every container of a host may use all of its cores."""
+    usable = usable_cores()
+    if count >= len(usable):
+        return usable
+    before = _busy_ticks()
+    time.sleep(_CHOOSING_SECONDS)
+    taken = {core: ticks - before.get(core, 0) for core, ticks in _busy_ticks().items()}
+    return sorted(sorted(usable, key=lambda core: taken.get(core, 0) // _STRAY_TICKS)[:count])
 
 
 def _foreign_seconds(cores: Sequence[int], children: Collection[int]) -> float:
-    """Busy time of these cores, stolen time included, less that of us and our children."""
-    names = {f"cpu{core}" for core in cores}
-    rows = [line.split() for line in system_file("/proc/stat").splitlines()]
-    # The columns: user, nice, system, idle, iowait, irq, softirq, steal.
-    ticks = sum(int(row[column]) for row in rows if row[0] in names for column in (1, 2, 3, 8))
+    """Busy time of these cores, less that of us and our children."""
+    ticks = sum(busy for core, busy in _busy_ticks().items() if core in cores)
     ours = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     reaped = sum(used.ru_utime + used.ru_stime for used in ours)
     living = sum(process.ticks for process in process_tree(children))

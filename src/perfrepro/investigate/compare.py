@@ -25,6 +25,7 @@ from perfrepro.owned import OwnedFolder
 class Side:
     command: Command
     where: Where
+    device: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,11 @@ def _environments(session: Session, slow: Side, fast: Side) -> tuple[Environment
 
 
 def _names(question: Question, environments: tuple[Environment, Environment]) -> dict[str, str]:
+    apart = question.slow.device != question.fast.device
     slow, fast = (
-        side.command.shown + (f" in {one.name}" if environments[0] != environments[1] else "")
+        side.command.shown
+        + (f" in {one.name}" if environments[0] != environments[1] else "")
+        + (" on the CPU" if side.device == "cpu" else " on the GPU") * apart
         for side, one in zip((question.slow, question.fast), environments, strict=True)
     )
     if slow == fast:
@@ -83,6 +87,7 @@ def _repeat(
     for name, side, environment in zip(SIDES, sides, environments, strict=True):
         asked = side.where.environment or environment.name
         words += [f"--{name}-env", asked if environment.locked else "PATH/python"]
+        words += [f"--{name}-device", side.device] if side.device else []
     words += [*options.conditions.options(), "--margin", f"{criterion.margin:g}"]
     words += ["--figure", criterion.figure] if criterion.figure else []
     return shlex.join(words + ["--higher-is-better"] * criterion.higher_is_better)
@@ -92,14 +97,20 @@ def compare(
     question: Question, options: Options, say: Say, on_verdict: Callable[[Comparison], None]
 ) -> Comparison:
     """`on_verdict` need not wait for the diagnosis and the report."""
+    sides = question.slow, question.fast
+    if question.slow.device:
+        device = "cuda" if any(side.device == "cuda" for side in sides) else "cpu"
+        options = replace(options, conditions=replace(options.conditions, device=device))
     session = Session("compare", options, say)
     environments = _environments(session, question.slow, question.fast)
     names = _names(question, environments)
     claim = question.criterion.claim(
         session.name,
         f"{names['slow']} is slower than {names['fast']}",
-        session.cell(question.slow.command, "slow", environments[0].name),
-        session.cell(question.fast.command, "fast", environments[1].name),
+        *(
+            replace(session.cell(side.command, name, environment.name), device=side.device)
+            for name, side, environment in zip(SIDES, sides, environments, strict=True)
+        ),
     )
     with session.journals(claim.sides) as journals:
         block, measured = session.measure(claim, {e.name: e for e in environments}, journals)

@@ -17,6 +17,8 @@ from perfrepro.diagnose.gaps import with_diagnoses
 from perfrepro.environments import existing
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import locked
+from perfrepro.host.gpu import choose_device
+from perfrepro.investigate.selftest.run import has_failed, self_test
 from perfrepro.measure import measure_block
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
@@ -89,7 +91,9 @@ def _measure(folder: Path, names: list[str]) -> bool:
     pack, _ = read_pack(folder)
     if unknown := set(names) - {case.name for case in pack.cases}:
         packed = " ".join(f"[{case.name}]" for case in pack.cases)
-        raise InputError(f"{unknown.pop()} is not packed; usage: python measure.py {packed}")
+        raise InputError(
+            f"{unknown.pop()} is not packed; usage: python measure.py [--self-test] {packed}"
+        )
     own, trouble = existing.describe(sys.executable), False
     for block in (
         b for case in pack.cases if case.name in (names or [case.name]) for b in case.blocks
@@ -105,9 +109,18 @@ def _measure(folder: Path, names: list[str]) -> bool:
     return trouble
 
 
+def _self_test(folder: Path) -> bool:
+    wanted = read_pack(folder)[0].conditions.device
+    conditions = Conditions(choose_device("cpu" if wanted == "cpu" else None), "standard")
+    show = functools.partial(print, flush=True)
+    return has_failed(self_test([existing.describe(sys.executable)], conditions, folder, show))
+
+
 def main(folder: str, names: list[str]) -> int:
     try:
         with locked(Path(folder, layout.FOLDER_LOCK), waiting="waiting for another run here"):
+            if "--self-test" in names:
+                return int(_self_test(Path(folder)))
             trouble = _measure(Path(folder), names)
     except (InputError, BuildError, OSError) as error:
         print(f"perfrepro: {error}", file=sys.stderr)

@@ -9,8 +9,10 @@ from perfrepro.model.sample import Sample
 
 
 def disturbance(sample: Sample, busy_limit: float) -> str | None:
-    if sample.gpu_shared:
-        return "another process used the GPU"
+    if sample.gpu_busy > busy_limit:
+        return f"another process used the GPU, for {sample.gpu_busy:.0%} of its time"
+    if sample.gpu_shared and busy_limit < 1:
+        return "another process used the GPU or held it; if it is idle, add --busy-limit 1"
     if sample.busy > busy_limit:
         return f"other processes took {sample.busy:.0%} of the cores"
     return sample.disturbance
@@ -30,8 +32,9 @@ def _figure(sample: Sample, label: str, rate: bool) -> float | str:
 def _false_claim(sample: Sample, cell: Cell) -> str | None:
     if sample.status == "ok" and cell.compiled and sample.counters.get("compiles") == 0:
         return "it is marked as compiled, but nothing was compiled"
-    # A script without a framework, such as the NumPy side of a comparison, cannot use the GPU.
-    if sample.gpu and sample.peak_device_memory == 0 and (not cell.script or sample.counters):
+    # A script chooses its own device, and code without a framework may have none to choose.
+    asked = cell.device == "cuda" or (sample.counters and not cell.script)
+    if asked and sample.gpu and sample.peak_device_memory == 0 and not sample.used_gpu:
         return "it asked for the GPU, but ran on the CPU"
     return None
 

@@ -28,6 +28,7 @@ class Cell:
     figure: str | None = None  # the label of the number that the metric `printed` reads
     rate: bool = False  # more of that number is better
     switch: str | None = None  # a suspected cause that the probe switches off
+    device: str | None = None  # where it must run, if not simply on the run's device
 
     @property
     def label(self) -> str:
@@ -56,6 +57,7 @@ class Claim:
     tolerance: float | None = None
     reported: str | None = None
     not_run: str | None = None
+    device: str | None = None  # the one that it is about
 
     @property
     def name(self) -> str:

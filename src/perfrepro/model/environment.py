@@ -1,10 +1,13 @@
 """What the other packages need to know about an environment."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from perfrepro.stored import digest
 
 PLATFORM = "linux-64"
+# Raises if the GPU cannot run a CUDA version with these packages.
+GpuCheck = Callable[[str | None, Mapping[str, str]], None]
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,10 @@ class Lock:
         return self.conda + self.pypi
 
     @property
+    def versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.pypi}
+
+    @property
     def digest(self) -> str:
         return digest(sorted(package.sha256 for package in self.packages))
 
@@ -77,3 +84,12 @@ class Environment:
     packages: dict[str, str] = field(default_factory=dict)
     stand_in: str | None = None
     failure: str | None = None
+
+    def version_of(self, framework: str) -> str | None:
+        return version_of(self.packages, framework)
+
+
+def version_of(packages: Mapping[str, str], framework: str) -> str | None:
+    """Under any of the names by which it is published."""
+    forms = (framework, f"{framework}-cpu", f"{framework.replace('tensorflow', 'tf')}-nightly")
+    return next((packages[form] for form in forms if form in packages), None)

@@ -84,3 +84,5 @@ class GpuState:
     memory_clock_mhz: int | None = None
     temperature_c: int | None = None
     throttling: tuple[str, ...] = ()
+    capability: float | None = None  # the compute capability, such as 8.6
+    hidden: int = 0  # other GPUs that the user could see, and the sample could not

@@ -32,7 +32,12 @@ class Sample:
     left_running: int = 0  # children of a script that did not end
 
     busy: float = 0.0  # the share of the cores that others took
-    gpu_shared: bool = False
+    gpu_busy: float = 0.0  # the largest share of the GPU that others took
+    gpu_shared: bool = False  # others held the GPU, and the driver did not say what they took
+    gpu_processes: int = 0  # of its own, that the driver saw on the GPU
+    gpu_context: bool = False  # a framework in its main process opened the GPU
+    device_start: float = 0.0  # what opening the GPU took, which counts among `imports`
+    spread: str | None = None  # what it called to spread work over several GPUs
     disk_reads: int = 0  # blocks that were not in memory yet
     peak_memory: int = 0
     peak_device_memory: int | None = None
@@ -63,6 +68,11 @@ class Sample:
     disturbance: str | None = None
     figure: float | None = None
     printed: tuple[str, ...] = ()
+
+    @property
+    def used_gpu(self) -> bool:
+        """JAX and TensorFlow open the GPU even where they compute on the CPU."""
+        return bool(self.peak_device_memory) or self.gpu_processes > self.gpu_context
 
 
 Round = dict[str, Sample]  # by cell

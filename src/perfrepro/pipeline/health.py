@@ -6,29 +6,21 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from perfrepro.environments import cache, sources
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import visible_matrix
+from perfrepro.environments.system import glibc_minor, require_system
 from perfrepro.errors import BuildError, InputError
 from perfrepro.host import machine
 from perfrepro.host.gpu import Gpu, find_gpu
 from perfrepro.host.load import LoadWatch
+from perfrepro.model.check import Check
 from perfrepro.model.conditions import Conditions
 
 GOVERNORS = Path("/sys/devices/system/cpu")
 _SCRATCH_BYTES = 2e9
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    state: Literal["ok", "blurs", "limits", "stops"]
-    found: str
-    remedy: str | None = None
 
 
 def _gpu(gpu: Gpu | None) -> Iterator[Check]:
@@ -41,17 +33,30 @@ def _gpu(gpu: Gpu | None) -> Iterator[Check]:
         yield Check("GPU", "limits", f"{found}, so runs use the CPU", remedy)
         return
     if others := gpu.processes():
-        remedy = "wait, or choose another with CUDA_VISIBLE_DEVICES"
+        remedy = "unless they are idle, wait, or choose another with CUDA_VISIBLE_DEVICES"
         yield Check("GPU", "blurs", f"{gpu.model} has other processes: {len(others)}", remedy)
     else:
         yield Check("GPU", "ok", f"{gpu.model}, idle")
     found = f"{gpu.driver}, up to CUDA {gpu.cuda}"
-    too_new = [name for name, s in visible_matrix(Path()).specs.items() if not gpu.runs(s.cuda)]
-    if too_new:
-        remedy = "update the driver, or use --device cpu"
-        yield Check("driver", "stops", f"{found}, too old for {', '.join(too_new)}", remedy)
-    else:
-        yield Check("driver", "ok", found)
+    refused: dict[str, list[str]] = {}
+    for name, spec in visible_matrix(Path()).specs.items():
+        lock = find_lock(spec) if os.path.exists(spec.lock_file) else None
+        if objection := gpu.objection(spec.cuda, lock.versions if lock else {}):
+            refused.setdefault(objection, []).append(name)
+    for objection, names in refused.items():
+        why, _, remedy = objection.partition("; ")
+        yield Check("driver", "stops", f"{', '.join(names)}: {why}", remedy)
+    if not refused:
+        yield Check("driver", "ok", f"{found}, compute capability {gpu.capability}")
+
+
+def _system() -> Check:
+    try:
+        require_system()
+    except BuildError as error:
+        found, _, remedy = str(error).partition("; ")
+        return Check("system", "limits", found, remedy)
+    return Check("system", "ok", f"Linux on x86-64, glibc 2.{glibc_minor()}")
 
 
 def _disk(device: str) -> Iterator[Check]:
@@ -137,5 +142,12 @@ def _sources() -> Iterator[Check]:
 
 def checks(offline: bool) -> list[Check]:
     gpu = find_gpu()
-    local = [*_gpu(gpu), *_disk("cuda" if gpu else "cpu"), _compiler(), _load(), _governor()]
+    local = [
+        _system(),
+        *_gpu(gpu),
+        *_disk("cuda" if gpu else "cpu"),
+        _compiler(),
+        _load(),
+        _governor(),
+    ]
     return local if offline else [*local, *_sources()]

@@ -63,7 +63,7 @@ class Steps:
         for spec in self.specs:
             for candidate in filter(None, (spec, spec.stand_in)):
                 if lock := find_lock(candidate):
-                    if self.gpu is None or self.gpu.runs(candidate.cuda):
+                    if self.gpu is None or not self.gpu.objection(candidate.cuda, lock.versions):
                         yield lock
                     break
 

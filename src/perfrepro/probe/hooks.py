@@ -18,3 +18,13 @@ def wrap(owner: Any, name: str, around: Callable[..., Any]) -> bool:
     wrapper.__name__ = name
     setattr(owner, name, wrapper)
     return True
+
+
+def wrap_once(owner: Any, name: str, around: Callable[..., Any]) -> None:
+    """Only the first call is stepped into, so later ones cost nothing."""
+
+    def first(original: Any, *arguments: Any, **keywords: Any) -> Any:
+        setattr(owner, name, original)
+        return around(original, *arguments, **keywords)
+
+    wrap(owner, name, first)

@@ -45,6 +45,16 @@ class ImportClock:
     def _start(self) -> None:
         self.inside, self._since = True, perf_counter()
 
+    def apart(self, work: Callable[[], Any]) -> Any:
+        """Counts other work as an import."""
+        if self.inside or threading.get_ident() != self._thread:
+            return work()
+        self._start()
+        try:
+            return work()
+        finally:
+            self._stop()
+
     def _find_and_load(self, name: str, *rest: Any) -> Any:
         if name in sys.modules:
             return self._load(name, *rest)

@@ -21,7 +21,7 @@ from . import origins, workload
 from .children import Children
 from .ending import Ending
 from .events import Events
-from .frameworks.base import SEED, Framework
+from .frameworks.base import SEED, Apart, Framework
 from .frameworks.jax import Jax
 from .frameworks.tensorflow import TensorFlow
 from .frameworks.torch import Torch
@@ -39,7 +39,7 @@ from .outputs import Results
 from .script import Script
 from .slices import Slices
 
-_FRAMEWORKS: dict[str, Callable[[Any, str], Framework]] = {
+_FRAMEWORKS: dict[str, Callable[[Any, str, Apart], Framework]] = {
     "torch": Torch,
     "jax": Jax,
     "tensorflow": TensorFlow,
@@ -89,7 +89,9 @@ class Sampler:
         if name == "numpy.random":
             sys.modules[name].seed(SEED)
         elif name in _FRAMEWORKS and name not in self.frameworks:
-            self.frameworks[name] = _FRAMEWORKS[name](sys.modules[name], self.request["device"])
+            self.frameworks[name] = _FRAMEWORKS[name](
+                sys.modules[name], self.request["device"], self.imports.apart
+            )
         for part in self._noticing:
             part.attach(name, sys.modules.get(name))
 
@@ -132,10 +134,15 @@ class Sampler:
             for key, value in framework.counters().items():
                 counters[key] = counters.get(key, 0) + value
             settings.update({f"{name}.{key}": text for key, text in framework.settings().items()})
-        memory = 0
-        if self.request["device"] == "cuda":
-            memory = sum(framework.device_memory() for framework in self.frameworks.values())
-        return {"counters": counters, "settings": settings, "peak_device_memory": memory}
+        on_gpu = [framework for framework in self.frameworks.values() if framework.on_cuda]
+        return {
+            "counters": counters,
+            "settings": settings,
+            "peak_device_memory": sum(framework.device_memory() for framework in on_gpu),
+            "gpu_context": any(framework.has_context() for framework in on_gpu),
+            "device_start": sum(framework.start_seconds for framework in on_gpu),
+            "spread": next((framework.spread for framework in on_gpu if framework.spread), None),
+        }
 
     def _after_calls(self) -> None:
         """While the frameworks are still whole."""

@@ -13,13 +13,15 @@ from typing import Any
 
 from perfrepro import stored
 from perfrepro.host import load, machine
-from perfrepro.host.gpu import Gpu, GpuWatch
+from perfrepro.host.gpu import Gpu
+from perfrepro.host.gpu_load import GpuWatch
 from perfrepro.model.case import Block, Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.sample import Sample
 from perfrepro.record.caches import Caches
 from perfrepro.record.child import PROBE, Child, Launch
+from perfrepro.record.driver import driver_folder
 from perfrepro.record.events import Events, read_events
 from perfrepro.record.schedule import Slot, run_group
 from perfrepro.record.scratch import Scratch
@@ -77,7 +79,8 @@ class Recorder:
         self._memory: dict[str, float] = {}  # of each cell's last sample
         self.machine = machine.describe(conditions.threads, gpu)
         self.variables = Variables(conditions, whole_shell=not block.folder)
-        self._cores = machine.usable_cores()[: self.machine.threads]
+        self.cores = load.idlest_cores(self.machine.threads)
+        self._driver = driver_folder(scratch.short) if gpu else None
         files = self._workspace.digests
         shared = (self.machine, conditions.device, probe_digest())
         self.keys = {
@@ -143,13 +146,13 @@ class Recorder:
         presets = self.variables.presets(self.machine.threads).items()
         asked = {
             "workload": str(self._workspace.file(cell)),
-            "device": self._conditions.device,
+            "device": cell.device or self._conditions.device,
             "params": cell.params,
             "calls": cell.calls,
             "wait": cell.wait,
             "script": cell.script,
             "arguments": cell.arguments,
-            "cores": self._cores,
+            "cores": self.cores,
             "presets": {name: value for name, value in presets if name not in cell.variables},
             "withheld": self.variables.withheld,
             "events": str(folder / "events"),
@@ -158,8 +161,10 @@ class Recorder:
         }
         request.write_text(json.dumps(asked))
         environment = self.environments[cell.environment]
-        uuid = self._gpu.uuid if self._gpu else None
-        own = self.variables.for_sample(environment, self.machine.threads, uuid, task.cache)
+        uuid = self._gpu.uuid if self._gpu and watch else None
+        own = self.variables.for_sample(
+            environment, self.machine.threads, uuid, task.cache, self._driver
+        )
         return Launch(
             environment.interpreter,
             request,
@@ -173,7 +178,7 @@ class Recorder:
     def _run(self, tasks: Sequence[_Task], round_id: str) -> list[Sample]:
         befores = [self._workspace.prepare(task.cell) for task in tasks]
         now = datetime.now(timezone.utc)
-        watch = GpuWatch(self._gpu) if self._gpu else None
+        watch = GpuWatch(self._gpu) if self._gpu and tasks[0].cell.device != "cpu" else None
         with ExitStack() as stack:
             folders, slots = [], []
             for task in tasks:
@@ -182,13 +187,12 @@ class Recorder:
                 stack.callback(child.close)
                 folders.append(folder)
                 slots.append(Slot(child, task.cell.calls, task.crowded))
-            run_group(slots, self._cores)
+            run_group(slots, self.cores)
             shared = {
                 "round": round_id,
                 "started": now.isoformat(timespec="seconds"),
                 "begun": now.timestamp(),
-                "gpu": watch and vars(watch.state),
-                "gpu_shared": bool(watch and watch.shared),
+                **(watch.facts() if watch else {}),
             }
             return [
                 stored.restore(Sample, self._facts(*parts, now.timestamp()) | shared)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from perfrepro.files import locked
 from perfrepro.stored import digest
 
 _MARK = "perfrepro-scratch"
@@ -22,19 +23,25 @@ class Scratch:
     short: Path
 
 
+def _sweep(prefix: str) -> None:
+    """Removes what killed runs left. A living run holds the lock on its mark."""
+    for mark in Path(tempfile.gettempdir()).glob(f"{prefix}*/{_MARK}"):
+        with suppress(OSError), locked(mark):
+            shutil.rmtree(mark.parent, ignore_errors=True)
+    for link in _SHORT.glob(f"{prefix}*"):
+        if link.is_symlink() and link.readlink().name == link.name and not link.exists():
+            link.unlink(missing_ok=True)
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Scratch]:
-    """Call with the node's turn held: then other folders like it are left from killed runs."""
     prefix = f"pr{os.getuid()}-{digest(os.uname().nodename)[:4]}-"
-    for mark in Path(tempfile.gettempdir()).glob(f"{prefix}*/{_MARK}"):
-        shutil.rmtree(mark.parent, ignore_errors=True)
-    for link in _SHORT.glob(f"{prefix}*"):
-        if link.is_symlink() and link.readlink().name == link.name:
-            link.unlink()
+    _sweep(prefix)
     with ExitStack() as stack:
         made = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
         folder = short = Path(stack.enter_context(made)).resolve()
-        (folder / _MARK).touch()
+        stack.enter_context(locked(folder / "lock"))
+        (folder / "lock").rename(folder / _MARK)  # so that no sweep meets it unlocked
         if len(str(folder.parent)) > _LONGEST_PARENT:
             with suppress(OSError):  # where /tmp is closed, the long path must do
                 (_SHORT / folder.name).symlink_to(folder)

@@ -37,6 +37,7 @@ _THREADS = (
     *("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
     *("TF_NUM_INTRAOP_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"),
 )
+_MOST_COMPILERS = 32  # torch's own limit
 _CACHES = {
     "TMPDIR": "",
     "TORCHINDUCTOR_CACHE_DIR": "inductor",
@@ -118,12 +119,17 @@ class Variables:
         return dict.fromkeys(names * self._sets_threads, str(threads))
 
     def for_sample(
-        self, environment: Environment, threads: int, gpu_uuid: str | None, cache: Path
+        self,
+        environment: Environment,
+        threads: int,
+        gpu_uuid: str | None,
+        cache: Path,
+        driver: Path | None,
     ) -> dict[str, str]:
         path = os.environ.get("PATH", os.defpath)
         variables = dict(self._passed)
         if not self._whole_shell:
-            path = "/usr/bin:/bin" if environment.locked else path
+            path = "/usr/bin:/bin:/usr/sbin:/sbin" if environment.locked else path
             variables |= {} if environment.locked else self._of_interpreter
             # The user's keras.json must not choose a case's backend or precision.
             variables |= {
@@ -134,8 +140,11 @@ class Variables:
         if environment.locked:
             variables["PYTHONNOUSERSITE"] = "1"
             variables.pop("PYTHONHOME", None)
+            if driver and gpu_uuid:
+                path = f"{driver}:{path}"
+                variables.setdefault("TRITON_LIBCUDA_PATH", str(driver))
         if self._sets_threads:
-            variables["TORCHINDUCTOR_COMPILE_THREADS"] = str(threads)
+            variables["TORCHINDUCTOR_COMPILE_THREADS"] = str(min(threads, _MOST_COMPILERS))
         if gpu_uuid is None:
             variables["JAX_PLATFORMS"] = "cpu"
         return variables | {

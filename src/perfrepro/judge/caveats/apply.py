@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from perfrepro.judge.caveats import leftovers, mismatches, pacing, shortcuts, skipped
+from perfrepro.judge.caveats import devices, leftovers, mismatches, pacing, shortcuts, skipped
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.model.judgement import Judgement
 
@@ -17,6 +17,9 @@ _LOOKS_FOR = (
     mismatches.withheld_variables,
     mismatches.unlike_units,
     mismatches.shadowed_packages,
+    devices.off_the_gpu,
+    devices.start_of_the_gpu,
+    devices.several_gpus,
 )
 
 

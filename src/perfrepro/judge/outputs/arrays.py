@@ -65,8 +65,9 @@ def _structure(a: Leaf, b: Leaf) -> str | None:
 
 
 def tolerance_for(leaves: Sequence[Leaf], tf32: bool) -> float:
-    """That of the lowest precision among them."""
-    return max(TOLERANCES[name] for name in [leaf.precision for leaf in leaves] + ["tf32"] * tf32)
+    """That of the lowest precision among them. TF32 takes the place of float32 alone."""
+    names = [leaf.precision for leaf in leaves]
+    return max(TOLERANCES["tf32" if tf32 and name == "float32" else name] for name in names)
 
 
 @functools.lru_cache(maxsize=512)

@@ -12,10 +12,12 @@ from perfrepro.model.sample import Sample
 # is a small part of how far the result itself has moved, or has only multiplied over many calls.
 _OF_THE_MOVEMENT = 0.02
 _GROWTH, _CALLS_TO_GROW = 30, 4
+_AMPERE = 8.0  # the first compute capability with TF32
 
 
 def uses_tf32(samples: Sequence[Sample]) -> bool:
-    settings = (item for sample in samples for item in sample.settings.items())
+    able = [one for one in samples if not one.gpu or (one.gpu.capability or _AMPERE) >= _AMPERE]
+    settings = (item for sample in able for item in sample.settings.items())
     return any(name.endswith(".tf32") and value == "on" for name, value in settings)
 
 

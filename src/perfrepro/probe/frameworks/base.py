@@ -3,15 +3,42 @@
 from __future__ import annotations
 
 import abc
-from typing import Any
+import os
+from time import perf_counter
+from typing import Any, Callable
+
+from ..hooks import wrap_once
 
 SEED = 0
+Apart = Callable[[Callable[[], Any]], Any]  # runs work whose time counts against no call
 
 
 class Framework(abc.ABC):
-    def __init__(self, module: Any, device: str) -> None:
+    def __init__(self, module: Any, device: str, apart: Apart) -> None:
         self.module = module
         self.on_cuda = device == "cuda"
+        self.start_seconds = 0.0
+        self.spread: str | None = None
+        self._apart = apart
+
+    def _opening(self, work: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        """Opening the GPU takes as long for any code, like an import, and is counted as one."""
+        start, before = perf_counter(), self.start_seconds
+        try:
+            return self._apart(lambda: work(*arguments, **keywords))
+        finally:
+            self.start_seconds = before + perf_counter() - start
+
+    def _notice_spreading(self, owner: Any, attribute: str, name: str) -> None:
+        def noted(original: Any, *arguments: Any, **keywords: Any) -> Any:
+            self.spread = self.spread or name
+            return original(*arguments, **keywords)
+
+        wrap_once(owner, attribute, noted)
+
+    @abc.abstractmethod
+    def has_context(self) -> bool:
+        """Whether it has opened the GPU."""
 
     @abc.abstractmethod
     def wait(self, result: Any) -> None:
@@ -27,7 +54,7 @@ class Framework(abc.ABC):
 
     @abc.abstractmethod
     def settings(self) -> dict[str, str]:
-        """What changes speed or results. `tf32` is "on" or "off"."""
+        """What changes speed or results. `tf32` is "on" if it may have computed in TF32."""
 
     @abc.abstractmethod
     def device_memory(self) -> int:
@@ -36,3 +63,7 @@ class Framework(abc.ABC):
 
 def switch(value: Any) -> str:
     return "on" if value else "off"
+
+
+def tf32(used: Any) -> str:
+    return switch(used and os.environ.get("NVIDIA_TF32_OVERRIDE") != "0")

@@ -7,18 +7,36 @@ import os
 import sys
 from typing import Any
 
-from .base import Framework, switch
+from ..hooks import wrap, wrap_once
+from .base import Apart, Framework, switch, tf32
 
 _COMPILE_EVENTS = "/jax/core/compile/"
+_PRODUCTS = ("dot_general_p", "conv_general_dilated_p", "ragged_dot_general_p")
 
 
 class Jax(Framework):
-    def __init__(self, module: Any, device: str) -> None:
-        super().__init__(module, device)
+    def __init__(self, module: Any, device: str, apart: Apart) -> None:
+        super().__init__(module, device, apart)
         self.compiles = 0
         self.seconds = 0.0
         monitoring = importlib.import_module("jax._src.monitoring")
         monitoring.register_event_duration_secs_listener(self._heard)
+        self._rounds = False
+        if self.on_cuda:
+            wrap_once(sys.modules["jax._src.xla_bridge"], "backends", self._opening)
+            for name in ("pmap", "make_mesh", "shard_map"):
+                self._notice_spreading(module, name, f"jax.{name}")
+            for name in _PRODUCTS:
+                wrap(getattr(module.lax, name, None), "abstract_eval", self._traced)
+
+    def _traced(self, original: Any, *operands: Any, **options: Any) -> Any:
+        """Every product is traced before it runs, with the precision that it will have."""
+        single = any(str(getattr(one, "dtype", "")) in ("float32", "complex64") for one in operands)
+        self._rounds |= single and "HIGHEST" not in str(options.get("precision"))
+        return original(*operands, **options)
+
+    def has_context(self) -> bool:
+        return any(name != "cpu" for name in self._backends())
 
     def _heard(self, event: str, seconds: float, **_: Any) -> None:
         # Traces nest, so their durations would count twice; lowering and compiling do not.
@@ -48,10 +66,9 @@ class Jax(Framework):
     def settings(self) -> dict[str, str]:
         if not (self.on_cuda and self._backends()):
             return {}
-        precision = self.module.config.jax_default_matmul_precision
         preallocate = os.environ.get("XLA_PYTHON_CLIENT_PREALLOCATE", "true")
         return {
-            "tf32": switch(precision not in ("highest", "float32")),
+            "tf32": tf32(self._rounds and self.has_context()),
             "preallocation": switch(preallocate not in ("false", "False", "0")),
         }
 

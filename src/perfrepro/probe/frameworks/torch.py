@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
-from .base import SEED, Framework, switch
+from ..hooks import wrap_once
+from .base import SEED, Apart, Framework, switch, tf32
+
+# cuDNN 8 and 9 load their kernels from these at first use. Older wheels have them built in.
+_CUDNN_KERNELS = re.compile(rb"libcudnn_(engines_precompiled|cnn|adv)")
+
+
+def _has_used_cudnn() -> bool:
+    with open("/proc/self/maps", "rb") as file:
+        loaded = file.read()
+    return b"libcudnn.so" not in loaded or bool(_CUDNN_KERNELS.search(loaded))
 
 
 class Torch(Framework):
-    def __init__(self, module: Any, device: str) -> None:
-        super().__init__(module, device)
+    def __init__(self, module: Any, device: str, apart: Apart) -> None:
+        super().__init__(module, device, apart)
         self.recordings = 0
         module.manual_seed(SEED)
         if self.on_cuda:
@@ -21,6 +32,18 @@ class Torch(Framework):
                 return capture_end(graph)
 
             module.cuda.CUDAGraph.capture_end = counted
+            wrap_once(module._C, "_cuda_getDeviceCount", self._opening)
+            wrap_once(module._C, "_cuda_init", self._initialise)
+            self._notice_spreading(module.nn.DataParallel, "__init__", "torch.nn.DataParallel")
+            self._notice_spreading(module.distributed, "init_process_group", "torch.distributed")
+            self._notice_spreading(module.multiprocessing, "spawn", "torch.multiprocessing.spawn")
+
+    def _initialise(self, original: Any) -> None:
+        self._opening(original)
+        self._opening(self.module._C._cuda_synchronize)  # the first call that needs a context
+
+    def has_context(self) -> bool:
+        return bool(self.module.cuda.is_initialized())
 
     def wait(self, result: Any) -> None:
         if self.on_cuda and self.module.cuda.is_initialized():
@@ -51,19 +74,21 @@ class Torch(Framework):
             )
         return found
 
+    def _allows_tf32(self) -> bool:
+        """cuDNN's is on by default, but matters only to code that has used cuDNN."""
+        matmul, cudnn = self.module.backends.cuda.matmul, self.module.backends.cudnn
+        if hasattr(cudnn, "conv"):  # since 2.9 the old switches raise once the new ones are used
+            products = matmul.fp32_precision == "tf32"
+            layers = "tf32" in (cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision)
+        else:
+            products, layers = matmul.allow_tf32, cudnn.allow_tf32
+        return bool(products or (layers and _has_used_cudnn()))
+
     def settings(self) -> dict[str, str]:
         backends = self.module.backends
         found = {"threads": str(self.module.get_num_threads())}
         if self.on_cuda:
-            # Since 2.9 the old switches raise once the new ones have been used.
-            operations = (backends.cuda.matmul, getattr(backends.cudnn, "conv", None))
-            if any(getattr(kind, "fp32_precision", "") == "tf32" for kind in operations):
-                found["tf32"] = "on"
-            else:
-                old = getattr(backends.cudnn, "conv", None) is None
-                found["tf32"] = switch(
-                    old and (backends.cuda.matmul.allow_tf32 or backends.cudnn.allow_tf32)
-                )
+            found["tf32"] = tf32(self.has_context() and self._allows_tf32())
             found["cudnn_benchmark"] = switch(backends.cudnn.benchmark)
         return found
 

@@ -7,6 +7,7 @@ import sys
 import time
 from typing import Any, Callable
 
+from ..frameworks.tensorflow import sync_devices
 from .places import Places, Site
 
 _CLOCKS = ("time", "perf_counter", "monotonic")
@@ -19,11 +20,11 @@ def wait_for_device(on_cuda: bool) -> None:
     if bridge and bridge._backends:
         for array in sys.modules["jax"].live_arrays():
             array.block_until_ready()
-    torch, context = sys.modules.get("torch"), sys.modules.get("tensorflow.python.eager.context")
+    torch = sys.modules.get("torch")
     if on_cuda and torch and torch.cuda.is_initialized():
         torch.cuda.synchronize()
-    if on_cuda and context and getattr(context.context_safe(), "_initialized", False):
-        sys.modules["tensorflow"].test.experimental.sync_devices()
+    if on_cuda:
+        sync_devices()
 
 
 class _Reading(float):

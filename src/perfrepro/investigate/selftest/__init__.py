@@ -1,0 +1,1 @@
+"""Tries on this host what measuring assumes of it. A pack carries this too."""

@@ -1,0 +1,46 @@
+"""Sides that did not run on the device, or on as many, as a reader would assume."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import median
+
+from perfrepro.judge.caveats.caveat import Caveat, Grounds
+
+
+def off_the_gpu(grounds: Grounds) -> Iterator[Caveat]:
+    claim = grounds.claim
+    used = [any(s.used_gpu for s in grounds.samples(side)) for side in range(len(claim.sides))]
+    idle = [side for side, on in enumerate(used) if grounds.samples(side)[0].gpu and not on]
+    if len(idle) == len(used):
+        text = "No side was seen to use the GPU, so these are times of the CPU."
+        yield Caveat(text, overturns=claim.device == "cuda")
+        return
+    # The same code that leaves the GPU in one environment alone has most likely lost its driver.
+    alike = [replace(cell, variant="", environment="") for cell in claim.sides]
+    fell_back = all(cell == alike[0] for cell in alike)
+    for side in idle:
+        remedy = " Check that its environment has the framework's CUDA build." * fell_back
+        yield Caveat(f"{grounds.name(side)} was not seen to use the GPU.{remedy}", fell_back)
+
+
+def start_of_the_gpu(grounds: Grounds) -> Iterator[Caveat]:
+    """A stopwatch around the whole script would count it, and only on one side."""
+    sides = range(len(grounds.claim.sides))
+    starts = [median(sample.device_start for sample in grounds.samples(side)) for side in sides]
+    if grounds.claim.metric != "total" or len({grounds.samples(s)[0].used_gpu for s in sides}) < 2:
+        return
+    if grounds.changes_at([a + b for a, b in zip(grounds.seconds, starts, strict=True)]):
+        text = f"Opening the GPU took {max(starts):.2g} s, which is not counted"
+        yield Caveat(f"{text}. With it, the verdict would be another.", overturns=False)
+
+
+def several_gpus(grounds: Grounds) -> Iterator[Caveat]:
+    stands = grounds.judged.verdict == "reproduced" and not grounds.finds_no_gap
+    for side in range(len(grounds.claim.sides)):
+        sample = grounds.samples(side)[0]
+        if sample.spread and sample.gpu:
+            yield Caveat(
+                f"{grounds.name(side)} calls {sample.spread}, and got one GPU. perfrepro cannot "
+                "judge work that is spread over several.",
+                overturns=not stands,
+            )
