@@ -43,7 +43,10 @@ def _configuration(folder):
         "SlurmctldPidFile": f"{folder}/slurmctld.pid",
         "SlurmdPidFile": f"{folder}/slurmd.pid",
         "NodeName": f"{name} NodeAddr=127.0.0.1 CPUs=4 RealMemory={max(memory, 16000)} Gres=gpu:1",
-        "PartitionName": f"test Nodes={name} Default=YES",
+        "PartitionName": f"test Nodes={name} Default=YES\n"
+        f"PartitionName=urgent Nodes={name} PriorityTier=2",
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
     }
     return {
         "slurm.conf": "".join(f"{key}={value}\n" for key, value in settings.items()),

@@ -3,6 +3,7 @@ from hypothesis import settings
 from index import Index
 
 from perfrepro.environments.build import build
+from perfrepro.environments.index import files_on
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.environments.releases import releases
 from perfrepro.environments.sources import pypi_index
@@ -56,7 +57,7 @@ def index(monkeypatch, small_cache):
     monkeypatch.setenv("UV_DEFAULT_INDEX", f"{served.url}/simple")
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     monkeypatch.setenv("PERFREPRO_CACHE", str(small_cache))
-    for cached in (releases, pypi_index):
+    for cached in (releases, pypi_index, files_on):
         cached.cache_clear()
     yield served
     served.server.shutdown()

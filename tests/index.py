@@ -70,7 +70,7 @@ class Index:
             "size": len(content),
             "upload-time": f"{day}T12:00:00Z",
         }
-        self.pages.setdefault(f"/{under}/{name}/", []).append(entry)
+        self.pages.setdefault(f"/{under}/{name.replace('_', '-')}/", []).append(entry)
 
     def answer(self, path):
         if path not in self.pages:

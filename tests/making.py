@@ -75,7 +75,7 @@ def against(code, **keys):
 
 def expanded(folder, scale="standard", device="cpu"):
     return expand(
-        read_case(Path(folder), scale), Setting(scale, device, {}, only=Target(OWN.name, ""))
+        read_case(Path(folder), scale), Setting(scale, device, list, only=Target(OWN.name, ""))
     )
 
 

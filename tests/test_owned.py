@@ -56,5 +56,5 @@ def test_stale_files_go_unless_they_were_edited():
     for name in ("a/old.md", "b/edited.md"):
         OwnedFolder(Path("out")).write(name, "ours")
     write("out/b/edited.md", "mine")
-    OwnedFolder(Path("out")).remove_stale()
+    OwnedFolder(Path("out")).remove(["a/old.md", "b/edited.md"])
     assert (holding("ours"), holding("mine")) == ([], ["out/b/edited.md"])

@@ -2,4 +2,4 @@
 nolock: true # perfrepro's own lock dies with its process, so there is never one to clear
 rerun-incomplete: true
 force-use-threads: true # each rule starts its own process anyway
-quiet: [rules, progress, host]
+quiet: [host]

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+INTERRUPTED = "interrupted; the same command goes on from here"
+
 
 class InputError(Exception):
     """Wrong usage or input. The message names the place and the cause."""

@@ -103,8 +103,9 @@ class _Attempt:
         order = [self.block.cells[name] for name in sorted({cell.name for cell, _ in needs})]
         random.Random(f"{self.block.name} {len(rounds)}").shuffle(order)
         number = min(len(state.rows) for state in wanting) + 1
-        undecided = dict.fromkeys(state.claim.id for state in wanting)
-        self.say(f"round {number}, {len(order)} cells; undecided: {', '.join(undecided)}")
+        undecided = dict.fromkeys(s.claim.id for s in wanting if s.claim.kind != "cell")
+        aim = f"undecided: {', '.join(undecided)}" if undecided else "for the matrix"
+        self.say(f"round {number}, {len(order)} cells; {aim}")
         taken: Round = {}
         round_id = f"{self.id}-{len(self.fresh) + 1:03}"
         for raw in self.recorder.take(order, cold, round_id):
@@ -190,6 +191,6 @@ def measure_block(
             progress = attempt.progress()
         measured = attempt.record(progress)
     for name, judged in measured.judgements.items():
-        remarks = " ".join(dict.fromkeys(filter(None, (judged.reason, *judged.caveats))))
-        say(f"{name}: {judged.verdict}" + (f" ({remarks})" if remarks else ""))
+        if judged.kind != "cell" or progress[name].again:
+            say(f"{name}: {judged.verdict}" + (f" ({judged.remarks})" if judged.remarks else ""))
     return measured

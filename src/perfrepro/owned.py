@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from perfrepro.files import content_hash, write_whole
@@ -37,7 +38,6 @@ class OwnedFolder:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._written: set[str] = set()
         self._hashes: dict[str, list[str]] = {}
         with contextlib.suppress(OSError, ValueError, TypeError):
             self._hashes = dict(json.loads((root / MANIFEST).read_bytes()))
@@ -49,8 +49,8 @@ class OwnedFolder:
         return content_hash(path) in self._hashes[name]
 
     @property
-    def is_whole(self) -> bool:
-        return all((self.root / name).exists() for name in self._hashes)
+    def names(self) -> list[str]:
+        return list(self._hashes)
 
     def make_way(self, name: str) -> None:
         if os.path.lexists(self.root / name) and not self.is_ours(name):
@@ -59,18 +59,24 @@ class OwnedFolder:
     def _save(self) -> None:
         write_whole(self.root / MANIFEST, json.dumps(self._hashes))
 
-    def write(self, name: str, content: str | bytes) -> None:
-        path = self.root / name
-        content = content.encode(errors="replace") if isinstance(content, str) else content
-        claim_folder(path.parent)
-        if not (path.is_file() and path.read_bytes() == content):
-            self.make_way(name)
-        # Both hashes, and before the file, so that a kill at any moment leaves it known as ours.
-        earlier = [content_hash(path)] if path.exists() else []
-        self._hashes[name] = [*earlier, hashlib.sha256(content).hexdigest()]
+    def write_all(self, files: Mapping[str, str | bytes]) -> None:
+        contents = {
+            n: c.encode(errors="replace") if isinstance(c, str) else c for n, c in files.items()
+        }
+        for name, content in contents.items():
+            path = self.root / name
+            claim_folder(path.parent)
+            if not (path.is_file() and path.read_bytes() == content):
+                self.make_way(name)
+            # Both hashes, and before the file, so that it is known as ours after any kill.
+            earlier = [content_hash(path)] if path.exists() else []
+            self._hashes[name] = [*earlier, hashlib.sha256(content).hexdigest()]
         self._save()
-        write_whole(path, content)
-        self._written.add(name)
+        for name, content in contents.items():
+            write_whole(self.root / name, content)
+
+    def write(self, name: str, content: str | bytes) -> None:
+        self.write_all({name: content})
 
     def _files_under(self, name: str) -> list[str]:
         paths = (path for path in (self.root / name).rglob("*") if "__pycache__" not in path.parts)
@@ -88,17 +94,16 @@ class OwnedFolder:
         self._hashes = {n: h for n, h in self._hashes.items() if not n.startswith(f"{name}/")}
         for file in self._files_under(name):
             self._hashes[file] = [content_hash(self.root / file)]
-            self._written.add(file)
         self._save()
 
-    def remove_stale(self, spare: str | None = None) -> None:
-        """Removes what an earlier run wrote and this one did not, outside the folder `spare`."""
-        for name in self._hashes.keys() - self._written:
-            if Path(name).parts[0] == spare or ".." in Path(name).parts:
-                continue
+    def remove(self, names: Iterable[str]) -> None:
+        """Those that are still as they were written."""
+        listed = [name for name in names if name in self._hashes and ".." not in Path(name).parts]
+        for name in listed:
             if self.is_ours(name):
                 (self.root / name).unlink()
                 with contextlib.suppress(OSError):
                     (self.root / name).parent.rmdir()
             del self._hashes[name]
-        self._save()
+        if listed:
+            self._save()

@@ -30,7 +30,9 @@ def saved(content):
 
 
 def in_matrix(folder, scale="standard", device="cpu"):
-    return expand(read_case(folder, scale), Setting(scale, device, visible_matrix().names(device)))
+    matrix = visible_matrix()
+    setting = Setting(scale, device, lambda name: matrix.find(name, device, folder))
+    return expand(read_case(folder, scale), setting)
 
 
 @pytest.mark.parametrize("saving", SAVINGS)

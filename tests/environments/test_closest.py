@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from making import answer, write
+from making import answer, perfrepro, write
 
 from perfrepro.environments.closest import Wish, closest
 from perfrepro.environments.locks import find_lock
@@ -79,3 +79,31 @@ def test_a_plain_page_gives_dates_and_withdrawals(index):
     index.files["/simple/p/"] = f"{links}p-2-py3-none-any.whl</a>".encode()
     found = [(one.withdrawn, one.dates["3.12"]) for one in releases("p")]
     assert found == [(True, None), (False, "2024-05-01")] and releases("absent") == []
+
+
+def test_a_mirror_without_upload_times_is_said_to_give_todays_packages(keras):
+    for file in (file for page in keras.pages.values() for file in page):
+        del file["upload-time"]
+    found = closest(Wish({"keras": "1.1"}, "cpu", as_of="2024-04-01"))
+    assert versions(found) == {"keras": "1.1", "helper": "1.2"}
+    assert "gives no upload times" in str(found.differences[0])
+    write("envs/dated/spec.yaml", "format: 1\npython: [3.12]\npackages: [keras]\nas_of: 2024-04-01")
+    assert "remove as_of" in perfrepro("env", "lock", status=1).stderr
+
+
+def test_jax_takes_the_cuda_of_the_torch_beside_it(index):
+    for name in ("setuptools", "numpy", "jaxlib", "nvidia_cudnn_cu12", "nvidia_cudnn_cu13"):
+        index.add(name, "1.0")
+    for major in (12, 13):
+        index.add(f"jax_cuda{major}_plugin", "1.0", requires=[f"nvidia-cudnn-cu{major}"])
+    plugins = [f"jax-cuda{n}-plugin; extra == 'cuda{n}'\nProvides-Extra: cuda{n}" for n in (12, 13)]
+    index.add("jax", "1.0", requires=plugins[:1])
+    index.add("jax", "2.0", requires=plugins)
+    index.add("torch", "1.0", requires=["nvidia-cudnn-cu13"])
+    found = closest(Wish({"torch": "1.0", "jax": "2.0"}, "cuda"))
+    assert [name for name in versions(found) if "cu" in name] == [
+        "jax-cuda13-plugin",
+        "nvidia-cudnn-cu13",
+    ]
+    with pytest.raises(BuildError, match="cannot share an environment"):
+        closest(Wish({"torch": "1.0", "jax": "1.0"}, "cuda"))

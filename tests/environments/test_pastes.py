@@ -46,6 +46,21 @@ def test_each_kind_of_paste_reads_right(name, form, capsys):
         ("--index-url https://example.org/x\n-f ./wheels\nflax==0.8.2", {"flax": "0.8.2"}),
         ("%pip install jax[cuda12]==0.4.31", {"jax": "0.4.31"}),
         ('[{"name": "Jinja2", "version": "3.1.2"}]', {"jinja2": "3.1.2"}),
+        (
+            "Successfully uninstalled jax-0.4.1\nSuccessfully installed flax-0.8.2",
+            {"flax": "0.8.2"},
+        ),
+        ("jax==0.4.1\n$ pip uninstall jax\n  Successfully uninstalled jax-0.4.1", {}),
+        ("Collecting torch==2.9.1\n  Downloading torch-2.9.1-cp312.whl\nERROR: no space", {}),
+        (
+            "Requirement already satisfied: numpy>=1.22 in /x/y (from jax==0.4.1) (1.26.4)",
+            {"numpy": "1.26.4"},
+        ),
+        (
+            " + jax==0.7.0\nUninstalled 1 package in 1ms\n - jax==0.7.0",
+            {},
+        ),
+        ("I have:\n- jax==0.7.0\n- flax==0.8.2", {"jax": "0.7.0", "flax": "0.8.2"}),
         ("| Package | Version |\n|---|---|\n| my_lib | 1.2 |", {"my-lib": "1.2"}),
     ],
 )

@@ -1,6 +1,8 @@
+import asyncio
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import cluster
 import pytest
@@ -16,6 +18,9 @@ from making import (
     wait_until,
     write,
 )
+from snakemake_executor_plugin_slurm import Executor
+
+from perfrepro.pipeline.slurm import notice_lost_jobs
 
 
 @pytest.fixture(scope="module")
@@ -49,18 +54,20 @@ def test_a_cluster_run_from_a_path_with_a_space_is_refused(profile):
 
 
 @pytest.mark.slurm
-def test_a_cancelled_job_is_tried_again_and_goes_on_from_its_journal(slurm, profile):
+@pytest.mark.parametrize("state", ["CANCELLED", "PREEMPTED"])
+def test_a_stopped_job_is_tried_again_and_goes_on_from_its_journal(slurm, profile, state):
     make_case({"slow": sleeping(400), "fast": sleeping(10)})
     run = subprocess.Popen(command(*run_words(), "--profile", profile, "--device", "cpu"))
     try:
         wait_until(lambda: len(journal_lines()) >= 2 or run.poll() is not None)
         job = cluster.ask("squeue", "--noheader", "--format=%i")
         finished = journal_lines()
-        cluster.ask("scancel", job)
+        urgent = ["srun", "--partition=urgent", "--cpus-per-task=4", "true"]
+        cluster.ask(*(["scancel", job] if state == "CANCELLED" else urgent))
         assert run.wait(400) == 0
     finally:
         run.kill()
-    assert "JobState=CANCELLED" in cluster.ask("scontrol", "show", "job", job)
+    assert f"JobState={state}" in cluster.ask("scontrol", "show", "job", job)
     assert verdicts() == {"gap": "reproduced"} and journal_lines()[: len(finished)] == finished
 
 
@@ -81,3 +88,22 @@ def test_compare_runs_under_srun_on_the_cores_of_its_job(slurm):
     words = command("compare", "slow.py", "fast.py", "--device=cpu", "--busy-limit=1")
     assert "Verdict: reproduced" in cluster.ask("srun", "--cpus-per-task=1", *words)
     assert ", 1 thread," in Path("reports/compare/report.md").read_text()
+
+
+@pytest.mark.slurm
+def test_a_job_that_slurm_has_forgotten_is_a_failure(slurm, monkeypatch):
+    async def for_ever(executor, jobs):
+        for job in jobs:
+            yield job
+
+    async def waiting():
+        return [job async for job in Executor.check_active_jobs(executor, [forgotten])]
+
+    monkeypatch.setattr(Executor, "check_active_jobs", for_ever)
+    notice_lost_jobs()
+    forgotten, errors = SimpleNamespace(external_jobid="987654"), []
+    executor = SimpleNamespace(
+        run_uuid="none", report_job_error=lambda job, msg: errors.append(msg)
+    )
+    assert [asyncio.run(waiting()) for _ in range(2)] == [[forgotten], []]
+    assert errors == ["SLURM job 987654 is gone. "]

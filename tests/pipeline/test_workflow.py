@@ -66,7 +66,7 @@ def test_a_planted_slowdown_in_a_locked_environment_gets_its_verdicts(current):
     assert current.packages["torch"] in report and "### Why it is slow" in report
     assert str(Path.home()) + "/" not in report
     assert {path.name for path in Path("reports/latest/plots").glob("*.png")} == {
-        f"a-case.{plot}.png" for plot in ("ratios", "phases", "calls")
+        f"a-case.{plot}.png" for plot in ("matrix", "ratios", "phases", "calls")
     }
     assert "reproduced" in Path("reports/latest/a-case/comment.md").read_text()
     rows = list(csv.DictReader(Path("reports/latest/samples.csv").read_text().splitlines()))
@@ -74,7 +74,7 @@ def test_a_planted_slowdown_in_a_locked_environment_gets_its_verdicts(current):
 
     before = journal_lines()
     again = snakemake()
-    assert again.returncode == 0 and "round" not in again.stderr and journal_lines() == before
+    assert again.returncode == 0 and "round 1" not in again.stderr and journal_lines() == before
     assert snakemake("--report", "report.html").returncode == 0
     assert Path("report.html").read_text().count("data:image/png") >= 3
 

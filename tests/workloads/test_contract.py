@@ -22,7 +22,7 @@ def test_a_case_keeps_the_contract(folder):
         for device in ("cpu", "cuda"):
             case = expand(
                 read_case(folder, scale),
-                Setting(scale, device, visible_matrix(folder).names(device)),
+                Setting(scale, device, visible_matrix(folder).names(device).get),
             )
             assert case.blocks and case.notes
             used |= {cell.variant for block in case.blocks for cell in block.cells.values()}

@@ -1,11 +1,13 @@
 rule build:
     """Install one locked environment. Local, because compute nodes often have no network."""
     input:
-        order=layout.BUILD.order,
+        steps.sources,
     output:
-        record=layout.BUILD.record,
+        layout.BUILD,
     log:
-        layout.BUILD.log,
+        layout.BUILD_LOG,
     localrule: True
+    params:
+        work=steps.build_digest,
     run:
-        steps.start("build", input, output, log)
+        steps.start("build", wildcards, output, log)

@@ -1,15 +1,19 @@
 rule measure:
     """Measure one block. Its journal is no output, because Snakemake would wipe it."""
     input:
-        order=layout.BLOCK.order,
         environments=steps.environments,
+        workloads=steps.workloads,
     output:
-        record=layout.BLOCK.record,
+        layout.BLOCK,
     log:
-        layout.BLOCK.log,
-    threads: workflow.cores
+        layout.BLOCK_LOG,
+    priority: steps.rank
+    threads: steps.cores
     resources:
         gpu=steps.gpus,
         runtime=steps.minutes,
+    params:
+        cells=steps.cells,
+        work=steps.block_digest,
     run:
-        steps.start("measure", input, output, log)
+        steps.start("measure", wildcards, output, log)

@@ -1,36 +1,51 @@
-rule write_report:
-    """Write the report, whatever has failed."""
+rule write_case:
+    """Write one case's comment, with its plots and its own report, whatever has failed."""
     input:
-        order=layout.REPORT_ORDER,
         blocks=steps.blocks,
     output:
-        record=report(layout.VERDICTS, category="Verdicts"),
+        layout.COMMENT,
+    log:
+        layout.CASE_LOG,
+    priority: len(steps.plan.cases) + 1
+    localrule: True
+    params:
+        work=steps.case_digest,
+    run:
+        steps.start("case", wildcards, output, log)
+
+
+rule write_report:
+    """Write the report and the tables of all cases."""
+    input:
+        blocks=steps.blocks,
+        comments=steps.comments,
+    output:
+        verdicts=report(layout.VERDICTS, category="Verdicts"),
         text=report(layout.REPORT_TEXT, category="Verdicts"),
         samples=report(layout.SAMPLES, category="Verdicts"),
+        matrix=report(layout.MATRIX, category="Verdicts"),
         plots=report(
             directory(layout.PLOT_COPIES), patterns=["{case}.{plot}.png"], category="{case}"
         ),
     log:
         layout.REPORT_LOG,
     localrule: True
+    params:
+        work=steps.report_digest,
     run:
-        steps.start("report", input, output, log)
+        steps.start("report", wildcards, output, log)
 
 
 rule check:
     """Fail, once the report is written, if a build or a workload did."""
     input:
-        order=layout.REPORT_ORDER,
+        rules.write_report.output,
         blocks=steps.blocks,
-        verdicts=layout.VERDICTS,
-        text=layout.REPORT_TEXT,
-        samples=layout.SAMPLES,
-        plots=layout.PLOT_COPIES,
     output:
-        record=layout.PASSED,
+        layout.PASSED,
     log:
         layout.CHECK_LOG,
     retries: 0
     localrule: True
     run:
-        steps.start("check", input, output, log)
+        steps.start("check", wildcards, output, log)

@@ -56,6 +56,9 @@ variants:
     params: {first: no_grad, later: inference, cuda_graphs: false}
     compiled: true
 environments: [nov2023-exact, py312]
+matrix:
+  variants: [eager-off, eager-on, off-off, on-on, off-on, on-off]
+  environments: [nov2023-exact, current]
 shared_cache: true
 interleave: true
 budget_minutes: {standard: 7, faithful: 60}

@@ -65,6 +65,7 @@ variants:
     compiled: true
     wait: false
 environments: [py312]
+matrix: {variants: [loop, torch], environments: [current]}
 budget_minutes: {standard: 5, faithful: 30}
 claims:
   - id: gap

@@ -46,6 +46,9 @@ variants:
     variables: *torch
     compiled: true
 environments: [nov2025-exact-py312]
+matrix:
+  variants: [jax, eager, compiled]
+  environments: [nov2025-exact, current]
 shared_cache: true
 interleave: true
 budget_minutes: {standard: 32, faithful: 90}

@@ -46,6 +46,7 @@ variants:
     params: {skip: once, compiled: true}
     compiled: true
 environments: [py312]
+matrix: {variants: [recreated, graph], environments: [current]}
 interleave: true
 budget_minutes: {standard: 13, faithful: 60}
 claims:

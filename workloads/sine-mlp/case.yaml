@@ -44,6 +44,7 @@ variants:
     workload: with_torch.py
     params: {loader: slices}
 environments: [py312]
+matrix: {variants: [rows, tensorflow], environments: [current]}
 interleave: true
 budget_minutes: {standard: 8, faithful: 60}
 claims:

@@ -1,13 +1,25 @@
 """Expands a checked case over its environments, and groups its claims into blocks."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from perfrepro.cases.matrix import with_entries
 from perfrepro.cases.read import CheckedCase
 from perfrepro.cases.schema import ClaimSection
-from perfrepro.errors import nearest
+from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.inputs.document import Place
-from perfrepro.model.case import DEFAULT_MARGIN, Block, Case, Cell, Claim, Source, slug, window
+from perfrepro.model.case import (
+    DEFAULT_MARGIN,
+    Block,
+    Case,
+    Cell,
+    Claim,
+    Entry,
+    Source,
+    slug,
+    window,
+)
 
 DEFAULT_SET = "current"
 _DEFAULT_CALLS = 30
@@ -28,9 +40,10 @@ class Target:
 class Setting:
     scale: str
     device: str
-    names: dict[str, list[Target]]
+    find: Callable[[str], list[Target]]  # raises InputError
     rows: tuple[str, ...] = ()  # in place of the case's own `environments`
     only: Target | None = None  # in place of every environment
+    columns: tuple[Target, ...] = ()  # more environments for the matrix
 
 
 class _Expansion:
@@ -41,12 +54,10 @@ class _Expansion:
     def targets(self, name: str, place: Place) -> list[Target]:
         if self.setting.only:
             return [self.setting.only]
-        names = self.setting.names
-        if name.strip().lower() not in names:
-            raise self.case.document.error(
-                place, f'no environment is named "{name}"; {nearest(name, names)}'
-            )
-        return names[name.strip().lower()]
+        try:
+            return self.setting.find(name)
+        except InputError as error:
+            raise self.case.document.error(place, str(error)) from None
 
     def metric(self, claim: ClaimSection) -> str:
         variant = self.file.variants[str(claim.slow or claim.variant).partition("@")[0].strip()]
@@ -54,14 +65,17 @@ class _Expansion:
             "printed" if variant.figure else "total" if variant.script else "steady"
         )
 
-    def rows(self, claim: ClaimSection, place: Place) -> list[Target]:
-        """The environments that a claim is judged in, for sides that name none."""
-        names = claim.environments or self.file.environments or [DEFAULT_SET]
-        place = (*place, "environments") if claim.environments else ("environments",)
+    def groups(self, named: list[str] | None, place: Place) -> list[list[Target]]:
+        """The environments of each name, for sides that name none."""
+        place = (*place, "environments") if named else ("environments",)
+        names = named or self.file.environments or [DEFAULT_SET]
         groups = [self.targets(name, place) for name in names]
-        if self.setting.rows:
-            groups = [self.targets(name, place) for name in self.setting.rows]
-        elif self.setting.scale == "standard" and self.metric(claim) != "steady":
+        return [self.targets(name, place) for name in self.setting.rows] or groups
+
+    def rows(self, claim: ClaimSection, place: Place) -> list[Target]:
+        """The environments that a claim is judged in."""
+        groups, standard = self.groups(claim.environments, place), self.setting.scale == "standard"
+        if standard and not self.setting.rows and self.metric(claim) != "steady":
             # Cold compiles are dear, so a set stands for its first Python alone.
             groups = [[t for t in group if t.python == group[0].python] for group in groups]
         return list(dict.fromkeys(target for group in groups for target in group))
@@ -159,6 +173,37 @@ class _Expansion:
             for claim in claims.values()
         ]
 
+    def compared(self) -> Iterator[tuple[list[str], list[Target]]]:
+        """What the matrix holds: sides, with the environments that they are measured in."""
+        matrix = self.file.matrix
+        scopes: list[tuple[list[str], list[str] | None, Place]] = [
+            ([str(one.slow), str(one.fast)], one.environments, ("claims", index))
+            for index, one in enumerate(self.file.claims)
+            if one.slow and one.device in (None, self.setting.device)
+        ]
+        for sides, named, place in [(matrix.variants, None, ())] if matrix.variants else scopes:
+            scope = (matrix.environments, ("matrix",)) if matrix.environments else (named, place)
+            yield sides, [target for group in self.groups(*scope) for target in group]
+
+    def entries(self, claims: list[Claim]) -> Iterator[Entry]:
+        """A variant has the metric of its first claim."""
+        metrics = {c.variant: claim.metric for claim in reversed(claims) for c in claim.sides}
+        for sides, rows in self.compared():
+            for row in (*rows, *self.setting.columns):
+                cells = [self.cell(side, row, ("matrix",)) for side in sides]
+                follows = any(cell.environment == row.name for cell in cells)
+                if row in self.setting.columns and not follows:
+                    cells, follows = [replace(c, environment=row.name) for c in cells], True
+                for side, cell in zip(sides, cells, strict=True):
+                    plain = "printed" if cell.figure else "total" if cell.script else "steady"
+                    needs_gpu = cell.device == "cuda" and self.setting.device == "cpu"
+                    yield Entry(
+                        row.name if follows and "@" not in side else cell.environment,
+                        cell,
+                        metrics.get(cell.variant, plain),
+                        _OTHER_DEVICE["cuda"] if needs_gpu else None,
+                    )
+
     def check_calls(self, claim: Claim, place: Place) -> None:
         for cell in claim.cells:
             if claim.metric == "printed" and not cell.figure:
@@ -207,7 +252,8 @@ class _Expansion:
 def expand(case: CheckedCase, setting: Setting) -> Case:
     expansion, file = _Expansion(case, setting), case.file
     claims = expansion.claims()
-    return Case(
+    runnable = [claim for claim in claims if not claim.not_run]
+    expanded = Case(
         name=expansion.name,
         title=file.title,
         source=Source(**file.source.model_dump()),
@@ -219,5 +265,6 @@ def expand(case: CheckedCase, setting: Setting) -> Case:
             if value != case.faithful.params[key]
         },
         claims=tuple(claims),
-        blocks=expansion.blocks([claim for claim in claims if not claim.not_run]),
+        blocks=expansion.blocks(runnable),
     )
+    return with_entries(expanded, expansion.entries(runnable)) if runnable else expanded

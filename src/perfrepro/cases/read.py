@@ -131,6 +131,10 @@ def read_case(folder: Path, scale: str) -> CheckedCase:
             raise document.error(("claims", index, "id"), f'two claims have the id "{claim.id}"')
         seen.add(claim.id)
         _check_claim(claim, ("claims", index), file, document)
+    for index, name in enumerate(file.matrix.variants or ()):
+        if name not in file.variants:
+            problem = f'the matrix names variant "{name}"; {nearest(name, file.variants)}'
+            raise document.error(("matrix", "variants", index), problem)
     params = {}
     for name in file.variants:
         _check_file(name, folder, file, document)

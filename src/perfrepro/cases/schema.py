@@ -83,6 +83,11 @@ class ClaimSection(Section):
     reported: Text | None = None
 
 
+class MatrixSection(Section):
+    variants: Annotated[Texts, Field(min_length=1)] | None = None
+    environments: Environments | None = None
+
+
 class CaseFile(Section):
     format: Format
     title: Text
@@ -92,6 +97,7 @@ class CaseFile(Section):
     params: dict[str, Any] = Field(default_factory=dict)
     variants: Annotated[dict[Name, VariantSection], Field(min_length=1)]
     environments: Environments | None = None
+    matrix: MatrixSection = MatrixSection()
     claims: Annotated[list[ClaimSection], Field(min_length=1)]
     tolerance: Positive | None = None
     shared_cache: bool = False

@@ -16,8 +16,8 @@ _STATUS = (
 _DEVICES = ("cpu", "cuda")
 _SCRIPT = 'a script or notebook; with arguments, quote them together: "train.py --size 8"'
 _ENVIRONMENT = (
-    "a name from `perfrepro env list`, requirements such as 'torch==2.9.1 numpy', or the path "
-    "of an interpreter"
+    "a name from `perfrepro env list`, requirements such as 'torch==2.9.1 numpy', a "
+    "conda-lock.yml, environment.yml, requirements.txt or pylock.toml"
 )
 
 
@@ -128,7 +128,7 @@ def _where_options(command: ArgumentParser) -> None:
         help="an interpreter of your own; default: the active one if it has the script's "
         "frameworks, or else a locked environment",
     )
-    add("--env", metavar="ENV", help=_ENVIRONMENT)
+    add("--env", metavar="ENV", help=f"{_ENVIRONMENT}, or the path of an interpreter")
     command.add_argument(
         "--no-confirm",
         action="store_true",
@@ -177,9 +177,20 @@ def _run(commands: Any) -> None:
     _case_options(command)
     add = command.add_argument
     add(
-        "--env", action="append", metavar="NAME", help="in place of the cases' own; may be repeated"
+        "--env",
+        action="append",
+        metavar="NAME",
+        help="a name or a file, in place of the cases' own; may be repeated",
     )
     add("--python", metavar="PATH", help="an interpreter of your own, for every variant")
+    add(
+        "--matrix",
+        action="append",
+        metavar="ADDITION",
+        help="add a Python (py314), a CUDA build (cu126), a release (torch==2.13.0) or an "
+        "environment to each case's matrix; may be repeated",
+    )
+    add("--fresh", action="store_true", help="measure again; older samples are kept, and unused")
     add("--profile", help="a Snakemake profile's folder, or `slurm` for the one that ships")
     _machine_options(command)
     _out(command)
@@ -268,8 +279,42 @@ def _new(commands: Any) -> None:
     _paste_options(command)
 
 
+def _one_environment(commands: Any) -> None:
+    export = _command(
+        commands,
+        "export",
+        "one_env:export",
+        "Write an environment as conda-lock.yml and a hashed requirements.txt. They hold the "
+        "addresses of the mirrors that you use.",
+        "env export py312-cu130 --out locked",
+    )
+    export.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the two files")
+    path = _command(
+        commands,
+        "path",
+        "one_env:path",
+        "Build an environment, and print the path of its interpreter.",
+        "env path conda-lock.yml",
+    )
+    shell = _command(
+        commands,
+        "shell",
+        "one_env:shell",
+        "Build an environment, and open a shell in it. Runs share it, so install nothing there.",
+        "env shell reported --folder my-case",
+    )
+    for command in (export, path, shell):
+        add = command.add_argument
+        add("name", metavar="ENV", help=_ENVIRONMENT)
+        add("--folder", type=Path, default=Path(), help="the case or project that holds envs/")
+        add("--with", dest="addition", metavar="CHANGE", help="as `run --matrix` takes it")
+        _device(command)
+
+
 def _env(commands: Any) -> None:
-    group = commands.add_parser("env", help="Read, lock, list and prune environments")
+    group = commands.add_parser(
+        "env", help="Read, lock, export, enter, list and prune environments"
+    )
     commands = group.add_subparsers(metavar="COMMAND", required=True)
     command = _command(
         commands,
@@ -300,6 +345,7 @@ def _env(commands: Any) -> None:
     add = command.add_argument
     add("names", nargs="*", metavar="NAME", help="a set or one environment; default: all")
     add("--folder", type=Path, default=Path(), help="the case or project that holds envs/")
+    _one_environment(commands)
     _command(commands, "list", "env:show", "Show environments, and what is built.", "env list")
     command = _command(
         commands,

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from perfrepro.cli.arguments import parser
-from perfrepro.errors import BuildError, InputError
+from perfrepro.errors import INTERRUPTED, BuildError, InputError
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -24,5 +24,5 @@ def main(words: Sequence[str] | None = None) -> int:
         say(f"perfrepro: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        print("perfrepro: interrupted; the same command goes on from here", file=sys.stderr)
+        print(f"perfrepro: {INTERRUPTED}", file=sys.stderr)
         return 130

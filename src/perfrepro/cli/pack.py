@@ -13,7 +13,7 @@ from perfrepro.record import layout
 
 def pack(arguments: Namespace) -> int:
     config = config_from(arguments)
-    config = config.model_copy(update={"python": sys.executable, "environments": []})
+    config = config.model_copy(update={"python": sys.executable, "environments": [], "matrix": {}})
     plan = make_plan(config, elsewhere=True)
     write_pack(arguments.out, Pack(plan.conditions, plan.command, plan.cases))
     if arguments.json:

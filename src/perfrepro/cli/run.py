@@ -1,6 +1,5 @@
 """`perfrepro run`: the workflow, from any folder."""
 
-import contextlib
 import functools
 import json
 import os
@@ -10,21 +9,23 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from perfrepro import bundle
+from perfrepro import bundle, stored
 from perfrepro.cli.output import print_columns, printable
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
-from perfrepro.host.process_tree import process_tree
 from perfrepro.lifetime import die_with_parent
+from perfrepro.model.judgement import Judgement
 from perfrepro.pipeline.config import Config, read_config
 from perfrepro.pipeline.plan import make_plan
 from perfrepro.record import layout
+
+_INTERRUPTED = 128 + signal.SIGINT  # Snakemake has then said so
 
 
 def config_from(arguments: Namespace) -> Config:
     given = {**vars(arguments), "environments": getattr(arguments, "env", None)}
     keys: tuple[str, ...] = ("cases", "environments", "scale", "device", "python", "threads")
-    keys += ("busy_limit", "pass_variables")
+    keys += ("busy_limit", "pass_variables", "matrix")
     options = {key: given[key] for key in keys if given.get(key) not in (None, [])}
     return read_config(options, "the command line")
 
@@ -42,24 +43,14 @@ def print_verdicts(file: Path, as_json: bool) -> None:
         return
     rows = []
     for claim in json.loads(file.read_bytes())["claims"]:
-        figure = f"{claim['ratio']:,.2f}x" if claim["ratio"] else ""
-        figure = figure if claim["slope"] is None else f"slope {claim['slope']:.2f}"
-        names = [claim[key] for key in ("case", "id", "environment", "verdict")]
-        remarks = dict.fromkeys(filter(None, (claim["reason"], *claim["caveats"])))
-        rows.append([*names, figure, printable(" ".join(remarks))])
+        one: Judgement = stored.restore(Judgement, claim)
+        figure = f"{one.ratio:,.2f}x" if one.ratio else ""
+        figure = figure if one.slope is None else f"slope {one.slope:.2f}"
+        rows.append(
+            [one.case, one.id, one.environment, one.verdict, figure, printable(one.remarks)]
+        )
     print_columns(rows)
     print(f"\nThe report: {file.with_name('report.md')}")
-
-
-def _interrupt(snakemake: subprocess.Popen[bytes]) -> None:
-    """Ctrl-C reaches it and its jobs by itself, but a signal to this process alone does not."""
-    try:
-        snakemake.wait(2)
-    except subprocess.TimeoutExpired:
-        for one in process_tree([snakemake.pid]):
-            if snakemake.pid in (one.pid, one.parent):
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(one.pid, signal.SIGINT)
 
 
 def _snakemake(command: list[str]) -> int:
@@ -68,9 +59,11 @@ def _snakemake(command: list[str]) -> int:
         try:
             return process.wait()
         except KeyboardInterrupt:
-            _interrupt(process)
-            process.wait()  # it may have cluster jobs to cancel
-            raise
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            process.send_signal(signal.SIGINT)  # a signal to this process alone does not reach it
+            if process.wait() != _INTERRUPTED:  # it may have cluster jobs to cancel
+                raise
+            return _INTERRUPTED
 
 
 def run(arguments: Namespace) -> int:
@@ -92,10 +85,14 @@ def run(arguments: Namespace) -> int:
             f"--snakefile={bundle.ROOT / 'workflow/Snakefile'}",
             f"--workflow-profile={bundle.ROOT / 'profiles/default'}",
             f"--profile={profile}" if profile else "--cores=all",
+            *["--forceall"] * arguments.fresh,
+            *("--quiet", "rules", "progress", "host"),
             "--config",
             *(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()),
         ]
     )
+    if status == _INTERRUPTED:
+        return status
     if verdicts.exists() and (status == 0 or verdicts.stat().st_mtime_ns != before):
         print_verdicts(verdicts, arguments.json)
     return status if status in (0, 2) else 1

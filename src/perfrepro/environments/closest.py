@@ -21,7 +21,7 @@ from perfrepro.environments.releases import (
     regular,
     releases,
 )
-from perfrepro.environments.solve import solve_conda, solve_pypi
+from perfrepro.environments.solve import solve_conda, solve_pypi, with_one_cuda
 from perfrepro.errors import BuildError
 from perfrepro.files import write_whole
 from perfrepro.inputs.scripts import FRAMEWORKS
@@ -194,14 +194,6 @@ def _with_pins(
     return spec, pypi
 
 
-def _cuda_of(pypi: tuple[Package, ...]) -> str | None:
-    for package in pypi:
-        if own := re.search(r"\+cu(\d+)(\d)$", package.version):
-            return f"{own[1]}.{own[2]}"
-    runtimes = (p for p in pypi if re.fullmatch(r"nvidia-cuda-runtime(-cu\d+)?", p.name))
-    return next((".".join(package.version.split(".")[:2]) for package in runtimes), None)
-
-
 def _why(name: str, wished: str, locked: str, wish: Wish) -> str:
     version = Version(wished)
     if _public(wished) == _public(locked):
@@ -241,37 +233,13 @@ def _differences(wish: Wish, spec: Spec, lock: Lock) -> Iterator[Difference]:
             yield Difference(name, None, locked[name], "it had no wheel on that date")
 
 
-def _cudnns(pypi: tuple[Package, ...]) -> list[str]:
-    """The CUDA versions for which it holds a cuDNN. Two would overwrite each other's files."""
-    return [found[1] for p in pypi if (found := re.fullmatch(r"nvidia-cudnn-cu(\d+)", p.name))]
-
-
-def _with_one_cuda(wish: Wish) -> tuple[Spec, tuple[Package, ...]]:
-    """JAX follows the CUDA that the other packages are built for."""
-    spec, pypi = _first_that_solves(wish)
-    found = _cudnns(pypi)
-    if len(found) < 2:
-        return spec, pypi
-    for major in found if "jax" in wish.needed and "jax" not in wish.extras else ():
-        with contextlib.suppress(BuildError):
-            spec, pypi = _first_that_solves(
-                replace(wish, extras={**wish.extras, "jax": f"cuda{major}"})
-            )
-            if _cudnns(pypi) == [major] and any(p.name == f"jax-cuda{major}-plugin" for p in pypi):
-                return spec, pypi
-    raise BuildError(
-        f"these packages need cuDNN for CUDA {' and '.join(found)}, which cannot share an "
-        "environment; give each framework its own"
-    )
-
-
 def closest(wish: Wish) -> Closest:
     undated = []
     if not all(map(is_dated, wish.needed)):
         why = "the package index gives no upload times, so what has no version is today's"
         undated, wish = [Difference("the date", wish.as_of, None, why)], replace(wish, as_of=None)
-    spec, pypi = _with_pins(wish, *_with_one_cuda(wish))
-    spec = replace(spec, cuda=_cuda_of(pypi))
+    spec, pypi = _with_pins(wish, *with_one_cuda(*_first_that_solves(wish)))
+    spec = replace(spec, cuda=Lock("", PLATFORM, (), pypi).cuda)
     conda = None
     if wish.python and wish.python.startswith(f"{spec.python}."):
         with contextlib.suppress(BuildError):

@@ -1,6 +1,5 @@
 """Lock files: finding the one that fits a spec, and writing one."""
 
-import dataclasses
 import json
 from pathlib import Path
 
@@ -17,7 +16,7 @@ def first_use_file(spec: Spec) -> Path:
 
 
 def find_lock(spec: Spec) -> Lock | None:
-    path = Path(spec.lock_file) if Path(spec.lock_file).exists() else first_use_file(spec)
+    path = Path(spec.lock_file) if Path(spec.lock_file).is_file() else first_use_file(spec)
     if not path.exists():
         return None
     lock = stored.load(Lock, path)
@@ -29,11 +28,17 @@ def find_lock(spec: Spec) -> Lock | None:
     return lock
 
 
+def hashed_requirement(package: Package) -> str:
+    which = f" @ {package.url}" if package.url else f"=={package.version}"
+    return f"{package.name}{which} --hash=sha256:{package.sha256}"
+
+
 def write_lock(path: Path, lock: Lock) -> None:
     """One package a line, so that a renewal reads well as a diff."""
 
     def rows(packages: tuple[Package, ...]) -> str:
-        return ",".join(f"\n  {json.dumps(dataclasses.asdict(package))}" for package in packages)
+        stated = ({k: v for k, v in vars(one).items() if v is not None} for one in packages)
+        return ",".join(f"\n  {json.dumps(row)}" for row in stated)
 
     write_whole(
         path,

@@ -1,8 +1,9 @@
 """Reads `envs/<set>/spec.yaml` and expands its axes, Python x CUDA, into named specs."""
 
+import itertools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +16,7 @@ from perfrepro.cases.expand import DEFAULT_SET, Target
 from perfrepro.errors import InputError, nearest
 from perfrepro.inputs.document import Document, read_yaml
 from perfrepro.inputs.schema import Format, Name, Section, Text, Texts, check, listed
-from perfrepro.model.environment import Spec
+from perfrepro.model.environment import Spec, is_file_name
 
 
 def _requirement(text: str) -> str:
@@ -87,7 +88,12 @@ def _expand(folder: Path, file: SpecFile) -> list[Spec]:
         for cuda, extra in file.cuda.items()
     ]
     return [
-        replace(s, name=prefix + s.point, lock_file=str(folder.absolute() / f"{s.point}.lock.json"))
+        replace(
+            s,
+            name=prefix + s.point,
+            lock_file=str(folder.absolute() / f"{s.point}.lock.json"),
+            asked=(prefix + s.point,),
+        )
         for s in specs
     ]
 
@@ -101,10 +107,40 @@ def _for_device(specs: list[Spec], device: str) -> list[Spec]:
 @dataclass(frozen=True)
 class Matrix:
     sets: dict[str, list[Spec]]
+    added: dict[str, Spec] = field(default_factory=dict)  # in no set: files, and variations
 
     @property
     def specs(self) -> dict[str, Spec]:
-        return {spec.name: spec for specs in self.sets.values() for spec in specs}
+        return {spec.name: spec for specs in self.sets.values() for spec in specs} | self.added
+
+    def set_of(self, name: str) -> str | None:
+        return next(
+            (n for n, specs in self.sets.items() if any(s.name == name for s in specs)), None
+        )
+
+    def add(self, spec: Spec) -> Spec:
+        """It gets another name, if its own is that of a different environment."""
+        for number in itertools.count(1):
+            name = spec.name if number == 1 else f"{spec.name}-{number}"
+            if name not in self.specs:
+                self.added[name] = replace(spec, name=name)
+            if self.specs[name].digest == spec.digest:
+                return self.specs[name]
+        raise AssertionError
+
+    def find(self, text: str, device: str, *folders: Path) -> list[Target]:
+        """The environments of this name, or such a file in the first folder that has it."""
+        text = text.strip()
+        if is_file_name(text):
+            from perfrepro.environments.foreign.read import spec_of
+
+            having = (folder for folder in folders if (folder / Path(text).expanduser()).exists())
+            spec = self.add(spec_of(text, next(having, folders[0])))
+            return [Target(spec.name, spec.python_tag)]
+        names = self.names(device)
+        if text.lower() not in names:
+            raise InputError(f'no environment is named "{text}"; {nearest(text, names)}')
+        return names[text.lower()]
 
     def names(self, device: str) -> dict[str, list[Target]]:
         """Every way to name environments: a set, a set on one Python, or one in full."""

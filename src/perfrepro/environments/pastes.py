@@ -7,8 +7,12 @@ from urllib.parse import unquote
 
 from packaging.version import InvalidVersion, Version
 
+from perfrepro.environments import installs
+from perfrepro.model.environment import CUDA_PACKAGES
+
 LIMIT_MB = 10
 _LONGEST_LINE = 2000
+_LONGEST_LOG_LINE = 20_000  # pip lists all that it installed in one
 _NAME = r"[A-Za-z0-9_][\w.-]{0,60}"
 # Short parts, so that a printed time such as `torch: 3.9746` is no version.
 _VERSION = (
@@ -23,7 +27,6 @@ WELL_KNOWN = frozenset(
     accelerate safetensors datasets diffusers tokenizers huggingface-hub timm lightning
     pytorch-lightning onnx onnxruntime xformers psutil pyyaml opencv-python-headless""".split()  # noqa: SIM905
 )
-_CUDA_PACKAGES = re.compile(r"pytorch-cuda|cudatoolkit|cuda-version|nvidia-cuda-runtime(-cu\d+)?")
 _NO_PACKAGES = ("pip", "cuda", "cudnn", "gcc", "clang", "ubuntu", "version")
 # `pip list --format json`, and the lock files of poetry and uv.
 _RECORD = re.compile(rf'name"? ?[:=] ?"({_NAME})",?\s{{0,9}}"?version"? ?[:=] ?"([\w.+!]{{1,60}})"')
@@ -139,6 +142,19 @@ def _mentions(line: str) -> Iterator[tuple[str, str]]:
 
 
 def _findings(text: str) -> Iterator[_Found]:
+    """What a log shows to be removed counts nowhere, and what it installed wins against a list."""
+    log = installs.read_installs([line[:_LONGEST_LOG_LINE] for line in text.split("\n")])
+    for name, version in log.versions.items():
+        if version:
+            yield _LISTED, name, version
+            yield from _build(name, log.builds[name])
+    removed = {(normal_name(name), version) for name, version in log.removed}
+    for rank, name, version in _stated("\n".join(log.rest)):
+        if (normal_name(name), version) not in removed or rank == _LABELLED:
+            yield rank, name, version
+
+
+def _stated(text: str) -> Iterator[_Found]:
     lines = [plain for line in text.split("\n") if (plain := _plain(line))]
     yield from _tables(lines)
     for name, version in _RECORD.findall(text):
@@ -166,7 +182,7 @@ def read_paste(text: str) -> Paste:
             best[name] = version and _version(version)
     python = re.match(r"[23]\.\d+(\.\d+)?", best.pop("python", None) or "")
     local = re.search(r"\+(?:cu(\d+)(\d)|cpu)", best.get("torch") or "")
-    listed = next((v for name, v in best.items() if _CUDA_PACKAGES.fullmatch(name)), None)
+    listed = next((v for name, v in best.items() if CUDA_PACKAGES.fullmatch(name)), None)
     stated = re.match(r"\d+\.\d", best.get("cuda") or listed or "")
     if local or re.search(r"CUDA used to build PyTorch: *None", text, re.I):
         cuda = f"{local[1]}.{local[2]}" if local and local[1] else None

@@ -1,19 +1,16 @@
 """The releases of a package that the user's index offers as wheels for Linux."""
 
 import functools
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
-from pypi_simple import RepositoryPage
 
-from perfrepro.environments import sources
+from perfrepro.environments.index import files_on, pypi_page
 from perfrepro.environments.wheels import fitting_tags
 from perfrepro.errors import BuildError
 
@@ -28,21 +25,6 @@ class Release:
     withdrawn: bool = False
 
 
-def _files(name: str) -> list[dict[str, Any]]:
-    """With the keys of the index's JSON form."""
-    try:
-        page = sources.fetch(f"{sources.pypi_index()}/{name}/")
-    except OSError as error:
-        raise sources.Unreachable(f"the package index cannot be reached: {error}") from None
-    if page.lstrip().startswith("{"):
-        return list(json.loads(page)["files"])
-    return [
-        {key.removeprefix("data-"): value for key, value in link.attrs.items()}
-        | {"filename": link.text, "yanked": "data-yanked" in link.attrs}
-        for link in RepositoryPage.from_html(page).links
-    ]
-
-
 def _allows(requirement: str | None, python: str) -> bool:
     try:
         return f"{python}.99" in SpecifierSet(requirement or "")
@@ -54,20 +36,18 @@ def _allows(requirement: str | None, python: str) -> bool:
 def releases(name: str, from_source: bool = False) -> list[Release]:
     """Oldest first."""
     found: dict[Version, Release] = {}
-    for file in sorted(_files(name), key=lambda file: file.get("upload-time") or ""):
-        source = re.fullmatch(r".+-(\d[\d.]*\d)\.(?:tar\.gz|zip)", file["filename"])
+    for file in sorted(files_on(pypi_page(name)), key=lambda file: file.uploaded):
+        source = re.fullmatch(r".+-(\d[\d.]*\d)\.(?:tar\.gz|zip)", file.name)
         try:
-            _, version, _, tags = parse_wheel_filename(file["filename"])
+            _, version, _, tags = parse_wheel_filename(file.name)
         except InvalidWheelFilename:
             if not (source and from_source):
                 continue
             version, tags = Version(source[1]), frozenset(fitting_tags(PYTHONS[0])[-1:])
         for python in PYTHONS:
-            if not tags.isdisjoint(fitting_tags(python)) and _allows(
-                file.get("requires-python"), python
-            ):
-                release = found.setdefault(version, Release(version, {}, bool(file.get("yanked"))))
-                release.dates.setdefault(python, (file.get("upload-time") or "")[:10] or None)
+            if not tags.isdisjoint(fitting_tags(python)) and _allows(file.requires_python, python):
+                release = found.setdefault(version, Release(version, {}, file.withdrawn))
+                release.dates.setdefault(python, file.uploaded[:10] or None)
     return [found[version] for version in sorted(found)]
 
 

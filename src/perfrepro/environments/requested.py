@@ -15,9 +15,9 @@ from pathlib import Path
 from perfrepro import stored
 from perfrepro.environments import cache, existing
 from perfrepro.environments.locks import find_lock, first_use_file, write_lock
-from perfrepro.errors import BuildError, InputError, nearest
+from perfrepro.errors import BuildError, InputError
 from perfrepro.inputs.scripts import FRAMEWORKS
-from perfrepro.model.environment import Environment, GpuCheck, Lock, Spec, version_of
+from perfrepro.model.environment import Environment, GpuCheck, Lock, Spec, is_file_name, version_of
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Provider:
         versions, extras = _versions(requirements)
         python = versions.pop("python", None) or python
         name = "-".join(f"{n}-{v}" if v else n for n, v in versions.items()) or f"python-{python}"
-        present = {package.removesuffix("-cpu") for package in versions}
+        named, present = set(versions), {package.removesuffix("-cpu") for package in versions}
         versions |= {n: None for n in needed if n in WELL_KNOWN and n not in present}
         as_of = None if any(versions.values()) else date.today().isoformat()
         wish = Wish(versions, self.device, extras=extras, python=python, as_of=as_of, exact=True)
@@ -56,26 +56,40 @@ class Provider:
                 self.say(f"{name}: {found.differences[0]}")
             write_lock(first_use_file(found.spec), found.lock)
             stored.save(note, replace(found.spec, lock_file=str(first_use_file(found.spec))))
-        return replace(stored.load(Spec, note), name=name)
+        spec = stored.load(Spec, note)
+        more = [package for package in versions if package not in named]
+        asked = [one for one in requirements if not one.startswith("python=")]
+        return replace(
+            spec, name=name, asked=(" ".join([*asked, *more, f"python=={spec.python}"]),)
+        )
 
     def own(self, interpreter: str) -> Environment:
         return existing.describe(interpreter)
 
-    def asked(self, text: str, needed: Sequence[str], python: str | None = None) -> Environment:
-        if "/" in text or re.fullmatch(r"python[\d.]*", text):
-            return self.own(text)
-        if re.search(r"[=<>]", text):
-            return self.built(self.pinned(words(text), needed, python))
+    def spec(
+        self,
+        text: str,
+        needed: Sequence[str] = (),
+        python: str | None = None,
+        folder: Path = Path(),
+    ) -> Spec:
+        """Of a name, a file or requirements. `folder` may hold more sets under `envs`."""
+        if re.search(r"[=<>]", text) and not is_file_name(text):
+            return self.pinned(words(text), needed, python)
         from perfrepro.environments.matrix import visible_matrix
 
-        matrix = visible_matrix(Path())
-        names = matrix.names(self.device)
-        if text.lower() not in names:
-            raise InputError(
-                f'no environment is named "{text}"; {nearest(text, names)} '
-                "Requirements need a version, as in torch==2.9.1, and an interpreter a path."
-            )
-        return self.built(matrix.specs[names[text.lower()][0].name])
+        matrix = visible_matrix(Path(), folder)
+        try:
+            name = matrix.find(text, self.device, folder, Path())[0].name
+        except InputError as error:
+            hint = " Requirements need a version, as in torch==2.9.1, and an interpreter a path."
+            raise InputError(f"{error}{hint * (not is_file_name(text))}") from None
+        return matrix.specs[name]
+
+    def asked(self, text: str, needed: Sequence[str], python: str | None = None) -> Environment:
+        if ("/" in text or re.fullmatch(r"python[\d.]*", text)) and not is_file_name(text):
+            return self.own(text)
+        return self.built(self.spec(text, needed, python))
 
     def _todays(self) -> Iterator[tuple[Spec, Lock]]:
         from perfrepro.environments.matrix import visible_matrix

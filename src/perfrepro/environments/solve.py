@@ -1,95 +1,67 @@
 """Turns a spec into a lock: rattler solves the conda layer, uv the PyPI layer."""
 
-import asyncio
+import contextlib
 import functools
-import hashlib
+import re
 import sys
-import urllib.parse
 import urllib.request
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import rattler
 import tomllib
-from packaging.utils import parse_wheel_filename
 
-from perfrepro.environments import sources
-from perfrepro.environments.cache import cache_folder
+from perfrepro.environments import channel, sources
 from perfrepro.environments.releases import require_dates
 from perfrepro.environments.system import GLIBC_MINOR
-from perfrepro.environments.wheels import fitting_tags
+from perfrepro.environments.wheels import best_wheel
 from perfrepro.errors import BuildError
 from perfrepro.model.environment import PLATFORM, Lock, Package, Spec
+
+Entry = dict[str, Any]  # a package of a pylock.toml
 
 
 @functools.cache
 def solve_conda(python: str, others: tuple[str, ...]) -> tuple[Package, ...]:
-    # Fixed in place of this machine's own, so that the lock holds on others.
-    system = [
-        rattler.GenericVirtualPackage(
-            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
-        )
-        for name, version in (
-            ("__glibc", f"2.{GLIBC_MINOR}"),
-            ("__linux", "4.18"),
-            ("__unix", "0"),
-        )
-    ]
-    try:
-        records = asyncio.run(
-            rattler.solve(
-                [sources.conda_channel_url()],
-                [f"python={python}", *others],
-                gateway=rattler.Gateway(cache_dir=cache_folder() / "repodata"),
-                platforms=["linux-64", "noarch"],
-                virtual_packages=system,
-            )
-        )
-    except Exception as error:  # rattler's errors share no base class
-        raise BuildError(f"the conda layer cannot be solved: {error}") from None
-    packages = (
-        Package(
-            name=record.name.normalized,
-            version=str(record.version),
-            channel=f"{sources.CONDA_CHANNEL}/{record.subdir}",
-            file=record.file_name,
-            sha256=(record.sha256 or b"").hex(),
-            size=record.size or 0,
-        )
-        for record in records
-    )
+    packages = map(channel.package_of, channel.solved([f"python={python}", *others]))
     return tuple(sorted(packages, key=lambda package: package.name))
 
 
-def _file_name(wheel: dict[str, Any]) -> str:
-    path = urllib.parse.urlsplit(wheel.get("url") or wheel["path"]).path
-    return urllib.parse.unquote(path.rpartition("/")[2])
+def compiled(requirements: Sequence[str], python: str, options: Sequence[str]) -> list[Entry]:
+    solved = sources.run_uv(
+        *("pip", "compile", "-", "--format=pylock.toml"),
+        f"--python={sys.executable}",
+        f"--python-version={python}",
+        f"--python-platform=x86_64-manylinux_2_{GLIBC_MINOR}",
+        *options,
+        stdin="\n".join(requirements),
+    )
+    return list(tomllib.loads(solved).get("packages", ()))
 
 
-def _best_file(entry: dict[str, Any], spec: Spec) -> dict[str, Any]:
-    """The file that an installer on the oldest supported system would pick."""
-    wheels: list[dict[str, Any]] = entry.get("wheels", [])
-    for tag in fitting_tags(spec.python):
-        for wheel in wheels:
-            if tag in parse_wheel_filename(_file_name(wheel))[3]:
-                return wheel
-    if spec.from_source and "sdist" in entry:
-        return dict(entry["sdist"])
-    raise BuildError(f"no wheel of {entry['name']} {entry['version']} fits Python {spec.python}")
+def _size(url: str) -> int:
+    with contextlib.suppress(OSError, ValueError), urllib.request.urlopen(url, timeout=60) as got:
+        return int(got.headers.get("Content-Length", 0))
+    return 0
 
 
-def _hash_and_size(wheel: dict[str, Any]) -> tuple[str, int]:
-    """An index that serves plain HTML may state neither."""
-    sha256, size = wheel.get("hashes", {}).get("sha256"), wheel.get("size")
-    if sha256 and size:
-        return sha256, size
-    try:
-        with urllib.request.urlopen(wheel["url"], timeout=60) as response:
-            size = int(response.headers.get("Content-Length", 0))
-            return sha256 or hashlib.file_digest(response, "sha256").hexdigest(), size
-    except OSError as error:
-        if sha256:
-            return sha256, 0
-        raise BuildError(f"{_file_name(wheel)} cannot be fetched for its hash: {error}") from None
+def _package(entry: Entry, spec: Spec, source: str) -> Package:
+    wheels = {
+        sources.file_name(one.get("url") or one["path"]): one for one in entry.get("wheels", [])
+    }
+    file = wheels.get(best_wheel(wheels, spec.python) or "")
+    file = file or (entry.get("sdist") if spec.from_source else None)
+    if file is None:
+        raise BuildError(
+            f"no wheel of {entry['name']} {entry['version']} fits Python {spec.python}"
+        )
+    # An index that serves plain HTML may state neither hash nor size.
+    url, sha256 = file.get("url") or file["path"], file.get("hashes", {}).get("sha256")
+    size = file.get("size") or _size(url)
+    name, version = entry["name"], entry["version"]
+    return Package(
+        name, version, source, sources.file_name(url), sha256 or sources.hashes_of(url)[0], size
+    )
 
 
 def solve_pypi(spec: Spec) -> tuple[Package, ...]:
@@ -107,24 +79,35 @@ def solve_pypi(spec: Spec) -> tuple[Package, ...]:
         sources.require_reachable(page)
         # That index dates no file, and the pin is exact anyway.
         options += [f"--find-links={page}", f"--exclude-newer-package={name}=false"]
-    solved = sources.run_uv(
-        *("pip", "compile", "-", "--format=pylock.toml"),
-        f"--python={sys.executable}",
-        f"--python-version={spec.python}",
-        f"--python-platform=x86_64-manylinux_2_{GLIBC_MINOR}",
-        *options,
-        stdin="\n".join(spec.packages),
+    channels = {name: f"pytorch/{build}" for name, build in builds.items()}
+    entries = compiled(spec.packages, spec.python, options)
+    return tuple(_package(one, spec, channels.get(one["name"], "pypi")) for one in entries)
+
+
+def _cudnns(pypi: Sequence[Package]) -> list[str]:
+    return [found[1] for p in pypi if (found := re.fullmatch(r"nvidia-cudnn-cu(\d+)", p.name))]
+
+
+def with_one_cuda(spec: Spec, pypi: tuple[Package, ...]) -> tuple[Spec, tuple[Package, ...]]:
+    """JAX follows the CUDA of the other packages, since two cuDNNs overwrite each other's files."""
+    found = _cudnns(pypi)
+    if len(found) < 2:
+        return spec, pypi
+    for major in found:
+        packages = (re.sub(r"^jax\[cuda\d+\]", f"jax[cuda{major}]", p) for p in spec.packages)
+        other = replace(spec, packages=tuple(packages))
+        with contextlib.suppress(BuildError):
+            pypi = solve_pypi(other) if other != spec else ()
+            if _cudnns(pypi) == [major] and any(p.name == f"jax-cuda{major}-plugin" for p in pypi):
+                return other, pypi
+    raise BuildError(
+        f"these packages need cuDNN for CUDA {' and '.join(found)}, which cannot share an "
+        "environment; give each framework its own"
     )
-    packages = []
-    for entry in tomllib.loads(solved)["packages"]:
-        name, wheel = entry["name"], _best_file(entry, spec)
-        channel = f"pytorch/{builds[name]}" if name in builds else "pypi"
-        packages.append(
-            Package(name, entry["version"], channel, _file_name(wheel), *_hash_and_size(wheel))
-        )
-    return tuple(packages)
 
 
 def solve(spec: Spec) -> Lock:
     pypi = solve_pypi(spec)
+    if not spec.lock_file:  # one that a user wrote is taken at its word
+        pypi = with_one_cuda(spec, pypi)[1]
     return Lock(spec.digest, PLATFORM, solve_conda(spec.python, spec.conda), pypi)

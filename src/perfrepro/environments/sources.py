@@ -2,6 +2,7 @@
 
 import configparser
 import functools
+import hashlib
 import os
 import re
 import ssl
@@ -25,14 +26,14 @@ from perfrepro.lifetime import die_with_parent
 
 CONDA_CHANNEL = "conda-forge"
 _PYTORCH_INDEX = "https://download.pytorch.org/whl"
-_PYTORCH_PACKAGES = ("torch", "torchvision", "torchaudio")
+PYTORCH_PACKAGES = ("torch", "torchvision", "torchaudio")
 
 
 class Unreachable(BuildError):
     """A package source does not answer."""
 
 
-def conda_channel_url() -> str:
+def conda_channel_url(name: str = CONDA_CHANNEL) -> str:
     from rattler import Channel, ChannelConfig
 
     alias = os.environ.get("CONDA_CHANNEL_ALIAS")
@@ -40,7 +41,7 @@ def conda_channel_url() -> str:
     if not alias and condarc.is_file():
         alias = (yaml.safe_load(condarc.read_bytes()) or {}).get("channel_alias")
     config = ChannelConfig(alias.rstrip("/") + "/") if alias else ChannelConfig()
-    return Channel(CONDA_CHANNEL, config).base_url.rstrip("/")
+    return Channel(name, config).base_url.rstrip("/")
 
 
 def pytorch_build(requirement: str) -> tuple[str, str] | None:
@@ -48,13 +49,20 @@ def pytorch_build(requirement: str) -> tuple[str, str] | None:
     parsed = Requirement(requirement)
     name = canonicalize_name(parsed.name)
     build = re.search(r"\+(cpu|cu\d+)$", str(parsed.specifier))
-    return (name, build[1]) if build and name in _PYTORCH_PACKAGES else None
+    return (name, build[1]) if build and name in PYTORCH_PACKAGES else None
 
 
 def pytorch_page(package: str, build: str) -> str:
     """One package's page, so that the index can supply nothing else."""
-    index = os.environ.get("PERFREPRO_PYTORCH_INDEX", _PYTORCH_INDEX)
-    return f"{index.rstrip('/')}/{build}/{package}/"
+    return mirrored(f"{_PYTORCH_INDEX}/{build}/{package}/")
+
+
+def mirrored(url: str) -> str:
+    """An address on PyTorch's index, or that of PyPI, at the user's mirror."""
+    if re.fullmatch(r"https?://pypi\.(python\.)?org/simple/?", url):
+        return pypi_index()
+    mirror = os.environ.get("PERFREPRO_PYTORCH_INDEX", _PYTORCH_INDEX)
+    return url.replace(_PYTORCH_INDEX, mirror.rstrip("/"), 1)
 
 
 def require_reachable(page: str) -> None:
@@ -115,3 +123,21 @@ def run_uv(*arguments: str, stdin: str = "", keep: tuple[int, ...] = ()) -> str:
     if done.returncode:
         raise BuildError(done.stderr.strip()[-4000:] or f"uv ended with status {done.returncode}")
     return done.stdout
+
+
+def file_name(url: str) -> str:
+    return urllib.parse.unquote(urllib.parse.urlsplit(url).path.rpartition("/")[2])
+
+
+def hashes_of(url: str) -> tuple[str, str, int]:
+    """A file's sha256, md5 and size, for where no index states them."""
+    sha256, md5, size = hashlib.sha256(), hashlib.md5(usedforsecurity=False), 0
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response:
+            while chunk := response.read(1 << 20):
+                sha256.update(chunk)
+                md5.update(chunk)
+                size += len(chunk)
+    except (OSError, ValueError) as error:
+        raise BuildError(f"{file_name(url)} cannot be fetched for its hash: {error}") from None
+    return sha256.hexdigest(), md5.hexdigest(), size

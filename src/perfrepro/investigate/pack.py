@@ -70,12 +70,12 @@ def write_pack(folder: Path, pack: Pack) -> None:
         for name in ("code", "cases"):
             ours.replace_folder(name, Path(made, name))
     ours.write("measure.py", _START)
-    for record in folder.glob(layout.BLOCK.of(block="*/*").record):
+    for record in folder.glob(layout.record_of("*/*")):
         record.unlink()  # it is made again from the journal
 
 
 def _record(folder: Path, block: str) -> Path:
-    return folder / layout.BLOCK.of(block=block).record
+    return folder / layout.record_of(block)
 
 
 def read_pack(folder: Path) -> tuple[Pack, list[Measured]]:

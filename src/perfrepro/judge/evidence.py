@@ -31,7 +31,7 @@ def _equivalence(claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Equivalence
 
 
 def with_outputs(judged: Judgement, claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Judgement:
-    if not pairs or claim.sizes:
+    if not (pairs and claim.fast):
         return judged
     found = _equivalence(claim, pairs)
     return replace(

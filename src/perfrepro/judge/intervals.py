@@ -70,3 +70,8 @@ def last_look(rounds: int) -> int:
 
 def next_look(rounds: int) -> int:
     return min((look for look in LOOKS if look > rounds), default=LOOKS[-1])
+
+
+def time(seconds: Sequence[float]) -> Interval:
+    """The geometric mean of one cell's times, at a look."""
+    return ratio(seconds, [1.0] * len(seconds))

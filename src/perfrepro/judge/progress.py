@@ -79,7 +79,19 @@ class Situation:
             claim, judged, (), claim.sides
         )
 
+    def _cell(self, claim: Claim) -> Progress:
+        """As many processes as the first look of a claim takes."""
+        rows = usable_rows(self.rounds, claim.sides, claim.metric)
+        judged = without_figures(claim, "not-run", None)
+        if len(rows) >= LOOKS[0]:
+            return Progress(claim, judged, rows)
+        return self._obstacle(claim, claim.sides, judged) or Progress(
+            claim, judged, rows, claim.sides
+        )
+
     def _of(self, claim: Claim, gap: Progress | None) -> Progress:
+        if claim.kind == "cell":
+            return self._cell(claim)
         rows = usable_rows(self.rounds, claim.sides, claim.metric)
         judged, undecided = evidence.judge(claim, rows, self.rounds, self.environments)
         has_gap = gap is not None and gap.judged.verdict == "reproduced"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["slower", "same", "at-least", "cause", "fix", "growth"]
+Kind = Literal["slower", "same", "at-least", "cause", "fix", "growth", "cell"]
 DEFAULT_MARGIN = 1.1
 SCALES = ("smoke", "standard", "faithful")
 
@@ -41,7 +41,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Claim:
-    """`fast` is the changed side of a cause or fix; its gap's fast side is then `baseline`."""
+    """`fast` is the changed side of a cause or fix; its gap's fast side is then `baseline`.
+
+    One of kind `cell` says nothing. It has a block measure `slow` for the matrix.
+    """
 
     case: str
     id: str
@@ -68,7 +71,7 @@ class Claim:
     @property
     def sides(self) -> tuple[Cell, ...]:
         """The cells that the verdict rests on."""
-        return (self.slow, self.fast) if self.fast else self.sizes
+        return (self.slow, self.fast) if self.fast else self.sizes or (self.slow,)
 
     @property
     def cells(self) -> tuple[Cell, ...]:
@@ -97,6 +100,16 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """A place in a case's matrix. `column` is an environment, though a variant may keep its own."""
+
+    column: str
+    cell: Cell
+    metric: str
+    empty: str | None = None  # why it is not measured
+
+
+@dataclass(frozen=True)
 class Source:
     url: str | None = None
     date: str | None = None
@@ -114,6 +127,7 @@ class Case:
     scaled: dict[str, str]  # parameters that are not the reporter's at this scale
     claims: tuple[Claim, ...]
     blocks: tuple[Block, ...]
+    matrix: tuple[Entry, ...] = ()
 
     @property
     def slug(self) -> str:

@@ -1,11 +1,14 @@
 """What the other packages need to know about an environment."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from perfrepro.stored import digest
 
 PLATFORM = "linux-64"
+CUDA_PACKAGES = re.compile(r"pytorch-cuda|cudatoolkit|cuda-version|nvidia-cuda-runtime(-cu\d+)?")
+_PYPI_NAMES = {"pytorch": "torch", "matplotlib-base": "matplotlib"}
 # Raises if the GPU cannot run a CUDA version with these packages.
 GpuCheck = Callable[[str | None, Mapping[str, str]], None]
 
@@ -24,6 +27,10 @@ class Spec:
     stand_in: "Spec | None" = None
     undated: tuple[str, ...] = ()  # packages for which `as_of` does not hold
     from_source: bool = False
+    # A conda-lock.yml or its kin, with a digest of what it says. It takes the place of the axes.
+    file: str | None = None
+    content: str | None = None
+    asked: tuple[str, ...] = ()  # the words that name it to `perfrepro env shell`
 
     @property
     def python_tag(self) -> str:
@@ -36,12 +43,15 @@ class Spec:
     @property
     def digest(self) -> str:
         axes = (self.python, self.cuda, sorted(self.conda), sorted(self.packages), self.as_of)
-        return digest(*axes, *filter(None, (sorted(self.undated), self.from_source)))
+        return digest(*axes, *filter(None, (sorted(self.undated), self.from_source, self.content)))
 
 
 @dataclass(frozen=True)
 class Package:
-    """A file, named without its host. `channel` is pypi, pytorch/BUILD or conda-forge/SUBDIR."""
+    """A file, named without its host. `channel` is pypi, pytorch/BUILD or conda-forge/SUBDIR.
+
+    Only a file that a user's lock takes from elsewhere has a `url`, and that stays in the cache.
+    """
 
     name: str
     version: str
@@ -49,6 +59,12 @@ class Package:
     file: str
     sha256: str
     size: int
+    url: str | None = None
+
+    @property
+    def build(self) -> str:
+        """Of a conda package."""
+        return self.file.removesuffix(".conda").removesuffix(".tar.bz2").rpartition("-")[2]
 
 
 @dataclass(frozen=True)
@@ -64,7 +80,22 @@ class Lock:
 
     @property
     def versions(self) -> dict[str, str]:
-        return {package.name: package.version for package in self.pypi}
+        """Of the Python packages of both layers, by PyPI's names."""
+        conda = (package for package in self.conda if re.search(r"py(h|3|_)", package.build))
+        return {_PYPI_NAMES.get(p.name, p.name): p.version for p in (*conda, *self.pypi)}
+
+    @property
+    def python(self) -> str:
+        return next(package.version for package in self.conda if package.name == "python")
+
+    @property
+    def cuda(self) -> str | None:
+        """What its packages are built for."""
+        for package in self.pypi:
+            if own := re.search(r"\+cu(\d+)(\d)$", package.version):
+                return f"{own[1]}.{own[2]}"
+        runtimes = (p for p in (*self.pypi, *self.conda) if CUDA_PACKAGES.fullmatch(p.name))
+        return next((".".join(package.version.split(".")[:2]) for package in runtimes), None)
 
     @property
     def digest(self) -> str:
@@ -84,6 +115,7 @@ class Environment:
     packages: dict[str, str] = field(default_factory=dict)
     stand_in: str | None = None
     failure: str | None = None
+    asked: tuple[str, ...] = ()  # as in its spec
 
     def version_of(self, framework: str) -> str | None:
         return version_of(self.packages, framework)
@@ -93,3 +125,8 @@ def version_of(packages: Mapping[str, str], framework: str) -> str | None:
     """Under any of the names by which it is published."""
     forms = (framework, f"{framework}-cpu", f"{framework.replace('tensorflow', 'tf')}-nightly")
     return next((packages[form] for form in forms if form in packages), None)
+
+
+def is_file_name(text: str) -> bool:
+    """Whether what names an environment is a file, such as conda-lock.yml or requirements.txt."""
+    return text.strip().lower().endswith((".yml", ".yaml", ".txt", ".in", ".toml", ".lock"))

@@ -39,6 +39,10 @@ class Judgement:
     reason: str | None = None
     caveats: tuple[str, ...] = ()
 
+    @property
+    def remarks(self) -> str:
+        return " ".join(dict.fromkeys(filter(None, (self.reason, *self.caveats))))
+
 
 def without_figures(claim: Claim, verdict: Verdict, reason: str | None) -> Judgement:
     return Judgement(

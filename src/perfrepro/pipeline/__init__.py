@@ -1,1 +1,1 @@
-"""What the Snakemake rules call: a plan, an order for each job, and the jobs."""
+"""What the Snakemake rules call: a plan, its answers to the rules, and the jobs."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from perfrepro.errors import InputError
 from perfrepro.inputs.document import Document, read_yaml
@@ -15,6 +15,11 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.stored import FORMAT
 
 FILE = Path("config/config.yaml")
+EVERY_CASE = "*"
+
+
+def _by_case(value: Any) -> Any:
+    return value if isinstance(value, dict) else {EVERY_CASE: value}
 
 
 class Config(Section):
@@ -22,6 +27,12 @@ class Config(Section):
     project: Text = "."
     cases: Texts = Field(default_factory=list)
     environments: Texts = Field(default_factory=list)
+    matrix: Annotated[
+        dict[str, Texts],
+        BeforeValidator(
+            _by_case, json_schema_input_type=dict[str, list[str] | str] | list[str] | str
+        ),
+    ] = Field(default_factory=dict)
     scale: Annotated[Literal["smoke", "standard", "faithful"], choice(*SCALES)] | None = None
     device: Annotated[Literal["cpu", "cuda"], choice("cpu", "cuda")] | None = None
     python: Text | None = None

@@ -1,100 +1,131 @@
 """The jobs of the workflow. Builds and blocks record a failure as data, and succeed."""
 
+import json
 import shutil
 import signal
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfrepro import stored
 from perfrepro.diagnose.gaps import with_diagnoses
 from perfrepro.errors import BuildError, InputError
-from perfrepro.files import write_whole
+from perfrepro.files import locked, write_whole
 from perfrepro.host import turns
 from perfrepro.host.gpu import find_gpu
 from perfrepro.lifetime import die_with_parent
 from perfrepro.measure import Say, measure_block
-from perfrepro.model.environment import Environment
+from perfrepro.model.case import Block, Case
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment, Spec
 from perfrepro.model.measured import Measured
 from perfrepro.owned import OwnedFolder
-from perfrepro.pipeline.orders import BlockOrder, BuildOrder, ReportOrder, make_way_for_report
 from perfrepro.record import layout
 
 
-def _build(order_file: Path, record: Path, say: Say) -> None:
+@dataclass(frozen=True)
+class Job:
+    """Its part of the plan, which it gets on standard input."""
+
+    name: str
+    output: str
+    log: str
+    conditions: Conditions
+    command: str
+    spec: Spec | None = None
+    check_gpu: bool = False
+    block: Block | None = None
+    builds: dict[str, str] = field(default_factory=dict)  # each environment's record
+    own: Environment | None = None
+    cases: tuple[Case, ...] = ()
+
+    def records(self) -> list[Measured]:
+        names = (block.name for case in self.cases for block in case.blocks)
+        return [stored.load(Measured, Path(layout.record_of(name))) for name in names]
+
+
+def _build(job: Job, say: Say) -> None:
     from perfrepro.environments.build import build
 
-    order = stored.load(BuildOrder, order_file)
-    gpu = find_gpu() if order.check_driver else None
+    assert job.spec
+    gpu = find_gpu() if job.check_gpu else None
     with turns.between_turns():
-        stored.save(record, build(order.spec, say, gpu.require if gpu else None))
+        stored.save(Path(job.output), build(job.spec, say, gpu.require if gpu else None))
 
 
-def _measure(order_file: Path, record: Path, say: Say) -> None:
-    order = stored.load(BlockOrder, order_file)
-    environments = {name: stored.load(Environment, Path(p)) for name, p in order.builds.items()}
-    if order.own:
-        environments[order.own.name] = order.own
-    journal = Path(layout.JOURNAL.format(block=order.block.name))
-    measured = measure_block(order.block, environments, order.conditions, journal, say)
-    stored.save(
-        record, with_diagnoses(measured, order.block, order.conditions, journal.parent, say)
-    )
-    make_way_for_report()  # the user may have edited the last report in the meantime
+def _measure(job: Job, say: Say) -> None:
+    assert job.block
+    environments = {name: stored.load(Environment, Path(p)) for name, p in job.builds.items()}
+    if job.own:
+        environments[job.own.name] = job.own
+    journal = Path(layout.JOURNAL.format(block=job.block.name))
+    measured = measure_block(job.block, environments, job.conditions, journal, say)
+    measured = with_diagnoses(measured, job.block, job.conditions, journal.parent, say)
+    stored.save(Path(job.output), measured)
 
 
-def _report(order_file: Path, record: Path, say: Say) -> None:
+def _case(job: Job, say: Say) -> None:
     with turns.between_turns():
-        from perfrepro.report.write import write_report
+        from perfrepro.report.write import write_case
 
-        order = stored.load(ReportOrder, order_file)
-        blocks = [stored.load(Measured, Path(path)) for path in order.records]
-        write_report(record.parent, order.cases, blocks, order.conditions, order.command)
+        with locked(Path(layout.REPORT_LOCK), waiting="waiting for another case's report"):
+            write_case(
+                Path(layout.REPORT), job.cases[0], job.records(), job.conditions, job.command
+            )
+    say(f"wrote {Path(job.output).with_name('report.md')} and comment.md beside it")
+
+
+def _report(job: Job, say: Say) -> None:
+    folder = Path(layout.REPORT)
+    with turns.between_turns():
+        from perfrepro.report.write import write_summary
+
+        write_summary(folder, job.cases, job.records(), job.conditions, job.command)
     Path(layout.PLOT_COPIES).mkdir(exist_ok=True)
-    ours = OwnedFolder(record.parent)
-    for plot in record.parent.glob("plots/*.png"):
+    ours = OwnedFolder(folder)
+    for plot in folder.glob("plots/*.png"):
         if ours.is_ours(f"plots/{plot.name}"):
             shutil.copy(plot, layout.PLOT_COPIES)
     say(f"wrote {layout.REPORT_TEXT}")
 
 
-def _check(order_file: Path, record: Path, say: Say) -> None:
-    records = stored.load(ReportOrder, order_file).records
-    troubled = [path for path in records if stored.load(Measured, Path(path)).trouble]
-    if troubled:
+def _check(job: Job, say: Say) -> None:
+    records = job.records()
+    if troubled := sum(record.trouble for record in records):
         raise BuildError(
-            f"a build or a workload failed in {len(troubled)} of {len(records)} blocks; "
+            f"a build or a workload failed in {troubled} of {len(records)} blocks; "
             f"{layout.REPORT_TEXT} says why, and the next run tries again"
         )
-    write_whole(record, "")
+    write_whole(Path(job.output), "")
 
 
 def _interrupt_once(*_: object) -> None:
-    """Ctrl-C may arrive twice, from the terminal and from `run`, and cleaning up must go on."""
+    """Ctrl-C arrives twice, from the terminal and from Snakemake, and cleaning up must go on."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     raise KeyboardInterrupt
 
 
-def main(job: str, parent: str, order: str, record: str, log: str) -> int:
-    die_with_parent(int(parent))
-    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
-        signal.signal(signal.SIGINT, _interrupt_once)
-    subject = "/".join(Path(log).with_suffix("").parts[2:]).partition(".")[0] or job
+def _run(job: Job) -> None:
+    subject = "/".join(Path(job.log).with_suffix("").parts[2:]) or job.name
 
     def say(text: str) -> None:
         print(f"[{subject}] {text}", file=sys.stderr, flush=True)
-        with open(log, "a", encoding="utf-8") as file:
+        with open(job.log, "a", encoding="utf-8") as file:
             print(text, file=file)
 
-    jobs = {"build": _build, "measure": _measure, "report": _report, "check": _check}
+    jobs = {"build": _build, "measure": _measure, "case": _case, "report": _report, "check": _check}
+    jobs[job.name](job, say)
+
+
+def main(parent: int) -> int:
+    die_with_parent(parent)
     try:
-        jobs[job](Path(order), Path(record), say)
+        if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+            signal.signal(signal.SIGINT, _interrupt_once)
+        _run(stored.restore(Job, json.load(sys.stdin)))
     except (InputError, BuildError, OSError) as error:
         print(f"perfrepro: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,12 +18,19 @@ class Stop:
     budget: float
 
 
+@dataclass(frozen=True)
+class Retired:
+    """The user asked to measure afresh, so these rounds no longer count."""
+
+    retired: tuple[str, ...]
+
+
 class Journal:
     def __init__(self, path: Path) -> None:
         """Reads the neighbouring files too: an edit may move cells from one block to another."""
         self.path = path
         self.stops: set[Stop] = set()
-        samples = []
+        samples, retired = [], set[str]()
         for file in sorted(path.parent.glob("*.jsonl")):
             for number, line in enumerate(file.read_bytes().splitlines(), start=1):
                 try:
@@ -31,11 +39,13 @@ class Journal:
                     continue  # torn by a crash or a full disk; that sample had not finished
                 if isinstance(data, dict) and "stopped" in data:
                     self.stops.add(stored.decode(Stop, data, f"{file}:{number}"))
+                elif isinstance(data, dict) and "retired" in data:
+                    retired.update(stored.decode(Retired, data, f"{file}:{number}").retired)
                 else:
                     samples.append(stored.decode(Sample, data, f"{file}:{number}"))
-        self.samples = sorted(samples, key=lambda sample: sample.round)
+        self.samples = sorted((s for s in samples if s.round not in retired), key=lambda s: s.round)
 
-    def append(self, entry: Sample | Stop) -> None:
+    def _write(self, entry: Sample | Stop | Retired) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a+b") as file:
             if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
@@ -43,6 +53,15 @@ class Journal:
             file.write(stored.encode(entry).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
+
+    def retire(self, cells: Collection[str]) -> None:
+        """Keeps the samples of these cells in the file, and out of every later verdict."""
+        if rounds := {sample.round for sample in self.samples if sample.cell in cells}:
+            self._write(Retired(tuple(sorted(rounds))))
+            self.samples = [sample for sample in self.samples if sample.round not in rounds]
+
+    def append(self, entry: Sample | Stop) -> None:
+        self._write(entry)
         if isinstance(entry, Stop):
             self.stops.add(entry)
         else:

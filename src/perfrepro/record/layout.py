@@ -1,37 +1,19 @@
 """Where a run keeps its files, relative to its working directory."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
-
-@dataclass(frozen=True)
-class JobFiles:
-    """An order says what a job is to do; its record says what came of it."""
-
-    stem: str
-
-    def of(self, **wildcards: str) -> "JobFiles":
-        return JobFiles(self.stem.format(**wildcards))
-
-    @property
-    def order(self) -> str:
-        return f"{self.stem}.order.json"
-
-    @property
-    def record(self) -> str:
-        return f"{self.stem}.record.json"
-
-    @property
-    def log(self) -> str:
-        return f"{self.stem}.log"
-
-
 RESULTS = "results"
-BUILD = JobFiles("results/environments/{environment}")
-BLOCK = JobFiles("results/blocks/{block}")
+# A record says what came of a job.
+BUILD = "results/environments/{environment}.record.json"
+BUILD_LOG = "results/environments/{environment}.log"
+BLOCK = "results/blocks/{case}/{block}.record.json"
+BLOCK_LOG = "results/blocks/{case}/{block}.log"
+CASE_LOG = "results/blocks/{case}.log"
 JOURNAL = "results/journal/{block}.jsonl"
 FOLDER_LOCK = "results/lock"
-REPORT_ORDER = "results/report.order.json"
+REPORT_LOCK = "results/report.lock"
+PLAN = "results/run.plan.json"  # for cluster nodes
+CLAIMED = "results/run.files.json"  # the names under `results` that are perfrepro's
 REPORT_LOG = "results/report.log"
 CHECK_LOG = "results/check.log"
 PASSED = "results/passed"
@@ -42,15 +24,23 @@ REPORT = "reports/latest"
 REPORT_TEXT = f"{REPORT}/report.md"
 VERDICTS = f"{REPORT}/verdicts.json"
 SAMPLES = f"{REPORT}/samples.csv"
-REPORT_OUTPUTS = (REPORT_TEXT, VERDICTS, SAMPLES)
+MATRIX = f"{REPORT}/matrix.csv"
+COMMENT = f"{REPORT}/{{case}}/comment.md"
 
 _KINDS = ("environments", "blocks", "journal", "compare", "diagnose", "bisect")
+_FILES = (FOLDER_LOCK, REPORT_LOCK, PLAN, CLAIMED, REPORT_LOG, CHECK_LOG, PASSED, PLOT_COPIES)
+
+
+def record_of(block: str) -> str:
+    """A block's name is CASE/BLOCK."""
+    case, _, name = block.partition("/")
+    return BLOCK.format(case=case, block=name)
 
 
 def is_result(path: Path) -> bool:
     """Whether perfrepro made this entry of a `results` folder, which may hold the user's too."""
+    was_used = (path.parent.parent / FOLDER_LOCK).exists()
     if path.name in _KINDS:
-        marks = ("*.order.json", "*/*.order.json", "*/*.jsonl", "*/*.record.json", "*/lock")
-        return any(any(path.glob(mark)) for mark in marks)
-    ours = (FOLDER_LOCK, REPORT_ORDER, REPORT_LOG, CHECK_LOG, PASSED, PLOT_COPIES)
-    return f"{RESULTS}/{path.name}" in ours and (path.parent.parent / FOLDER_LOCK).exists()
+        marks = ("*.record.json", "*/*.record.json", "*/*.jsonl", "*/lock")
+        return any(any(path.glob(mark)) for mark in marks) or (was_used and path.name in _KINDS[:2])
+    return was_used and (f"{RESULTS}/{path.name}" in _FILES or path.name.endswith(".order.json"))

@@ -1,16 +1,16 @@
 """A case's plots. Each function returns None where the case has nothing to show."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from perfrepro.judge.readings import first_steady, reading
-from perfrepro.owned import OwnedFolder
 from perfrepro.report import canvas, phrases
 from perfrepro.report.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY
+from perfrepro.report.heatmap import heat_map
 from perfrepro.report.results import CaseResult, ClaimResult
 
 _MARKS = {
@@ -175,13 +175,13 @@ def calls(case: CaseResult) -> Figure | None:
 
 
 _PLOTS: tuple[Callable[[CaseResult], Figure | None], ...] = (ratios, shares, growth, phases, calls)
+NAMES = ("matrix", *(plot.__name__ for plot in _PLOTS))
 
 
-def draw(case: CaseResult, folder: OwnedFolder) -> list[str]:
-    """Writes `plots/CASE.PLOT.png` files, and returns the names of the plots."""
-    drawn = []
+def draw(case: CaseResult, smoke: bool) -> Iterator[tuple[str, bytes]]:
+    """The name and the picture of each plot that has something to show."""
+    if figure := heat_map(case, smoke):
+        yield "matrix", canvas.as_png(figure)
     for plot in _PLOTS:
         if figure := plot(case):
-            folder.write(f"plots/{case.case.slug}.{plot.__name__}.png", canvas.as_png(figure))
-            drawn.append(plot.__name__)
-    return drawn
+            yield plot.__name__, canvas.as_png(figure)

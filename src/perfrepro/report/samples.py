@@ -19,7 +19,7 @@ _COLUMNS = (
 )
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and re.match(r"[=+\-@\t\r]", value) else value
 
@@ -50,5 +50,5 @@ def as_csv(cases: Sequence[CaseResult]) -> str:
                     "peak_device_memory": sample.peak_device_memory or 0,
                     "throttling": sample.gpu and "; ".join(sample.gpu.throttling),
                 }
-                rows.append([_inert(row.get(column)) for column in _COLUMNS])
+                rows.append([inert(row.get(column)) for column in _COLUMNS])
     return pd.DataFrame(rows, columns=list(_COLUMNS)).to_csv(index=False, float_format="%.6g")

@@ -1,5 +1,6 @@
 """The report's tables."""
 
+import shlex
 from collections.abc import Sequence
 from statistics import median
 
@@ -147,7 +148,7 @@ def _time(result: CellResult) -> str:
     return f"{phrases.duration(result.seconds('first-call'))} ({what})"
 
 
-def matrix(case: CaseResult) -> Markup:
+def cells(case: CaseResult) -> Markup:
     environments = sorted({result.cell.environment for result in case.cells.values()})
     rows: dict[str, list[str]] = {}
     for result in case.cells.values():
@@ -203,3 +204,9 @@ def settings(case: CaseResult) -> list[str]:
         for name, values in sorted(seen.items())
         for value, cells in values.items()
     ]
+
+
+def entering(case: CaseResult) -> str:
+    """A command for each environment that perfrepro can build."""
+    asked = sorted({one.asked for one in case.environments.values() if one.asked})
+    return "\n".join(shlex.join(("perfrepro", "env", "shell", *words)) for words in asked)

@@ -10,8 +10,8 @@ from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
 from perfrepro.owned import OwnedFolder
-from perfrepro.report import phrases, plots, samples, tables
-from perfrepro.report.markdown import render
+from perfrepro.report import matrix, phrases, plots, samples, tables
+from perfrepro.report.markdown import Markup, render
 from perfrepro.report.results import CaseResult, join
 from perfrepro.stored import stamped
 
@@ -34,26 +34,25 @@ def _comment(case: CaseResult, conditions: Conditions) -> str:
     return render("comment.md.j2", result=case, machines=_machines(case.blocks), **shared)
 
 
-def write_report(
-    folder: Path,
-    cases: Sequence[Case],
-    blocks: Sequence[Measured],
-    conditions: Conditions,
-    command: str,
-) -> None:
-    results = _joined(cases, blocks)
-    ours = OwnedFolder(folder)
-    for result in results:
-        ours.write(f"{result.case.slug}/comment.md", _comment(result, conditions))
+def _text(
+    results: Sequence[CaseResult], ours: OwnedFolder, conditions: Conditions, command: str, top: str
+) -> str:
+    """`top` leads from the text's folder to the report's."""
+    blocks = [block for result in results for block in result.blocks]
     taken = [sample for block in blocks for sample in block.samples]
     wall = sum(sample.wall for sample in taken)
-    text = render(
+    return render(
         "report.md.j2",
         results=results,
-        plots={result.case.name: plots.draw(result, ours) for result in results},
+        plots={
+            r.case.name: [n for n in plots.NAMES if ours.is_ours(_plot(r.case, n))] for r in results
+        },
+        top=Markup(top),
+        smoke=conditions.scale == "smoke",
+        matrix=matrix,
         conditions=conditions,
         command=command,
-        scaled=any(block.folder for case in cases for block in case.blocks),
+        scaled=any(block.folder for r in results for block in r.case.blocks),
         machines=_machines(blocks),
         variables=sorted({f"{n}={v}" for block in blocks for n, v in block.variables.items()}),
         samples=len(taken),
@@ -66,9 +65,65 @@ def write_report(
         tables=tables,
         phrases=phrases,
     )
-    ours.write("report.md", text)
-    ours.write("samples.csv", samples.as_csv(results))
+
+
+def _plot(case: Case, name: str) -> str:
+    return f"plots/{case.slug}.{name}.png"
+
+
+def _files(case: Case) -> list[str]:
+    """All that `write_case` may write."""
+    texts = [f"{case.slug}/{name}" for name in ("comment.md", "report.md")]
+    return [*texts, *(_plot(case, name) for name in plots.NAMES)]
+
+
+def write_case(
+    folder: Path, case: Case, blocks: Sequence[Measured], conditions: Conditions, command: str
+) -> None:
+    """Its plots, its own report and its comment."""
+    result, ours = join(case, blocks), OwnedFolder(folder)
+    pictures = {
+        _plot(case, name): png for name, png in plots.draw(result, conditions.scale == "smoke")
+    }
+    ours.write_all(pictures)
+    ours.remove(name for name in _files(case) if name.endswith(".png") and name not in pictures)
+    texts = {f"{case.slug}/comment.md": _comment(result, conditions)}
+    if any(block.folder for block in case.blocks):  # a report of loose scripts holds nothing else
+        texts[f"{case.slug}/report.md"] = _text([result], ours, conditions, command, "../")
+    ours.write_all(texts)
+
+
+def write_summary(
+    folder: Path,
+    cases: Sequence[Case],
+    blocks: Sequence[Measured],
+    conditions: Conditions,
+    command: str,
+) -> None:
+    """What covers all cases, once `write_case` has written each."""
+    results, ours = _joined(cases, blocks), OwnedFolder(folder)
     claims = [stamped(asdict(one.judged)) for result in results for one in result.claims]
     verdicts = stamped({"device": conditions.device, "scale": conditions.scale, "claims": claims})
-    ours.write("verdicts.json", json.dumps(verdicts, indent=1, allow_nan=False) + "\n")
-    ours.remove_stale(spare="traces")
+    files = {
+        "report.md": _text(results, ours, conditions, command, ""),
+        "samples.csv": samples.as_csv(results),
+        "matrix.csv": matrix.as_csv(results, conditions.scale == "smoke"),
+        "verdicts.json": json.dumps(verdicts, indent=1, allow_nan=False) + "\n",
+    }
+    ours.write_all(files)
+    wanted = {*files, *(name for case in cases for name in _files(case))}
+    ours.remove(
+        name for name in ours.names if name not in wanted and not name.startswith("traces/")
+    )
+
+
+def write_report(
+    folder: Path,
+    cases: Sequence[Case],
+    blocks: Sequence[Measured],
+    conditions: Conditions,
+    command: str,
+) -> None:
+    for result in _joined(cases, blocks):
+        write_case(folder, result.case, result.blocks, conditions, command)
+    write_summary(folder, cases, blocks, conditions, command)

@@ -51,7 +51,12 @@ def shadowed_packages(grounds: Grounds) -> Iterator[Caveat]:
             name = os.path.basename(path.removesuffix("/__init__.py")).removesuffix(".py")
             beside = f"{os.path.dirname(path)}/__init__.py" in (grounds.samples(side)[0].code or ())
             inner = beside and not path.endswith("/__init__.py")
-            if name in environment.packages and not inner and os.path.basename(prefix) not in path:
+            is_main = os.path.basename(path) == os.path.basename(cell.workload)
+            if (
+                name in environment.packages
+                and not (inner or is_main)
+                and os.path.basename(prefix) not in path
+            ):
                 yield Caveat(
                     f"{grounds.name(side)} loaded {name} from outside {environment.name}, so the "
                     "locked release was not measured. Take it off PYTHONPATH.",

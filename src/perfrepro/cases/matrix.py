@@ -1,0 +1,33 @@
+"""Gives each entry of a case's matrix to a block that measures it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from perfrepro.model.case import Block, Case, Claim, Entry, slug
+
+
+def _block_for(entry: Entry, case: Case, blocks: dict[str, Block]) -> Block:
+    """The one that has its cell, or else one with a cell of its column, to share rounds with."""
+    column = {other.cell.name for other in case.matrix if other.column == entry.column}
+    for names in ({entry.cell.name}, column):
+        for block in blocks.values():
+            if names & block.cells.keys():
+                return block
+    name = f"{case.slug}/matrix-{slug(entry.column)}"
+    while name in blocks:
+        name += "-"
+    return replace(case.blocks[0], name=name, claims=())
+
+
+def with_entries(case: Case, entries: Iterable[Entry]) -> Case:
+    """The claims' blocks are never joined, so a larger matrix leaves their budgets as they are."""
+    places = {(entry.column, entry.cell.label): entry for entry in case.matrix}
+    new = [e for e in entries if places.setdefault((e.column, e.cell.label), e) is e]
+    case = replace(case, matrix=tuple(places.values()))
+    blocks = {block.name: block for block in case.blocks}
+    for entry in (entry for entry in new if not entry.empty):
+        block, cell = _block_for(entry, case, blocks), entry.cell
+        claim = Claim(case.name, f"matrix:{cell.label}", "cell", "", entry.metric, cell)
+        if claim not in block.claims:
+            blocks[block.name] = replace(block, claims=(*block.claims, claim))
+    return replace(case, blocks=tuple(blocks.values()))

@@ -1,0 +1,53 @@
+"""What a sample gets from hosts that are unlike this one."""
+
+import mmap
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from making import OWN, write
+
+from perfrepro.environments.build import build
+from perfrepro.environments.matrix import visible_matrix
+from perfrepro.host.load import idlest_cores
+from perfrepro.model.conditions import Conditions
+from perfrepro.record.driver import driver_folder
+from perfrepro.record.scratch import scratch_folder
+from perfrepro.record.variables import Variables
+
+VARIABLES = Variables(Conditions("cuda", "standard"), whole_shell=False)
+
+
+def test_a_living_runs_scratch_folder_is_spared_and_a_dead_ones_goes():
+    dying = "import os; from perfrepro.record.scratch import scratch_folder as s\n"
+    dying += "held = s(); print(held.__enter__().folder, end='', flush=True); os._exit(0)"
+    with scratch_folder() as living:
+        dead = Path(subprocess.check_output([sys.executable, "-c", dying], text=True))
+        assert dead.exists()
+        with scratch_folder():
+            assert living.folder.exists() and not dead.exists()
+
+
+def test_inductor_gets_no_more_compilers_than_torch_would_start(tmp_path):
+    variables = VARIABLES.for_sample(OWN, 192, None, tmp_path, None)
+    assert variables["TORCHINDUCTOR_COMPILE_THREADS"] == "32"
+
+
+def test_a_run_on_fewer_cores_takes_the_idle_ones(monkeypatch):
+    ticks = iter([{0: 5, 1: 5, 2: 5, 3: 5}, {0: 25, 1: 6, 2: 24, 3: 5}])
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2, 3})
+    monkeypatch.setattr("perfrepro.host.load._busy_ticks", lambda: next(ticks))
+    assert idlest_cores(2) == [1, 3]
+
+
+@pytest.mark.wide
+def test_triton_2_1_finds_a_driver_that_has_no_unversioned_library(tmp_path):
+    old = build(visible_matrix().specs["nov2023-py310-cu121"], print)
+    library = write("lib/libcuda.so.1", "a driver")
+    with write("lib/libnvidia-ml.so.1", "NVML").open("r+b") as file, mmap.mmap(file.fileno(), 0):
+        variables = VARIABLES.for_sample(old, 1, "GPU-a", tmp_path, driver_folder(tmp_path))
+    code = "from triton.common.build import libcuda_dirs; print(libcuda_dirs()[-1], end='')"
+    found = subprocess.check_output([old.interpreter, "-c", code], env=variables, text=True)
+    assert Path(found, "libcuda.so").samefile(library)
