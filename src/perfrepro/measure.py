@@ -103,7 +103,7 @@ class _Attempt:
         order = [self.block.cells[name] for name in sorted({cell.name for cell, _ in needs})]
         random.Random(f"{self.block.name} {len(rounds)}").shuffle(order)
         number = min(len(state.rows) for state in wanting) + 1
-        undecided = dict.fromkeys(s.claim.id for s in wanting if s.claim.kind != "cell")
+        undecided = dict.fromkeys(s.claim.id for s in wanting if not s.claim.aside)
         aim = f"undecided: {', '.join(undecided)}" if undecided else "for the matrix"
         self.say(f"round {number}, {len(order)} cells; {aim}")
         taken: Round = {}
@@ -191,6 +191,6 @@ def measure_block(
             progress = attempt.progress()
         measured = attempt.record(progress)
     for name, judged in measured.judgements.items():
-        if judged.kind != "cell" or progress[name].again:
+        if not progress[name].claim.aside or progress[name].again:
             say(f"{name}: {judged.verdict}" + (f" ({judged.remarks})" if judged.remarks else ""))
     return measured

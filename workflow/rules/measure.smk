@@ -1,19 +1,19 @@
 rule measure:
     """Measure one block. Its journal is no output, because Snakemake would wipe it."""
     input:
-        environments=steps.environments,
-        workloads=steps.workloads,
+        environments=plan.environments,
+        workloads=plan.workloads,
     output:
         layout.BLOCK,
     log:
         layout.BLOCK_LOG,
-    priority: steps.rank
-    threads: steps.cores
+    priority: plan.rank
+    threads: plan.cores
     resources:
-        gpu=steps.gpus,
-        runtime=steps.minutes,
+        gpu=plan.gpus,
+        runtime=plan.minutes,
     params:
-        cells=steps.cells,
-        work=steps.block_digest,
+        cells=plan.cells,
+        work=plan.block_digest,
     run:
-        steps.start("measure", wildcards, output, log)
+        runner.start("measure", wildcards, output, log)

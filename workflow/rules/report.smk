@@ -1,24 +1,24 @@
 rule write_case:
     """Write one case's comment, with its plots and its own report, whatever has failed."""
     input:
-        blocks=steps.blocks,
+        blocks=plan.blocks,
     output:
         layout.COMMENT,
     log:
         layout.CASE_LOG,
-    priority: len(steps.plan.cases) + 1
+    priority: plan.first_rank
     localrule: True
     params:
-        work=steps.case_digest,
+        work=plan.case_digest,
     run:
-        steps.start("case", wildcards, output, log)
+        runner.start("case", wildcards, output, log)
 
 
 rule write_report:
     """Write the report and the tables of all cases."""
     input:
-        blocks=steps.blocks,
-        comments=steps.comments,
+        blocks=plan.blocks,
+        comments=plan.comments,
     output:
         verdicts=report(layout.VERDICTS, category="Verdicts"),
         text=report(layout.REPORT_TEXT, category="Verdicts"),
@@ -31,16 +31,16 @@ rule write_report:
         layout.REPORT_LOG,
     localrule: True
     params:
-        work=steps.report_digest,
+        work=plan.report_digest,
     run:
-        steps.start("report", wildcards, output, log)
+        runner.start("report", wildcards, output, log)
 
 
 rule check:
     """Fail, once the report is written, if a build or a workload did."""
     input:
         rules.write_report.output,
-        blocks=steps.blocks,
+        blocks=plan.blocks,
     output:
         layout.PASSED,
     log:
@@ -48,4 +48,4 @@ rule check:
     retries: 0
     localrule: True
     run:
-        steps.start("check", wildcards, output, log)
+        runner.start("check", wildcards, output, log)

@@ -14,19 +14,21 @@ from perfrepro.host.gpu import choose_device
 from perfrepro.host.turns import between_turns
 from perfrepro.model.environment import Environment, Spec
 from perfrepro.owned import OwnedFolder
+from perfrepro.pipeline.plan import case_folders
 
 
 def _asked(arguments: Namespace) -> tuple[Provider, Spec]:
     """For any device: what is exported or built here may run elsewhere."""
-    if not arguments.folder.is_dir():
-        raise InputError(f"{arguments.folder}: there is no such folder")
+    folder = arguments.folder
+    if not folder.is_dir():  # a report names a case, not its path
+        folder = case_folders([str(folder)], Path())[0]
     provider = Provider(arguments.device or choose_device(None), say)
-    spec = provider.spec(arguments.name, folder=arguments.folder)
+    spec = provider.spec(arguments.name, folder=folder)
     if arguments.addition is None:
         return provider, spec
     if (addition := read_addition(arguments.addition)) is None:
         raise InputError(f'--with takes a change such as py314, not "{arguments.addition}"')
-    return provider, visible_matrix(Path(), arguments.folder).add(addition.applied(spec))
+    return provider, visible_matrix(Path(), folder).add(addition.applied(spec))
 
 
 def _built(arguments: Namespace) -> Environment:

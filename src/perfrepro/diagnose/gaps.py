@@ -22,6 +22,7 @@ def with_diagnoses(
         claim.slow.name: claim.slow
         for claim in block.claims
         if claim.kind in ("slower", "at-least")
+        and not claim.aside
         and measured.judgements[claim.name].verdict == "reproduced"
     }
     if not cells:

@@ -71,6 +71,8 @@ class Situation:
 
     def _smoke(self, claim: Claim) -> Progress:
         judged = without_figures(claim, "not-run", "smoke scale gives no verdict on speed")
+        if claim.aside and claim.fast:
+            return Progress(claim, judged)
         for taken in self.rounds:
             samples = [taken[cell.name] for cell in claim.sides if cell.name in taken]
             if [sample.status for sample in samples] == ["ok"] * len(claim.sides):
@@ -94,6 +96,8 @@ class Situation:
             return self._cell(claim)
         rows = usable_rows(self.rounds, claim.sides, claim.metric)
         judged, undecided = evidence.judge(claim, rows, self.rounds, self.environments)
+        if claim.aside:
+            return Progress(claim, judged, rows)
         has_gap = gap is not None and gap.judged.verdict == "reproduced"
         with_baseline = (has_gap or (gap is not None and bool(gap.needs))) and not self._obstacle(
             claim, claim.cells, judged

@@ -43,7 +43,8 @@ class Cell:
 class Claim:
     """`fast` is the changed side of a cause or fix; its gap's fast side is then `baseline`.
 
-    One of kind `cell` says nothing. It has a block measure `slow` for the matrix.
+    The matrix adds claims `aside`, which only blocks hold. One of kind `cell` has `slow` measured.
+    Any other is the main claim in one more column, judged on the rounds that there are.
     """
 
     case: str
@@ -61,6 +62,7 @@ class Claim:
     reported: str | None = None
     not_run: str | None = None
     device: str | None = None  # the one that it is about
+    aside: bool = False
 
     @property
     def name(self) -> str:

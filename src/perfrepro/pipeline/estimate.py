@@ -28,7 +28,7 @@ def _seconds(block: Block, smoke: bool) -> tuple[float, float]:
         least, most = least + low, most + high
     if smoke:
         return least, most
-    judged = any(claim.kind != "cell" for claim in block.claims)
+    judged = any(not claim.aside for claim in block.claims)
     longest = min(block.budget, most * LOOKS[-1]) * judged
     return least * LOOKS[0], max(most * LOOKS[0], longest)
 

@@ -1,16 +1,16 @@
 """A case's matrix: the time of each compared variant in each environment."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import geometric_mean
 from typing import Any
 
 import pandas as pd
 
 from perfrepro.judge import intervals
-from perfrepro.judge.readings import reading, serves, usable_rows
+from perfrepro.judge.readings import reading, serves
 from perfrepro.model.case import Entry
-from perfrepro.model.sample import Round, Sample
+from perfrepro.model.sample import Sample
 from perfrepro.report import phrases
 from perfrepro.report.markdown import Markup, bold, table
 from perfrepro.report.results import CaseResult
@@ -96,31 +96,20 @@ def pivoted(cells: pd.DataFrame, values: Sequence[Any]) -> pd.DataFrame:
     return wide.reindex(index=cells.variant.unique(), columns=cells["column"].unique())
 
 
-def _ratios(case: CaseResult, columns: Sequence[str]) -> Iterator[str]:
-    """Of the main claim's two variants, from the rounds in which both ran."""
-    claim = case.headline.claim
-    rounds: dict[str, Round] = {}
-    for sample in (sample for block in case.blocks for sample in block.samples):
-        rounds.setdefault(sample.round, {})[sample.cell] = sample
-    judged = {
-        tuple(c.name for c in one.claim.sides): one.judged
-        for one in case.claims
-        if one.claim.id == claim.id
-    }
-    for column in columns:
-        here = {e.cell.label: e.cell for e in case.case.matrix if e.column == column}
-        sides = [here[cell.label] for cell in claim.sides if cell.label in here]
-        rows = usable_rows(list(rounds.values()), sides, claim.metric) if len(sides) == 2 else []
-        rows = rows[: intervals.last_look(len(rows))]
-        verdict = judged.get(tuple(cell.name for cell in sides))
-        if verdict and verdict.ratio:
-            yield f"{phrases.with_interval(verdict)}, {verdict.verdict}"
-        elif rows and not any(read.is_bound for row in rows for read in row.readings):
-            found = intervals.ratio(*([row.readings[i].seconds for row in rows] for i in (0, 1)))
-            numbers = map(phrases.number, (found.estimate, found.low, found.high))
-            yield "{}× ({} to {})".format(*numbers)
-        else:
-            yield "not measured side by side"
+def _main_claim(case: CaseResult, column: str) -> str:
+    """How it fares in this column."""
+    main = case.headline.claim
+    here = {entry.cell.name for entry in case.case.matrix if entry.column == column}
+    judgements = {name: one for block in case.blocks for name, one in block.judgements.items()}
+    for claim in (claim for block in case.case.blocks for claim in block.claims):
+        judged = judgements.get(claim.name)
+        is_main = claim.id in (main.id, f"matrix:main:{main.id}")
+        if is_main and judged and judged.ratio and here >= {cell.name for cell in claim.sides}:
+            verdict: str = judged.verdict
+            if claim.aside and verdict == "inconclusive" and not judged.caveats:
+                verdict = f"undecided in {judged.rounds} rounds"
+            return ". ".join([f"{phrases.with_interval(judged)}, {verdict}", *judged.caveats])
+    return ""
 
 
 def as_table(case: CaseResult, smoke: bool) -> Markup:
@@ -134,7 +123,7 @@ def as_table(case: CaseResult, smoke: bool) -> Markup:
     metrics = dict(zip(cells.variant, cells.metric, strict=True))
     rows = [[name, metrics[str(name)], *row] for name, row in wide.iterrows()]
     claim, columns = case.headline.claim, list(wide.columns)
-    labels = [cell.label for cell in claim.sides]
-    if claim.fast and labels[0] != labels[1] and any("×" in r for r in _ratios(case, columns)):
-        rows.append([bold(" / ".join(labels)), claim.metric, *_ratios(case, columns)])
+    if any(ratios := [_main_claim(case, column) for column in columns]):
+        name = bold(" / ".join(cell.label for cell in claim.sides))
+        rows.append([name, claim.metric, *(one or "empty: no common rounds" for one in ratios)])
     return table(("Variant", "Metric", *(phrases.environment(c, case) for c in columns)), rows)

@@ -30,7 +30,8 @@ def _machines(blocks: Sequence[Measured]) -> list[str]:
 
 
 def _comment(case: CaseResult, conditions: Conditions) -> str:
-    shared = {"conditions": conditions, "tables": tables, "phrases": phrases}
+    shared = {"conditions": conditions, "tables": tables, "phrases": phrases, "matrix": matrix}
+    shared["smoke"] = conditions.scale == "smoke"
     return render("comment.md.j2", result=case, machines=_machines(case.blocks), **shared)
 
 
