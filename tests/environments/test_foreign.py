@@ -191,6 +191,9 @@ def test_an_environment_file_needs_no_conda_and_pip_builds_on_its_layer(index, m
         "1.0",
     )
     assert printed(found.interpreter, "import above, six; print(six.PY3)") == "True"
+    write("environment.yml", "dependencies: [python=3.12, no-such-thing]")
+    failure = built("environment.yml").failure
+    assert "no-such-thing" in failure and "does not exist" in failure and len(failure) < 300
 
 
 @pytest.mark.parametrize("name", ["pylock.toml", "requirements.txt"])

@@ -26,7 +26,7 @@ def _asked(arguments: Namespace) -> tuple[Provider, Spec]:
     spec = provider.spec(arguments.name, folder=folder)
     if arguments.addition is None:
         return provider, spec
-    if (addition := read_addition(arguments.addition)) is None:
+    if (addition := read_addition(arguments.addition, provider.device)) is None:
         raise InputError(f'--with takes a change such as py314, not "{arguments.addition}"')
     return provider, visible_matrix(Path(), folder).add(addition.applied(spec))
 

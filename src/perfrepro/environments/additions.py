@@ -42,12 +42,13 @@ def _with(requirement: Requirement, rule: object, extras: set[str] | None = None
 
 @dataclass(frozen=True)
 class Addition:
-    """One of the three is set."""
+    """Of `python`, `cuda` and `releases`, one is set."""
 
     text: str
     python: str | None = None
     cuda: str | None = None
     releases: tuple[Requirement, ...] = ()
+    on_gpu: bool = False
 
     def _other_releases(self, spec: Spec) -> Spec:
         """Without the date, which would hide a later release and what it needs."""
@@ -58,6 +59,8 @@ class Addition:
             packages |= {name: _with(held[name], "") for name in companions}
         for new in self.releases:
             packages[_name(new)] = _with(held.get(_name(new), new), new.specifier, new.extras)
+            if _name(new) == "jax" and not self.on_gpu:  # older ones have no build for this CUDA
+                packages["jax"] = str(new)
         pins = "-".join(
             f"{_name(one)}-{str(one.specifier).removeprefix('==')}" for one in self.releases
         )
@@ -108,7 +111,7 @@ class Addition:
         return not _parsed(spec).keys().isdisjoint(map(_name, self.releases))
 
 
-def read_addition(text: str) -> Addition | None:
+def read_addition(text: str, device: str) -> Addition | None:
     """None for the name of an environment, or a file."""
     text = text.strip()
     if python := _PYTHON.fullmatch(text):
@@ -128,7 +131,7 @@ def read_addition(text: str) -> Addition | None:
             f'matrix: "{text}" is not one Python (py314), one CUDA build (cu126) or releases '
             "(torch==2.9.1)"
         )
-    return Addition(text, releases=releases)
+    return Addition(text, releases=releases, on_gpu=device == "cuda")
 
 
 def _bases(addition: Addition, columns: Sequence[str], matrix: Matrix) -> list[str]:

@@ -95,7 +95,8 @@ def with_one_cuda(spec: Spec, pypi: tuple[Package, ...]) -> tuple[Spec, tuple[Pa
         return spec, pypi
     for major in found:
         packages = (re.sub(r"^jax\[cuda\d+\]", f"jax[cuda{major}]", p) for p in spec.packages)
-        other = replace(spec, packages=tuple(packages))
+        kept = (p for p in packages if int(major) >= 13 or not p.startswith("cuda-toolkit"))
+        other = replace(spec, packages=tuple(kept))
         with contextlib.suppress(BuildError):
             pypi = solve_pypi(other) if other != spec else ()
             if _cudnns(pypi) == [major] and any(p.name == f"jax-cuda{major}-plugin" for p in pypi):

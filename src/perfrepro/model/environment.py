@@ -82,7 +82,10 @@ class Lock:
     def versions(self) -> dict[str, str]:
         """Of the Python packages of both layers, by PyPI's names."""
         conda = (package for package in self.conda if re.search(r"py(h|3|_)", package.build))
-        return {_PYPI_NAMES.get(p.name, p.name): p.version for p in (*conda, *self.pypi)}
+        return {
+            _PYPI_NAMES.get(p.name, p.name.replace("_", "-")): p.version
+            for p in (*conda, *self.pypi)
+        }
 
     @property
     def python(self) -> str:

@@ -91,7 +91,7 @@ def _expanded(
         return matrix.find(text, device, *folders)
 
     texts = _additions(config, folder.resolve().name)
-    additions = {text: read_addition(text) for text in texts}
+    additions = {text: read_addition(text, device) for text in texts}
     for name in config.environments:
         find(name)
     named = tuple(target for text, one in additions.items() if not one for target in find(text))

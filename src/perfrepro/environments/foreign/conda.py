@@ -16,7 +16,7 @@ from perfrepro.environments.foreign.wanted import LIMIT_MB, Pinned, Wanted
 from perfrepro.environments.releases import PYTHONS
 from perfrepro.errors import InputError
 from perfrepro.inputs.document import Document
-from perfrepro.inputs.schema import check
+from perfrepro.inputs.schema import check, choice
 from perfrepro.inputs.text import read_text
 from perfrepro.model.environment import PLATFORM
 
@@ -34,7 +34,7 @@ class _Hashes(BaseModel):
 class _Entry(BaseModel):
     name: Annotated[str, Field(pattern=r"^[\w.-]+$")]
     version: str
-    manager: Literal["conda", "pip"]
+    manager: Annotated[str, choice("conda", "pip")]
     platform: str
     url: Annotated[str, Field(pattern=r"^\S+$")]
     hash: _Hashes

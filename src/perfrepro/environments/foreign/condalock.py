@@ -1,7 +1,9 @@
 """Has the real conda-lock solve the conda layer of an `environment.yml`."""
 
 import functools
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -27,6 +29,13 @@ def micromamba(say: Say) -> Path:
     lock = Lock("", PLATFORM, tuple(map(channel.package_of, channel.solved(["micromamba"]))), ())
     cache.hold(lock.digest)
     return install(lock, lambda text: say(f"micromamba, for conda-lock: {text}")) / "bin/micromamba"
+
+
+def _cause(said: str) -> str:
+    """conda-lock quotes micromamba's JSON. Without that, its own last line says most."""
+    quoted = re.findall(r'"level": "(?:error|critical)",[^{}]*?"message": (".*")', said)
+    words = json.loads(quoted[0]) if quoted else said.strip().rpartition("\n")[2]
+    return " ".join(words.split())[:1000]
 
 
 def _locked(specs: Sequence[str], channels: Sequence[str], conda: Path) -> tuple[Pinned, ...]:
@@ -59,9 +68,7 @@ def _locked(specs: Sequence[str], channels: Sequence[str], conda: Path) -> tuple
             preexec_fn=functools.partial(die_with_parent, os.getpid()),
         )
         if done.returncode:
-            said, _, trace = done.stderr.partition("Traceback (most recent call last)")
-            lines = [line.strip() for line in said.splitlines()[1:] or trace.splitlines()[-1:]]
-            raise BuildError(f"conda-lock cannot solve it for {PLATFORM}: {' '.join(lines)[:1500]}")
+            raise BuildError(f"conda-lock cannot solve it for {PLATFORM}: {_cause(done.stderr)}")
         try:
             return read_conda(folder / "conda-lock.yml").conda_files
         except InputError as error:

@@ -39,7 +39,7 @@ def files_of(entry: Entry, folder: Path) -> Iterator[Pinned]:
     for file in filter(None, (*entry.get("wheels", ()), entry.get("archive"), entry.get("sdist"))):
         url = file.get("url") or (folder / file["path"]).resolve().as_uri()
         sha256 = file.get("hashes", {}).get("sha256")
-        name = canonicalize_name(entry["name"])
+        name = canonicalize_name(entry["name"], validate=True)
         yield Pinned(name, entry.get("version", ""), url, sha256 and sha256.lower())
 
 
@@ -81,7 +81,7 @@ def _pythons(requirement: str) -> list[str]:
 
 
 def read_pylock(path: Path) -> Wanted:
-    text = read_text(path, LIMIT_MB)
+    text = re.sub(r"(?m)^```.*", "", read_text(path, LIMIT_MB).replace("\xa0", " "))
     text = re.sub(r"\A[^=\[]*\n", lambda title: "\n" * title[0].count("\n"), text)
     misfits = []
     try:
