@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from typing import Any
 
 from matplotlib import colormaps
 from matplotlib.colors import LogNorm
@@ -11,6 +12,12 @@ from perfrepro.report import canvas, matrix, phrases
 from perfrepro.report.results import CaseResult
 
 _LEAST_RANGE = 4  # or noise between equal cells would span all colours
+_LETTERS = 84  # across all columns
+
+
+def _label(row: Any) -> tuple[str, str]:
+    time, more = matrix.parts(row)
+    return time, more + f" in {row.environment}" * bool(time and row.environment != row.column)
 
 
 def heat_map(case: CaseResult, smoke: bool) -> Figure | None:
@@ -19,16 +26,15 @@ def heat_map(case: CaseResult, smoke: bool) -> Figure | None:
         return None
     relative = cells.seconds / cells.groupby("metric").seconds.transform("min")
     shades = matrix.pivoted(cells, list(relative)).astype(float)
-    texts = matrix.pivoted(cells, [matrix.parts(row) for row in cells.itertuples()])
+    texts = matrix.pivoted(cells, [_label(row) for row in cells.itertuples()])
     metrics = phrases.listing(cells.metric.unique())
-    figure = canvas.page(
-        f"{case.case.name}: {metrics}, with 99% intervals", 1.3 + 0.6 * len(shades)
-    )
+    kind = "smoke scale" if smoke else "with 99% intervals"
+    figure = canvas.page(f"{case.case.name}: {metrics}, {kind}", 1.3 + 0.6 * len(shades))
     axes = figure.subplots()
     norm = LogNorm(1, max(relative.max(), _LEAST_RANGE))
     colours = colormaps["YlOrBr"].with_extremes(bad="#eee")
     mesh = axes.pcolormesh(shades, cmap=colours, norm=norm, edgecolors="white", linewidth=2)
-    width = 100 // len(shades.columns)
+    width = max(_LETTERS // len(shades.columns), 8)
     for y, (values, labels) in enumerate(zip(shades.values, texts.values, strict=True)):
         for x, (value, label) in enumerate(zip(values, labels, strict=True)):
             time, more = label if isinstance(label, tuple) else ("", matrix.UNUSED)
