@@ -121,7 +121,7 @@ def printing(stdout, stderr="", seconds=0.3, early=0):
 
 
 def judged(measured):
-    return {one.id: one for one in measured.judgements.values()}
+    return {one.id: one for one in measured.judgements.values() if "matrix:" not in one.id}
 
 
 def command(*words):

@@ -93,7 +93,7 @@ def test_claims_that_share_no_cell_get_blocks_of_their_own():
         claim("why", "cause", gap="gap", changed="e"),
     ]
     blocks = expanded(make_case(variants, claims)).blocks
-    assert sorted([one.id for one in block.claims] for block in blocks) == [
+    assert sorted([one.id for one in block.claims if not one.aside] for block in blocks) == [
         ["gap", "why"],
         ["other"],
     ]
