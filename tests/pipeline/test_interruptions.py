@@ -117,11 +117,11 @@ def test_a_run_killed_at_twenty_random_moments_loses_no_sample(start):
     assert "To repeat this run" in Path("reports/latest/report.md").read_text()
 
 
-@pytest.mark.parametrize("room", [7_000, pytest.param(20_000, marks=pytest.mark.wide)])
-def test_a_run_goes_on_once_the_disk_has_room_again(room, start):
+@pytest.mark.parametrize("calls", [400, pytest.param(4, marks=pytest.mark.wide)])
+def test_a_run_goes_on_once_the_disk_has_room_again(calls, start):
     """A limit on file size cuts writes short as a full disk does: in the journal, or in a plot."""
-    make_case({"slow": sleeping(4), "fast": sleeping(0)}, params={"calls": 100})
-    full = start(room=room)
+    make_case({"slow": sleeping(4), "fast": sleeping(0)}, params={"calls": calls})
+    full = start(room=20_000)
     assert full.wait() == 1 and not Path("reports/latest/verdicts.json").exists()
     finished = journal_lines()
     perfrepro(*run_words())
