@@ -5,6 +5,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -13,11 +14,15 @@ from perfrepro.cases.expand import Setting, Target, expand
 from perfrepro.cases.read import read_case
 from perfrepro.intake.command import block_of, read_command
 from perfrepro.investigate.session import Criterion
-from perfrepro.measure import measure_block
+from perfrepro.judge.stopwatches.naming import names_of
+from perfrepro.judge.stopwatches.processes import finding
+from perfrepro.measure import first_samples, measure_block
+from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.facts import Stream
 from perfrepro.model.sample import Sample
+from perfrepro.model.stopwatch import Said, Watch
 from perfrepro.record.journal import Journal
 
 ROOT = Path(__file__).parent.parent
@@ -177,3 +182,30 @@ SAVINGS = {
     "trailing-spaces": lambda text: text.replace("\n", "  \n").encode(),
     "blank-lines": lambda text: text.replace("\n", "\n\n").encode(),
 }
+
+
+def stopwatches_of(code, environment=OWN, files=None):
+    """By name, those that one process of this script shows."""
+    lay_out({"timed.py": code, **(files or {})})
+    cell = finding(
+        replace(read_command("timed.py").cell("a", environment.name, 120), watch=Watch())
+    )
+    block = block_of([Claim("case", "first", "cell", "", "total", cell)], 20)
+    conditions = Conditions("cpu", "faithful", busy_limit=1)
+    firsts = first_samples(
+        block, [cell], {environment.name: environment}, conditions, JOURNAL, print
+    )
+    sample = firsts[0][cell.name]
+    assert sample.status == "ok", sample.tail
+    return {one.name: one for one in names_of(sample)}
+
+
+def own_claims(code, environment=OWN, said=None, scale="faithful"):
+    """The judgements on a script's stopwatches against each other."""
+    write("timed.py", code)
+    cell = replace(read_command("timed.py").cell("a", environment.name, 120), watch=Watch())
+    claim = Criterion(1.5).claim("compare", "{slow} is slower than {fast}", cell, cell)
+    block = block_of([replace(claim, said=said or Said())], 60)
+    conditions = Conditions("cpu", scale, busy_limit=1)
+    measured = measure_block(block, {environment.name: environment}, conditions, JOURNAL, print)
+    return [measured.judgements[one.name] for one in measured.claims]

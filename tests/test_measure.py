@@ -152,4 +152,4 @@ def test_a_lasting_disturbance_repeats_a_round_twice_and_then_gives_no_verdict(b
     folder = make_case({"slow": sleeping(100), "fast": sleeping(10)})
     found = judged(measure(folder, busy_limit=0.001))["gap"]
     assert found.verdict == "inconclusive" and "other processes took" in found.reason
-    assert len(journal_lines()) == 6
+    assert sum("slow@" in line for line in journal_lines()) == 3

@@ -1,24 +1,20 @@
 """Measures a block, round after round, until every claim has ended."""
 
-import os
 import random
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from perfrepro.environments import cache
-from perfrepro.environments.system import require_system
-from perfrepro.errors import BuildError
-from perfrepro.host import turns
-from perfrepro.host.gpu import Gpu, find_gpu
-from perfrepro.host.privacy import scrub
 from perfrepro.judge import budget
 from perfrepro.judge.outcome import assessed
 from perfrepro.judge.progress import Progress, Situation
-from perfrepro.model.case import Block
+from perfrepro.judge.stopwatches.binding import settled
+from perfrepro.judge.stopwatches.claims import Findings
+from perfrepro.judge.stopwatches.processes import finding
+from perfrepro.judge.stopwatches.unsettled import without_claims
+from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
@@ -26,32 +22,11 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.sample import Round, Sample
 from perfrepro.record.casefiles import contents
 from perfrepro.record.journal import Journal, Stop
+from perfrepro.record.opening import open_recorder
 from perfrepro.record.recorder import Recorder
-from perfrepro.record.scratch import scratch_folder
 from perfrepro.stored import digest
 
 Say = Callable[[str], None]
-
-
-def _usable(environment: Environment, device: str, gpu: Gpu | None) -> Environment:
-    """Checked again on the node that measures, which may not be the one that built it."""
-    try:
-        if environment.failure:
-            raise BuildError(environment.failure)
-        if device == "cuda" and gpu is None:
-            raise BuildError("the device is cuda, but this node shows no NVIDIA GPU")
-        if gpu:
-            gpu.require(environment.cuda, environment.packages)
-        if environment.locked:
-            require_system()
-        if not os.access(environment.interpreter, os.X_OK):
-            raise BuildError(
-                "this node cannot see its interpreter; on a cluster, set PERFREPRO_CACHE "
-                "to a folder that all nodes share"
-            )
-    except BuildError as error:
-        return replace(environment, failure=scrub(str(error)))
-    return environment
 
 
 def _by_round(samples: Iterable[Sample]) -> list[Round]:
@@ -61,31 +36,40 @@ def _by_round(samples: Iterable[Sample]) -> list[Round]:
     return list(rounds.values())
 
 
+def _without_outputs(sample: Sample) -> Sample:
+    stopwatches = tuple(replace(one, outputs=(), forms=()) for one in sample.stopwatches)
+    sample = replace(sample, stopwatches=stopwatches, printed_lines=())
+    return replace(sample, outputs=(), later=(), stdout=None, stderr=None, warnings=())
+
+
 class _Attempt:
     def __init__(
         self, situation: Situation, recorder: Recorder, journal: Journal, say: Say
     ) -> None:
         self.block, self.recorder, self.journal, self.say = situation.block, recorder, journal, say
         self.conditions = situation.conditions
+        self.cells = self.block.cells
         self.earlier = _by_round(map(self._assessed, filter(recorder.can_reuse, journal.samples)))
+        self.earlier[:0] = situation.rounds
         self.fresh: list[Round] = []
         self.situation = replace(situation, rounds=self.earlier, fresh=self.fresh)
         self.id = f"{time.time_ns():x}"
 
     def _assessed(self, sample: Sample) -> Sample:
-        return assessed(sample, self.block.cells[sample.cell], self.conditions)
+        return assessed(sample, self.cells[sample.cell], self.conditions)
 
     def _stop(self, state: Progress) -> Stop:
         claim, first = state.claim, [row.samples[0].round for row in state.rows[:1]]
         keys = [self.recorder.keys[cell.name] for cell in claim.sides]
-        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold)
+        spans = [cell.span for cell in claim.sides if cell.span]
+        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans)
         return Stop(identity, self.block.budget)
 
     def progress(self) -> dict[str, Progress]:
         self.situation = replace(self.situation, rounds=self.earlier + self.fresh)
         found = self.situation.progress()
         reason = f"undecided when the time budget of {self.block.budget / 60:g} min ran out"
-        stopped = [s for s in found.values() if self._stop(s) in self.journal.stops]
+        stopped = [s for s in found.values() if s.needs and self._stop(s) in self.journal.stops]
         wanting = [s for s in found.values() if s.needs and s not in stopped]
         for state in budget.unaffordable(wanting, self.situation.rounds, self.block.budget):
             self.journal.append(self._stop(state))
@@ -100,12 +84,15 @@ class _Attempt:
         rounds = self.situation.rounds
         needs = [(cell, state.claim.metric) for state in wanting for cell in state.needs]
         cold = {cell.name for cell, metric in needs if budget.needs_cold(cell, metric, rounds)}
-        order = [self.block.cells[name] for name in sorted({cell.name for cell, _ in needs})]
+        order = [self.cells[name] for name in sorted({cell.name for cell, _ in needs})]
         random.Random(f"{self.block.name} {len(rounds)}").shuffle(order)
         number = min(len(state.rows) for state in wanting) + 1
         undecided = dict.fromkeys(s.claim.id for s in wanting if not s.claim.aside)
         aim = f"undecided: {', '.join(undecided)}" if undecided else "for the matrix"
         self.say(f"round {number}, {len(order)} cells; {aim}")
+        self.take(order, cold)
+
+    def take(self, order: list[Cell], cold: Collection[str]) -> None:
         taken: Round = {}
         round_id = f"{self.id}-{len(self.fresh) + 1:03}"
         for raw in self.recorder.take(order, cold, round_id):
@@ -137,7 +124,7 @@ class _Attempt:
         return Measured(
             judgements={name: self._judgement(state) for name, state in progress.items()},
             samples=tuple(
-                replace(sample, outputs=(), later=(), stdout=None, stderr=None, warnings=())
+                _without_outputs(sample)
                 for taken in self.situation.rounds
                 for sample in taken.values()
             ),
@@ -153,35 +140,52 @@ class _Attempt:
         )
 
 
-@contextmanager
-def open_recorder(
-    block: Block, environments: dict[str, Environment], conditions: Conditions
-) -> Iterator[Recorder]:
-    """Holds the node's turn, and keeps the environments from being pruned."""
-    with ExitStack() as stack:
-        turn = stack.enter_context(turns.turn())
-        for environment in environments.values():
-            if environment.locked and cache.is_built(environment.identity):
-                stack.enter_context(cache.in_use(environment.identity))
-        gpu = find_gpu() if conditions.device == "cuda" else None
-        usable = {name: _usable(one, conditions.device, gpu) for name, one in environments.items()}
-        yield Recorder(block, usable, conditions, gpu, stack.enter_context(scratch_folder()), turn)
+def first_samples(
+    block: Block,
+    cells: Sequence[Cell],
+    environments: dict[str, Environment],
+    conditions: Conditions,
+    journal_file: Path,
+    say: Say,
+) -> tuple[Round, Measured]:
+    """One process of each cell, for a choice that the verdicts' own samples must not make."""
+    claims = [
+        Claim(block.claims[0].case, c.name, "cell", "", "total", c, aside=True) for c in cells
+    ]
+    block = replace(block, claims=tuple(claims))
+    with open_recorder(block, environments, conditions) as recorder:
+        situation = Situation(block, recorder.environments, (), (), conditions)
+        attempt = _Attempt(situation, recorder, Journal(journal_file), say)
+        found = {n: s for taken in attempt.earlier for n, s in taken.items() if _tells(s)}
+        usable = (cell for cell in cells if not recorder.environments[cell.environment].failure)
+        if missing := [cell for cell in usable if cell.name not in found]:
+            say(f"a first process of {', '.join(cell.name for cell in missing)}")
+            attempt.take(missing, [cell.name for cell in missing])
+            found |= attempt.fresh[-1]
+        attempt.situation = replace(situation, rounds=[found])
+        return found, attempt.record({})
 
 
-def measure_block(
+def _tells(sample: Sample) -> bool:
+    return sample.status == "ok" or bool(sample.stopwatches)
+
+
+def _script(block: Block, name: str) -> str:
+    path = Path(block.folder, name)
+    return block.sources.get(name) or (path.read_text(errors="replace") if path.is_file() else "")
+
+
+def _measured(
     block: Block,
     environments: dict[str, Environment],
     conditions: Conditions,
     journal_file: Path,
     say: Say,
-    so_far: Callable[[Measured], None] | None = None,
+    so_far: Callable[[Measured], None] | None,
+    firsts: Round,
 ) -> Measured:
-    """The one way to measure. Goes on from what the journal holds."""
-    if block.folder and (left_out := contents(Path(block.folder))[1]):
-        say(f"not copied, as environments or links that lead nowhere: {', '.join(left_out)}")
     with open_recorder(block, environments, conditions) as recorder:
-        usable = recorder.environments
-        situation = Situation(block, usable, (), (), conditions)
+        situation = Situation(block, recorder.environments, [firsts] * bool(firsts), (), conditions)
         attempt = _Attempt(situation, recorder, Journal(journal_file), say)
         progress = attempt.progress()
         while wanting := [state for state in progress.values() if state.needs]:
@@ -194,3 +198,35 @@ def measure_block(
         if not progress[name].claim.aside or progress[name].again:
             say(f"{name}: {judged.verdict}" + (f" ({judged.remarks})" if judged.remarks else ""))
     return measured
+
+
+def measure_block(
+    block: Block,
+    environments: dict[str, Environment],
+    conditions: Conditions,
+    journal_file: Path,
+    say: Say,
+    so_far: Callable[[Measured], None] | None = None,
+    firsts: Round | None = None,
+) -> Measured:
+    """The one way to measure. Goes on from what the journal holds, and from `first_samples`."""
+    if block.folder and (left_out := contents(Path(block.folder))[1]):
+        say(f"not copied, as environments or links that lead nowhere: {', '.join(left_out)}")
+    watched = (finding(cell) for claim in block.claims for cell in claim.cells if cell.watch)
+    cells = list({cell.name: cell for cell in watched}.values())
+    if not cells:
+        return _measured(block, environments, conditions, journal_file, say, so_far, firsts or {})
+
+    firsts, begun = first_samples(block, cells, environments, conditions, journal_file, say)
+    findings = Findings(firsts, {name: _script(block, name) for name in block.workloads})
+    block = replace(block, claims=tuple(settled(block.claims, findings)))
+
+    def with_claims(measured: Measured) -> Measured:
+        return replace(measured, claims=block.claims, stopwatches=findings.seconds())
+
+    if all(claim.not_run for claim in block.claims):
+        return with_claims(without_claims(block, firsts, begun, conditions))
+    saving = (lambda measured: so_far(with_claims(measured))) if so_far else None
+    return with_claims(
+        _measured(block, environments, conditions, journal_file, say, saving, firsts)
+    )

@@ -91,7 +91,7 @@ def test_a_crash_exits_with_one_and_shows_the_output():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["slow.py"], "give two scripts"),
+        (["slow.py"], "Give two scripts"),
         (["absent.py", "fast.py"], "absent.py: cannot be read"),
         (["slow.py", "fast.py", "--env", "py321"], "did you mean"),
         (["slow.py", "fast.py", "--env", "a==1 --pre"], "is not a requirement"),

@@ -4,9 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from making import ROOT, verdicts, write
 
 
+@pytest.mark.wide
 def test_the_tutorial_gives_the_verdicts_that_it_promises(current):
     """Writes each file that the text names before a block, and runs each shell block."""
     write("config/config.yaml", "busy_limit: 1")

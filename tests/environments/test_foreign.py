@@ -179,6 +179,7 @@ def test_a_case_is_measured_in_what_conda_lock_itself_locked(index):
     assert set(cache.cache_folder().rglob("*.json")) == before
 
 
+@pytest.mark.wide
 def test_an_environment_file_needs_no_conda_and_pip_builds_on_its_layer(index, monkeypatch):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     index.add("six", "99.0")

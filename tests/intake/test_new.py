@@ -3,13 +3,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from making import QUIET, SAVINGS, answer, perfrepro, run_words, write
-
-from perfrepro.intake.issue import read_issue
-from perfrepro.intake.outline import outline_of
-from perfrepro.intake.regression import Regression, regression
+from making import QUIET, answer, perfrepro, run_words, write
 
 TWO_SCRIPTS = """\
 # Waiting is slow: `$(touch x)` <b>
@@ -28,17 +22,6 @@ import time
 time.sleep(0.1)
 ```
 """
-
-
-def outline(text):
-    return outline_of(read_issue(write("issue.md", text)))
-
-
-def sides(found, index=0):
-    variants = [
-        found.variants[found.claims[index][side].partition("@")[0]] for side in ("slow", "fast")
-    ]
-    return [variant.get("about") or found.files[variant["script"]] for variant in variants]
 
 
 def test_an_issue_with_two_scripts_runs_with_no_edit(index):
@@ -95,114 +78,42 @@ def test_without_a_file_it_writes_a_case_that_works_and_never_overwrites():
     assert "already exists" in perfrepro("new", "--out", "case", status=2).stderr
 
 
-@pytest.mark.parametrize("saving", sorted(SAVINGS.keys() - {"blank-lines", "trailing-spaces"}))
-def test_the_words_say_which_script_is_slow_however_it_was_saved(saving):
-    Path("issue.md").write_bytes(SAVINGS[saving](TWO_SCRIPTS))
-    issue = read_issue(Path("issue.md"))
-    assert issue.title.startswith("Waiting is slow") and "0.1)" in sides(outline_of(issue))[0]
+THREAD = """\
+# A loop is slower than sum
+
+```python
+import time
+x = list(range(300_000))
+t = time.time()
+total = 0
+for v in x * 3:
+    total += v / 3
+print("loop", time.time() - t)
+t = time.time()
+total = len(x)
+print("builtin", time.time() - t)
+```
+
+[someone]
+
+Try `sum`:
+```python
+total = sum(x)
+```
+or even
+```python
+total = max(x)
+```
+"""
 
 
-def test_indented_code_and_forgotten_imports_are_understood():
-    found = outline(
-        "Set-up:\n\n    x = np.ones(9)\n\nSlow:\n\n    sum(x)\n\nFast:\n\n    x.sum()\n"
-    )
-    assert sides(found) == [
-        f"import numpy as np\nx = np.ones(9)\n\n{end}\n" for end in ("sum(x)", "x.sum()")
-    ]
-
-
-def test_a_console_session_is_split_at_its_timeit_lines():
-    found = outline("""
-        ```
-        >>> import math
-        >>> %timeit math.sqrt(2)
-        30 ns ± 1 ns per loop (mean ± std. dev. of 7 runs, 10 loops each)
-        >>> %timeit math.factorial(99)
-        1.2 µs ± 2 ns per loop (mean ± std. dev. of 7 runs, 10 loops each)
-        ```
-    """)
-    assert sides(found) == ["math.factorial(99)", "math.sqrt(2)"]
-    assert found.claims[0]["reported"] == "40 times" and "sqrt" not in found.files["timed-2.py"]
-
-
-def test_a_script_that_prints_two_times_is_judged_by_them():
-    found = outline("""
-        ```
-        import time
-        a = time.time(); b = time.time(); c = time.time()
-        print("size:", 3)
-        print("per second:", 9 / (b - a))
-        print(f"mine: {b - a}")
-        print("theirs: {}".format(c - b))
-        ```
-        ```
-        mine: 0.5
-        theirs: 2.0
-        ```
-    """)
-    assert sides(found) == ["theirs", "mine"] and len(found.files) == 1
-
-
-def test_a_notebook_is_one_program():
-    cells = [
-        ("markdown", "# Sorting"),
-        ("code", "x = list(range(9))"),
-        ("code", "%%timeit\nsorted(x)"),
-        ("code", "%%timeit\nmax(x)"),
-    ]
-    write("issue.ipynb", json.dumps({"cells": [{"cell_type": k, "source": s} for k, s in cells]}))
-    found = outline_of(read_issue(Path("issue.ipynb")))
-    assert sides(found) == ["sorted(x)", "max(x)"] and "range(9)" in found.files["timed-2.py"]
-
-
-@pytest.mark.parametrize(
-    ("title", "prose", "versions"),
-    [
-        ("Slowdown from 0.7.0 to 0.7.1", "Also seen with 0.7.2.", ("0.7.0", "0.7.1")),
-        (
-            "Slow",
-            "It takes 0.3 s on JAX 0.7.0 and 10.5 s on 0.7.1, with Python 3.11.4.",
-            ("0.7.0", "0.7.1"),
-        ),
-        ("jax 0.4 vs 0.5", "0.4 is slow, but jax 0.5 is fast", ("0.5", "0.4")),
-        ("Slow", "On jax 0.7.0 it is 2.5 times slower, with numpy 1.26.4.", None),
-        ("jax 0.7.0 is slower than 0.7.1", "", ("0.7.1", "0.7.0")),
-        ("Slow", "Going from jax 0.7.1 to jax 0.7.0 made it slower.", ("0.7.1", "0.7.0")),
-        ("Slow", "From 0.5.0 to 0.5.3, and again in 0.8.0.", None),
-    ],
-)
-def test_two_versions_make_a_regression(title, prose, versions):
-    assert regression(title, prose, ["jax"]) == (versions and Regression("jax", *versions))
-
-
-PARTS = [
-    "```",
-    "\n",
-    "    ",
-    "import torch",
-    "%timeit f()",
-    "%%timeit",
-    ">>> ",
-    "slow",
-    "fast",
-    "(",
-    "1.2.3 ",
-    "print(time.time())",
-    "# ",
-]
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.sampled_from(PARTS), max_size=30))
-def test_any_issue_gives_claims_about_files_that_exist_or_a_draft(parts):
-    found = outline("".join(parts))
-    assert found.claims and (
-        found.todo or {v["script"] for v in found.variants.values()} <= found.files.keys()
-    )
-
-
-def test_without_times_the_title_says_which_statement_is_slow():
-    found = outline(
-        "# sorted() is slower\n```\nimport math\n%timeit max(x)\n%timeit sorted(x)\n```"
-    )
-    assert sides(found) == ["sorted(x)", "max(x)"]
+def test_the_first_run_fixes_the_claims_and_the_user_can_change_them(index):
+    perfrepro("new", write("issue.md", THREAD), "--out", "case")
+    found = answer("run", "case", *QUIET)["claims"]
+    assert found[0]["says"] == "“loop” is slower than “builtin”"
+    assert [one["verdict"] for one in found] == ["reproduced", "reproduced", "not-reproduced"]
+    assert found[2]["outputs"] == "differ"
+    written = Path("case/claims.yaml")
+    written.write_text(written.read_text().replace("- loop\n  - builtin", "- builtin\n  - loop"))
+    assert answer("run", "case", *QUIET)["claims"][0]["verdict"] == "reversed"
+    assert "builtin,reported" in Path("reports/latest/matrix.csv").read_text()

@@ -35,7 +35,8 @@ def tried(words, environment, framework="torch", device="cuda"):
 
 
 @pytest.mark.parametrize(
-    "words", [pytest.param(words, marks=[pytest.mark.wide] * (words == "gap")) for words in FAULTS]
+    "words",
+    [pytest.param(words, marks=[pytest.mark.wide] * (words != "clock")) for words in FAULTS],
 )
 def test_each_check_fails_when_the_driver_breaks_its_assumption(
     words, current, monkeypatch, tmp_path
@@ -48,6 +49,7 @@ def test_each_check_fails_when_the_driver_breaks_its_assumption(
     assert broken.remedy and not sound.remedy
 
 
+@pytest.mark.wide
 def test_compiling_fails_without_a_compiler(current, monkeypatch):
     assert tried("compiling", current, "jax", "cpu").state == "ok"
     monkeypatch.setenv("CXX", "absent++")

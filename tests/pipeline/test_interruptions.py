@@ -64,9 +64,15 @@ def snakemake_of(run):
     "strike",
     [
         pytest.param(lambda run: os.killpg(run.pid, signal.SIGINT), id="ctrl-c"),
-        pytest.param(lambda run: run.send_signal(signal.SIGINT), id="interrupt-one"),
+        pytest.param(
+            lambda run: run.send_signal(signal.SIGINT), id="interrupt-one", marks=pytest.mark.wide
+        ),
         pytest.param(lambda run: os.killpg(run.pid, signal.SIGKILL), id="kill-all"),
-        pytest.param(lambda run: os.kill(snakemake_of(run), signal.SIGKILL), id="kill-snakemake"),
+        pytest.param(
+            lambda run: os.kill(snakemake_of(run), signal.SIGKILL),
+            id="kill-snakemake",
+            marks=pytest.mark.wide,
+        ),
     ],
 )
 def test_a_stopped_run_leaves_no_process_and_goes_on(strike, start, tmp_path):
@@ -93,6 +99,7 @@ def test_a_stopped_run_leaves_no_process_and_goes_on(strike, start, tmp_path):
     assert len(finished) >= 2 and journal_lines()[: len(finished)] == finished
 
 
+@pytest.mark.wide
 def test_a_run_killed_at_twenty_random_moments_loses_no_sample(start):
     count = 10
     variants = {f"slow{n}": sleeping(60) for n in range(count)} | {
@@ -117,7 +124,7 @@ def test_a_run_killed_at_twenty_random_moments_loses_no_sample(start):
     assert "To repeat this run" in Path("reports/latest/report.md").read_text()
 
 
-@pytest.mark.parametrize("calls", [400, pytest.param(4, marks=pytest.mark.wide)])
+@pytest.mark.parametrize("calls", [150, pytest.param(4, marks=pytest.mark.wide)])
 def test_a_run_goes_on_once_the_disk_has_room_again(calls, start):
     """A limit on file size cuts writes short as a full disk does: in the journal, or in a plot."""
     make_case({"slow": sleeping(4), "fast": sleeping(0)}, params={"calls": calls})

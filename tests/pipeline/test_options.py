@@ -82,6 +82,7 @@ def test_a_comment_is_a_target_and_snakemake_knows_what_is_outdated(two_cases):
     assert 'did you mean "one"' in snakemake("-n", "reports/latest/onne/comment.md", status=2)
 
 
+@pytest.mark.wide
 def test_each_report_comes_when_its_case_is_done(two_cases):
     said = snakemake("--cores=all")
     assert said.index("wrote reports/latest/one/report.md") < said.index("[two-x/")

@@ -58,6 +58,7 @@ def test_a_module_that_was_not_loaded_may_change_but_a_new_one_could_be_loaded()
     assert measures()
 
 
+@pytest.mark.wide
 def test_the_workflow_notices_the_edit_too():
     against("import mine, time\ndef prepare(device): return lambda: time.sleep(mine.DELAY) or 1.0")
     for delay, verdict in ((0.03, "reproduced"), (0.0, "reversed")):

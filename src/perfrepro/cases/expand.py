@@ -17,9 +17,11 @@ from perfrepro.model.case import (
     Claim,
     Entry,
     Source,
+    reading_each,
     slug,
     window,
 )
+from perfrepro.model.stopwatch import METRIC, Figure, Said, Watch
 
 DEFAULT_SET = "current"
 _DEFAULT_CALLS = 30
@@ -61,6 +63,8 @@ class _Expansion:
 
     def metric(self, claim: ClaimSection) -> str:
         variant = self.file.variants[str(claim.slow or claim.variant).partition("@")[0].strip()]
+        if claim.stopwatches:
+            return METRIC
         return claim.metric or (
             "printed" if variant.figure else "total" if variant.script else "steady"
         )
@@ -107,6 +111,25 @@ class _Expansion:
             device=variant.device,
         )
 
+    def watched(self, claim: Claim, section: ClaimSection) -> Claim:
+        """With cells that read stopwatches. It stays open if it names none."""
+        assert claim.fast
+        cells = [claim.slow, claim.fast]
+        for side in (1,) if section.gap else (0, 1):
+            variant = self.file.variants[cells[side].variant]
+            waits = variant.wait and "wait" in variant.model_fields_set
+            instead = variant.instead and scripts.source(self.case.folder / variant.instead)
+            cells[side] = replace(cells[side], watch=Watch(wait=waits), instead=instead)
+        said = None
+        if names := section.stopwatches:
+            cells = reading_each(cells, (names[0], names[-1]))
+        else:
+            figures = tuple(Figure(**one.model_dump()) for one in self.file.said.figures)
+            said = Said(self.file.title, tuple(self.file.said.sentences), figures)
+        return replace(
+            claim, slow=cells[0], fast=cells[1], said=said, of_compiling=section.compiling
+        )
+
     def claim(self, section: ClaimSection, row: Target, place: Place) -> Claim:
         def side(key: str) -> Cell:
             return self.cell(getattr(section, key), row, (*place, key))
@@ -140,7 +163,11 @@ class _Expansion:
             claim = replace(claim, fast=side("changed"), baseline=gap.fast, gap=gap.name)
         else:
             claim = replace(claim, fast=side("fast"))
-        if claim.fast != claim.slow:
+        if claim.metric == METRIC:
+            claim = self.watched(claim, section)
+        elif any(self.file.variants[cell.variant].instead for cell in claim.sides):
+            claim = replace(claim, not_run="only the code under a stopwatch can be replaced")
+        if claim.fast != claim.slow or (claim.said and section.slow == section.fast):
             return claim
         if section.slow and section.slow == section.fast:
             # A cell against itself is measured twice, like any two cells.
@@ -179,15 +206,29 @@ class _Expansion:
         scopes: list[tuple[list[str], list[str] | None, Place]] = [
             ([str(one.slow), str(one.fast)], one.environments, ("claims", index))
             for index, one in enumerate(self.file.claims)
-            if one.slow and one.device in (None, self.setting.device)
+            if one.slow and one.device in (None, self.setting.device) and self.metric(one) != METRIC
         ]
         for sides, named, place in [(matrix.variants, None, ())] if matrix.variants else scopes:
             scope = (matrix.environments, ("matrix",)) if matrix.environments else (named, place)
             yield sides, [target for group in self.groups(*scope) for target in group]
 
+    def stopwatch_entries(self) -> Iterator[Entry]:
+        for index, section in enumerate(self.file.claims):
+            if not section.stopwatches or section.device not in (None, self.setting.device):
+                continue
+            place, named = ("claims", index), self.file.matrix.environments or section.environments
+            rows = [target for group in self.groups(named, place) for target in group]
+            for row in (*rows, *self.setting.columns):
+                cells = self.claim(section, row, place).sides
+                if row in self.setting.columns and all(c.environment != row.name for c in cells):
+                    cells = tuple(replace(cell, environment=row.name) for cell in cells)
+                yield from (Entry(cell.environment, cell, METRIC) for cell in cells)
+
     def entries(self, claims: list[Claim]) -> Iterator[Entry]:
         """A variant has the metric of its first claim."""
-        metrics = {c.variant: claim.metric for claim in reversed(claims) for c in claim.sides}
+        whole = [claim for claim in reversed(claims) if claim.metric != METRIC]
+        metrics = {cell.variant: claim.metric for claim in whole for cell in claim.sides}
+        yield from () if self.file.matrix.variants else self.stopwatch_entries()
         for sides, rows in self.compared():
             for row in (*rows, *self.setting.columns):
                 cells = [self.cell(side, row, ("matrix",)) for side in sides]
@@ -208,8 +249,12 @@ class _Expansion:
         for cell in claim.cells:
             if claim.metric == "printed" and not cell.figure:
                 problem = f'needs a script with "figure", and variant "{cell.variant}" has none'
-            elif cell.script and claim.metric not in ("total", "printed"):
-                problem = f'does not fit script "{cell.workload}"; choose total or printed'
+            elif claim.metric == METRIC and not cell.script:
+                problem = f'needs scripts, and variant "{cell.variant}" has a workload'
+            elif cell.script and claim.metric not in ("total", "printed", METRIC):
+                problem = (
+                    f'does not fit script "{cell.workload}"; choose total, printed or {METRIC}'
+                )
             else:
                 continue
             raise self.case.document.error(place, f'the metric "{claim.metric}" {problem}')
@@ -233,13 +278,12 @@ class _Expansion:
             joined = [other for group in linked for other in group] + [claim]
             groups = [g for g in groups if g not in linked] + [sorted(joined, key=claims.index)]
         files = tuple(sorted({variant.file for variant in self.file.variants.values()}))
-        sources = scripts.conversions(self.case.folder, files)
         return tuple(
             Block(
                 name=f"{slug(self.name)}/{slug(group[0].name)}",
                 folder=str(self.case.folder.resolve()),
                 workloads=files,
-                sources=sources,
+                sources=scripts.conversions(self.case.folder, files, group[0].metric == METRIC),
                 claims=tuple(group),
                 budget=self.file.budget_minutes * 60,
                 shared_cache=self.file.shared_cache,

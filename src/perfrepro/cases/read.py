@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from perfrepro.cases.parameters import Workload
-from perfrepro.cases.schema import GENERAL_KEYS, KEYS, CaseFile, ClaimSection
+from perfrepro.cases.schema import GENERAL_KEYS, KEYS, CaseFile, ClaimSection, ClaimsFile
+from perfrepro.cases.settled import FILE, with_settled
 from perfrepro.errors import InputError, nearest
 from perfrepro.inputs.document import Document, Place, read_yaml
 from perfrepro.inputs.schema import check, listed
 from perfrepro.model.case import SCALES
+from perfrepro.model.stopwatch import METRIC
 
 MOST_CALLS = 100_000
 
@@ -60,6 +62,8 @@ def _check_claim(claim: ClaimSection, place: Place, file: CaseFile, document: Do
             raise fail(key, f'names variant "{name}"; {nearest(name, file.variants)}')
     if claim.variant and file.variants[claim.variant.partition("@")[0].strip()].script:
         raise fail("variant", "needs a workload, since a script takes no sizes")
+    if claim.stopwatches and claim.metric not in (None, METRIC):
+        raise fail("stopwatches", f'names stopwatches, so its metric cannot be "{claim.metric}"')
     gaps = [other.id for other in file.claims if other.kind == "slower"]
     if claim.gap is not None and claim.gap not in gaps:
         raise fail(
@@ -69,23 +73,34 @@ def _check_claim(claim: ClaimSection, place: Place, file: CaseFile, document: Do
         raise fail("sizes", "needs at least three sizes, in rising order")
 
 
+def _check_claims(claims: list[ClaimSection], file: CaseFile, document: Document) -> None:
+    seen = set()
+    for index, claim in enumerate(claims):
+        if claim.id in seen:
+            raise document.error(("claims", index, "id"), f'two claims have the id "{claim.id}"')
+        seen.add(claim.id)
+        _check_claim(claim, ("claims", index), file, document)
+
+
 def _check_file(name: str, folder: Path, file: CaseFile, document: Document) -> None:
     variant, place = file.variants[name], ("variants", name)
     if bool(variant.workload) == bool(variant.script):
         raise document.error(place, f'variant "{name}" needs either "workload" or "script"')
     key = "script" if variant.script else "workload"
-    for other in ("params",) if variant.script else ("arguments", "figure"):
+    for other in ("params",) if variant.script else ("arguments", "figure", "instead"):
         if getattr(variant, other):
             raise document.error((*place, other), f'a variant with a {key} takes no "{other}"')
-    if Path(variant.file).is_absolute() or ".." in Path(variant.file).parts:
-        raise document.error((*place, key), f"a {key} must lie in the case's folder")
-    if not os.path.isfile(folder / variant.file):
-        present = [other.name for other in sorted(folder.glob("*.py"))]
-        raise document.error(
-            (*place, key),
-            f'variant "{name}" names {key} "{variant.file}", which does not exist; '
-            + nearest(variant.file, present),
-        )
+    for what, path in ((key, variant.file), ("instead", variant.instead or variant.file)):
+        noun = "file" if what == "instead" else key
+        if Path(path).is_absolute() or ".." in Path(path).parts:
+            raise document.error((*place, what), f"a {noun} must lie in the case's folder")
+        if not os.path.isfile(folder / path):
+            present = [other.name for other in sorted(folder.glob("*.py"))]
+            raise document.error(
+                (*place, what),
+                f'variant "{name}" names {noun} "{path}", which does not exist; '
+                + nearest(path, present),
+            )
 
 
 def _params(name: str, folder: Path, file: CaseFile, document: Document) -> dict[str, Any]:
@@ -125,12 +140,12 @@ def read_case(folder: Path, scale: str) -> CheckedCase:
         check(CaseFile, replace(document, data=_at_scale(document.data, name, document)))
         for name in (scale, "faithful")
     )
-    seen = set()
-    for index, claim in enumerate(file.claims):
-        if claim.id in seen:
-            raise document.error(("claims", index, "id"), f'two claims have the id "{claim.id}"')
-        seen.add(claim.id)
-        _check_claim(claim, ("claims", index), file, document)
+    _check_claims(file.claims, file, document)
+    if (folder / FILE).exists():
+        written = read_yaml(folder / FILE, ClaimsFile.model_fields)
+        settled = check(ClaimsFile, written).claims
+        _check_claims(settled, with_settled(file, settled), written)
+        file = with_settled(file, settled)
     for index, name in enumerate(file.matrix.variants or ()):
         if name not in file.variants:
             problem = f'the matrix names variant "{name}"; {nearest(name, file.variants)}'

@@ -8,14 +8,15 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from perfrepro.errors import nearest
 from perfrepro.inputs.schema import Format, Name, Section, Text, Texts, choice, listed
 from perfrepro.model.case import Kind, window
+from perfrepro.model.stopwatch import METRIC
 
 
 def _metric(text: str) -> str:
     metric = re.sub(r"\s*(?:-|–|to)\s*(?=\d)", "-", " ".join(text.lower().split()))
     metric = re.sub(r"first[ _]call", "first-call", metric)
     calls = window(metric)
-    if calls is None and metric not in ("steady", "total", "printed"):
-        valid = ["steady", "first-call", "total", "calls 3-12", "printed"]
+    if calls is None and metric not in ("steady", "total", "printed", METRIC):
+        valid = ["steady", "first-call", "total", "calls 3-12", "printed", METRIC]
         raise ValueError(f'"{text}" is not known; {nearest(metric, valid)}')
     if calls is not None and (not calls or calls.start < 0):
         raise ValueError(f'"{text}" covers no call; calls count from 1')
@@ -45,6 +46,7 @@ class VariantSection(Section):
     workload: Text | None = None
     script: Text | None = None
     arguments: Texts = Field(default_factory=list)
+    instead: Text | None = None
     figure: Text | None = None
     higher_is_better: bool = False
     about: Text = ""
@@ -74,6 +76,8 @@ class ClaimSection(Section):
     over: Text | None = None
     sizes: Annotated[list[Annotated[int, Field(gt=0)]], BeforeValidator(listed)] | None = None
     metric: Annotated[Text, AfterValidator(_metric)] | None = None
+    stopwatches: Annotated[Texts, Field(min_length=1, max_length=2)] | None = None
+    compiling: bool = False
     margin: Annotated[float, Field(gt=1)] | None = None
     factor: Annotated[float, Field(gt=1)] | None = None
     slope: Positive | None = None
@@ -88,11 +92,29 @@ class MatrixSection(Section):
     environments: Environments | None = None
 
 
+class FigureSection(Section):
+    value: Annotated[float, Field(ge=0)]
+    label: Text = ""
+    has_unit: bool = False
+    code: Text = ""
+
+
+class SaidSection(Section):
+    sentences: Texts = Field(default_factory=list)
+    figures: list[FigureSection] = Field(default_factory=list)
+
+
+class ClaimsFile(Section):
+    format: Format
+    claims: Annotated[list[ClaimSection], Field(min_length=1)]
+
+
 class CaseFile(Section):
     format: Format
     title: Text
     todo: Texts = Field(default_factory=list)
     source: SourceSection = SourceSection()
+    said: SaidSection = SaidSection()
     notes: Texts = Field(default_factory=list)
     params: dict[str, Any] = Field(default_factory=dict)
     variants: Annotated[dict[Name, VariantSection], Field(min_length=1)]
@@ -106,11 +128,12 @@ class CaseFile(Section):
     budget_minutes: Positive = 20
 
 
+_READING = ("metric", "stopwatches", "compiling")
 # For each kind: the keys that it needs, and those that it may have besides the general ones.
 KEYS: dict[Kind, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "slower": (("slow", "fast"), ("metric", "margin", "tolerance")),
-    "same": (("slow", "fast"), ("metric", "margin", "tolerance")),
-    "at-least": (("slow", "fast", "factor"), ("metric", "tolerance")),
+    "slower": (("slow", "fast"), (*_READING, "margin", "tolerance")),
+    "same": (("slow", "fast"), (*_READING, "margin", "tolerance")),
+    "at-least": (("slow", "fast", "factor"), (*_READING, "tolerance")),
     "cause": (("gap", "changed"), ("margin", "tolerance")),
     "fix": (("gap", "changed"), ("margin", "tolerance")),
     "growth": (("variant", "over", "sizes"), ("metric", "slope")),

@@ -1,7 +1,7 @@
 """Every command and option. Nothing heavy is imported here."""
 
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
-from collections.abc import Callable
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 from textwrap import fill
@@ -14,7 +14,11 @@ _STATUS = (
     "failed; 2 for wrong usage or input"
 )
 _DEVICES = ("cpu", "cuda")
-_SCRIPT = 'a script or notebook; with arguments, quote them together: "train.py --size 8"'
+_SCRIPT = (
+    'a script or notebook; quote it together with variables and arguments: "N=1 train.py '
+    '--size 8", '
+    'or "-m package.module"'
+)
 _ENVIRONMENT = (
     "a name from `perfrepro env list`, requirements such as 'torch==2.9.1 numpy', a "
     "conda-lock.yml, environment.yml, requirements.txt or pylock.toml"
@@ -204,16 +208,28 @@ def _compare(commands: Any) -> None:
         "Judge whether one script is slower than another. It times all but libraries' imports, "
         "in fresh processes that take turns, and writes a report to DIR/reports/compare.",
         "compare slow.py fast.py",
+        "compare bench.py     # a script that times several things by itself",
+        """compare --setup "x = list(range(1000))" -c "sorted(x)[-1]" -c "max(x)\"""",
+        'compare "OMP_NUM_THREADS=1 -m bench.train" "-m bench.train"',
         'compare "train.py --loader rows" "train.py --loader slices" --diagnose',
         "compare bench.py --slow-env torch==2.9.1 --fast-env torch==2.8.0",
     )
     add = command.add_argument
-    add("slow", metavar="SLOW", help=_SCRIPT)
     add(
-        "fast",
-        metavar="FAST",
-        nargs="?",
-        help="default: SLOW, in another environment or on another device",
+        "sides",
+        metavar="SIDE",
+        nargs="*",
+        help=f"{_SCRIPT}. Of two, the first is said to be slow; more are judged against the "
+        "fastest; one has its own stopwatches compared, or runs in two environments",
+    )
+    add("-c", dest="statements", action="append", metavar="STATEMENT", help="a side, as for timeit")
+    add(
+        "--setup",
+        "-s",
+        action="append",
+        default=[],
+        metavar="CODE",
+        help="runs before each statement",
     )
     _where_options(command)
     add("--slow-env", metavar="ENV", help="for the slow side alone")
@@ -270,7 +286,7 @@ def _new(commands: Any) -> None:
         "new",
         "new:new",
         "Make a case folder from a saved issue, or a small one to start from. It executes nothing.",
-        "new issue.json --out my-case     # after: gh issue view N --json title,body,url,createdAt",
+        "new issue.json --out my-case  # gh issue view N --json title,body,comments,url,createdAt",
         "new --out my-case",
     )
     add = command.add_argument
@@ -414,3 +430,15 @@ def parser() -> ArgumentParser:
     for add in (_compare, _new, _run, _diagnose, _bisect, _env, _hosts):
         add(commands)
     return main
+
+
+def parse(words: Sequence[str]) -> Namespace:
+    """The sides of `compare` may stand on both sides of its options."""
+    main = parser()
+    found, rest = main.parse_known_args(words)
+    if hasattr(found, "sides"):
+        found.sides += [word for word in rest if not word.startswith("-") or " " in word]
+        rest = [word for word in rest if word not in found.sides]
+    if rest:
+        main.error(f"unrecognized arguments: {' '.join(rest)}")
+    return found

@@ -9,14 +9,21 @@ from perfrepro.cli.options import criterion_from, options_from
 from perfrepro.cli.output import print_columns, print_json, printable, say
 from perfrepro.errors import InputError
 from perfrepro.host.gpu import choose_device
-from perfrepro.intake.command import read_command
+from perfrepro.intake.command import Command, read_command
+from perfrepro.intake.statements import statement_commands
 from perfrepro.investigate import compare as comparing
 from perfrepro.investigate.session import Where
+from perfrepro.model.case import Claim
 from perfrepro.model.comparison import SIDES, Comparison
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.stopwatch import METRIC
+from perfrepro.owned import claim_folder
+from perfrepro.record import layout
 from perfrepro.report import phrases
 from perfrepro.report.results import phases
 
 SLOWDOWN_STATUS = 3
+_MOST_STOPWATCHES = 12
 
 
 def _devices(arguments: Namespace) -> tuple[str | None, ...]:
@@ -25,47 +32,95 @@ def _devices(arguments: Namespace) -> tuple[str | None, ...]:
     return tuple(choose_device(one or arguments.device) for one in named) if any(named) else named
 
 
+def _commands(arguments: Namespace) -> list[Command]:
+    if arguments.statements:
+        if arguments.sides or arguments.figure:
+            raise InputError("-c times statements, and goes with neither scripts nor --figure")
+        folder = arguments.out / layout.RESULTS / "compare"
+        claim_folder(folder)
+        return statement_commands(arguments.setup, arguments.statements, folder / "statements")
+    if arguments.setup or not arguments.sides:
+        raise InputError("give scripts, or statements with -c; --setup goes with those")
+    return [read_command(text) for text in arguments.sides]
+
+
 def _question(arguments: Namespace) -> comparing.Question:
-    devices = _devices(arguments)
-    alike = arguments.slow_env == arguments.fast_env and devices[0] == devices[1]
-    if arguments.fast is None and alike:
+    commands, devices = _commands(arguments), _devices(arguments)
+    asked = arguments.slow_env, arguments.fast_env
+    if len(commands) == 1 and (asked[0] != asked[1] or devices[0] != devices[1]):
+        commands *= 2
+    if len(commands) == 1 and (arguments.statements or arguments.figure):
         raise InputError(
-            "give two scripts, or one with --slow-env and --fast-env, or with --slow-device and "
+            "give two sides, or one with --slow-env and --fast-env, or with --slow-device and "
             "--fast-device"
         )
-    slow, fast = (
-        comparing.Side(read_command(text), Where(arguments.python, asked or arguments.env), device)
-        for text, asked, device in (
-            (arguments.slow, arguments.slow_env, devices[0]),
-            (arguments.fast or arguments.slow, arguments.fast_env, devices[1]),
+    if len(commands) != 2 and (any(asked) or any(devices)):
+        raise InputError("the options for the slow and the fast side need two sides that differ")
+    if arguments.diagnose and (len(commands) != 2 or arguments.statements):
+        raise InputError("--diagnose needs two scripts; for one, use `perfrepro diagnose`")
+    sides = tuple(
+        comparing.Side(
+            command, Where(arguments.python, asked[n % 2] or arguments.env), devices[n % 2]
         )
+        for n, command in enumerate(commands)
     )
-    criterion = criterion_from(arguments)
-    return comparing.Question(slow, fast, criterion, arguments.diagnose, not arguments.no_confirm)
+    criterion, setup = criterion_from(arguments), tuple(arguments.setup)
+    return comparing.Question(sides, criterion, arguments.diagnose, not arguments.no_confirm, setup)
 
 
-def _print_verdict(found: Comparison) -> None:
-    claim, judged = found.claim, found.judged
+def _print_verdict(claim: Claim, judged: Judgement) -> None:
+    fault = judged.caveats[: judged.stopwatch_at_fault]
+    for text in fault:
+        print(printable(text), end="\n\n")
     print(printable(f"Claim:   {claim.says}\nVerdict: {judged.verdict}"))
     if judged.ratio is not None:
         print(f"Ratio:   {phrases.with_interval(judged)}, 99% interval over {judged.rounds} rounds")
         print(printable(f"From:    {phrases.against(claim, judged)}"))
+    if fair := phrases.fairly(judged):
+        print(f"Fairly:  {fair}, with the device waited for and compiling apart")
     if judged.reason and judged.reason not in judged.caveats:
         print(printable(f"Reason:  {judged.reason}"))
-    for caveat in judged.caveats:
+    for caveat in judged.caveats[len(fault) :]:
         print(printable(f"Caveat:  {caveat}"))
-    if medians := phases(found):
+    if claim.checks_results and judged.ratio is not None:
+        print(printable(f"Results: {phrases.outputs(judged) or 'unchecked'}"))
+
+
+def _print_verdicts(found: Comparison) -> None:
+    for number, claim in enumerate(found.claims):
+        print(end="\n" * bool(number))
+        _print_verdict(claim, found.judged(claim))
+    if found.claims[0].metric == METRIC:
+        return
+    medians = {
+        cell.variant: times
+        for claim in found.claims
+        for side, cell in zip(SIDES, claim.sides, strict=True)
+        if (times := phases(claim, found.measured).get(side))
+    }
+    if medians:
         print()
         rows = [
-            [printable(found.names[side]), *map(phrases.duration, times.values())]
-            for side, times in medians.items()
+            [printable(found.names[variant]), *map(phrases.duration, medians[variant].values())]
+            for variant in found.names
+            if variant in medians
         ]
         print_columns([["Medians", "import", "compile", "rest"], *rows])
-        print(printable(f"\nPrinted numbers: {phrases.outputs(judged) or 'unchecked'}"))
+    if medians and len(found.claims) == 1:
+        outputs = phrases.outputs(found.judged(found.claims[0]))
+        print(printable(f"\nPrinted numbers: {outputs or 'unchecked'}"))
+    rows = [
+        [printable(found.names[cell.partition("@")[0]]), printable(name), phrases.duration(seconds)]
+        for cell, own in found.measured.stopwatches.items()
+        for name, seconds in list(own.items())[:_MOST_STOPWATCHES]
+    ]
+    if rows:
+        print("\nThe scripts' own stopwatches, from one more process of each:")
+        print_columns(rows)
 
 
 def _print_explanation(found: Comparison) -> None:
-    for side, cell in zip(SIDES, found.claim.sides, strict=True):
+    for side, cell in zip(SIDES, found.claims[0].sides, strict=True):
         print(printable(f"\n{found.names[side]}:"))
         print_diagnosis(found.measured.diagnoses[cell.name])
     if found.measured.operators:
@@ -77,35 +132,48 @@ def _print_explanation(found: Comparison) -> None:
         print_columns([["", *SIDES], *rows])
 
 
-def _as_json(found: Comparison) -> dict[str, Any]:
+def _as_json(found: Comparison, claim: Claim) -> dict[str, Any]:
     measured = found.measured
     more: dict[str, Any] = {
-        "phases": phases(found),
+        "phases": phases(claim, measured),
         "report": str(found.report_folder / "report.md"),
     }
+    if claim.metric != METRIC:
+        sides = zip(SIDES, claim.sides, strict=True)
+        more["stopwatches"] = {side: measured.stopwatches.get(c.name, {}) for side, c in sides}
     if measured.diagnoses:
         more["diagnoses"] = {
-            cell.variant: asdict(measured.diagnoses[cell.name]) for cell in found.claim.sides
+            cell.variant: asdict(measured.diagnoses[cell.name]) for cell in claim.sides
         }
         more["operators"] = [asdict(operator) for operator in measured.operators]
-    return asdict(found.judged) | more
+    return asdict(found.judged(claim)) | more
 
 
 def compare(arguments: Namespace) -> int:
     def announce(found: Comparison) -> None:
-        if found.judged.outputs == "differ":
-            say(f"warning: the scripts print different numbers: {found.judged.outputs_reason}")
+        for judged in map(found.judged, found.claims):
+            if judged.outputs == "differ":
+                what = (
+                    "results differ"
+                    if judged.metric == METRIC
+                    else "scripts print different numbers"
+                )
+                say(f"warning: the {what}: {judged.outputs_reason}")
+        if (asked := found.claims[0].not_run) and not found.measured.trouble:
+            raise InputError(f"{asked} Give two scripts, or one with --slow-env and --fast-env.")
         if not arguments.json:
-            _print_verdict(found)
+            _print_verdicts(found)
 
-    found = comparing.compare(_question(arguments), options_from(arguments), say, announce)
+    question = _question(arguments)
+    found = comparing.compare(question, options_from(arguments), say, announce)
     if arguments.json:
-        print_json(_as_json(found))
+        claims = [_as_json(found, claim) for claim in found.claims]
+        print_json(claims[0] if len(question.sides) == 2 else {"claims": claims})
     else:
         if found.measured.diagnoses:
             _print_explanation(found)
         print(f"\nReport, plots and a comment to paste: {found.report_folder}")
     if found.measured.trouble:
         return 1
-    slower = found.judged.verdict == "reproduced"
+    slower = any(found.judged(claim).verdict == "reproduced" for claim in found.claims)
     return SLOWDOWN_STATUS if arguments.fail_on_slowdown and slower else 0

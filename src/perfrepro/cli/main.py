@@ -5,14 +5,14 @@ import io
 import sys
 from collections.abc import Sequence
 
-from perfrepro.cli.arguments import parser
+from perfrepro.cli.arguments import parse
 from perfrepro.errors import INTERRUPTED, BuildError, InputError
 
 
 def main(words: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal without UTF-8 still gets its verdict
-    arguments = parser().parse_args(words)
+    arguments = parse(sys.argv[1:] if words is None else words)
     # Imported only now, so that `--help` need not wait for pandas and its kin.
     module, _, function = arguments.command.partition(":")
     command = getattr(importlib.import_module(f"perfrepro.cli.{module}"), function)

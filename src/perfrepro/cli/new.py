@@ -50,13 +50,16 @@ def new(arguments: Namespace) -> int:
         print_json({"folder": str(arguments.out), **asdict(written)})
         return 0
     _print_list("Claims:", () if written.todo else written.claims)
+    if written.is_open and not written.todo:
+        print("`run` will find the script's stopwatches, and write the claims to claims.yaml.")
+    _print_list("Repairs of the code:", written.repairs)
     _print_differences(written.differences)
     _print_list("`run` will install, with their dependencies:", written.installs)
     _print_list(
         "`run` will execute this code with your rights, in no sandbox. Read it first:",
         [arguments.out / name for name in written.executes],
     )
-    _print_list('This is a draft. Do this, then remove "todo" from case.yaml:', written.todo)
+    _print_list('This is a draft. Settle this, then remove "todo" from case.yaml:', written.todo)
     print(f"Next: perfrepro run {shlex.quote(str(arguments.out))}")
     return 0
 

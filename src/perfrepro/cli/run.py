@@ -79,18 +79,19 @@ def run(arguments: Namespace) -> int:
     make_folder(out)
     verdicts = out / layout.VERDICTS
     before = verdicts.stat().st_mtime_ns if verdicts.exists() else None
-    status = _snakemake(
-        [
-            *(sys.executable, "-P", "-m", "snakemake", f"--directory={out.absolute()}"),
-            f"--snakefile={bundle.ROOT / 'workflow/Snakefile'}",
-            f"--workflow-profile={bundle.ROOT / 'profiles/default'}",
-            f"--profile={profile}" if profile else "--cores=all",
-            *["--forceall"] * arguments.fresh,
-            *("--quiet", "rules", "progress", "host"),
-            "--config",
-            *(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()),
-        ]
-    )
+    command = [
+        *(sys.executable, "-P", "-m", "snakemake", f"--directory={out.absolute()}"),
+        f"--snakefile={bundle.ROOT / 'workflow/Snakefile'}",
+        f"--workflow-profile={bundle.ROOT / 'profiles/default'}",
+        f"--profile={profile}" if profile else "--cores=all",
+        *("--quiet", "rules", "progress", "host"),
+        "--config",
+        *(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()),
+    ]
+    status = _snakemake(command + ["--forceall"] * arguments.fresh)
+    was_open = any(claim.said and not claim.gap for case in plan.cases for claim in case.claims)
+    if status == 0 and was_open and config.matrix:  # only fixed claims have cells to add to
+        status = _snakemake(command)
     if status == _INTERRUPTED:
         return status
     if verdicts.exists() and (status == 0 or verdicts.stat().st_mtime_ns != before):

@@ -8,21 +8,22 @@ from perfrepro import stored
 from perfrepro.diagnose.causes import diagnose
 from perfrepro.diagnose.observation import Observation, limited, observe
 from perfrepro.host.machine import default_threads
-from perfrepro.measure import open_recorder
 from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
+from perfrepro.record.opening import open_recorder
 
 
 def with_diagnoses(
     measured: Measured, block: Block, conditions: Conditions, kept: Path, say: Callable[[str], None]
 ) -> Measured:
     """Observations stay in the folder `kept`, under the same keys as samples."""
+    block = replace(block, claims=measured.claims or block.claims)
     cells = {
         claim.slow.name: claim.slow
         for claim in block.claims
         if claim.kind in ("slower", "at-least")
-        and not claim.aside
+        and not (claim.aside or claim.slow.watch)  # what a whole script shows may be of either side
         and measured.judgements[claim.name].verdict == "reproduced"
     }
     if not cells:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from perfrepro.diagnose.observation import limited, profile
-from perfrepro.measure import open_recorder
 from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.finding import Operator
 from perfrepro.model.measured import Measured
+from perfrepro.record.opening import open_recorder
 
 _MOST = 10
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable, Sequence
+from datetime import datetime
 from typing import Any, TypeVar
 
 import rattler
@@ -29,7 +30,7 @@ def _gateway() -> rattler.Gateway:
     return rattler.Gateway(cache_dir=cache_folder() / "repodata")
 
 
-def solved(specs: Sequence[str]) -> list[Record]:
+def solved(specs: Sequence[str], as_of: datetime | None = None) -> list[Record]:
     system = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
@@ -42,6 +43,7 @@ def solved(specs: Sequence[str]) -> list[Record]:
         gateway=_gateway(),
         platforms=["linux-64", "noarch"],
         virtual_packages=system,
+        exclude_newer=as_of,
     )
     return list(awaited(work, "the conda layer cannot be solved"))
 

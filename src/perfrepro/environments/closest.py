@@ -21,6 +21,7 @@ from perfrepro.environments.releases import (
     regular,
     releases,
 )
+from perfrepro.environments.rescue import from_conda_forge
 from perfrepro.environments.solve import solve_conda, solve_pypi, with_one_cuda
 from perfrepro.errors import BuildError
 from perfrepro.files import write_whole
@@ -55,6 +56,8 @@ class Difference:
     reason: str
 
     def __str__(self) -> str:
+        if self.wished and self.wished == self.locked:
+            return f"{self.name} {self.wished}: {self.reason}"
         got = f"became {self.locked}" if self.locked else "is left out"
         return " ".join(filter(None, (self.name, self.wished, got))) + f": {self.reason}"
 
@@ -233,7 +236,35 @@ def _differences(wish: Wish, spec: Spec, lock: Lock) -> Iterator[Difference]:
             yield Difference(name, None, locked[name], "it had no wheel on that date")
 
 
+def _rescued(wish: Wish) -> Closest | None:
+    found = from_conda_forge(wish.needed, wish.python) if wish.device == "cpu" else None
+    if found is None:
+        return None
+    why = "PyPI has no wheels for it, so it is conda-forge's build"
+    pinned = {name: version for name, version in wish.needed.items() if version}
+    return Closest(
+        *found, tuple(Difference(n, v, found[1].versions.get(n, v), why) for n, v in pinned.items())
+    )
+
+
 def closest(wish: Wish) -> Closest:
+    """A framework's release that PyPI has lost comes from conda-forge, if it is there."""
+    asked = {n: _public(v) for n, v in wish.needed.items() if v and n in (*FRAMEWORKS, "numpy")}
+    asked = {name: version for name, version in asked.items() if not version.is_prerelease}
+    try:
+        found = _from_pypi(wish)
+    except sources.Unreachable:
+        raise
+    except BuildError:
+        if asked and (rescued := _rescued(wish)):
+            return rescued
+        raise
+    versions = found.lock.versions
+    lost = any(n in versions and _public(versions[n]) != version for n, version in asked.items())
+    return (_rescued(wish) if lost else None) or found
+
+
+def _from_pypi(wish: Wish) -> Closest:
     undated = []
     if not all(map(is_dated, wish.needed)):
         why = "the package index gives no upload times, so what has no version is today's"

@@ -17,7 +17,11 @@ from perfrepro.files import write_whole
 from perfrepro.host.privacy import scrub
 from perfrepro.inputs import scripts
 from perfrepro.intake.issue import Issue
-from perfrepro.intake.outline import Outline, outline_of
+from perfrepro.intake.outline import BAD, GOOD, Outline, outline_of
+from perfrepro.intake.regression import Regression
+from perfrepro.intake.releases import Pair, pairs
+from perfrepro.model.comparison import SIDES
+from perfrepro.model.stopwatch import unfilled
 from perfrepro.stored import FORMAT
 
 _STARTER = Path(__file__).parent / "starter"
@@ -38,6 +42,8 @@ class Written:
     claims: tuple[str, ...] = ()
     differences: tuple[Difference, ...] = ()
     todo: tuple[str, ...] = ()
+    repairs: tuple[str, ...] = ()
+    is_open: bool = False  # its first process will show which stopwatches are meant
 
 
 def require_empty(folder: Path) -> None:
@@ -72,29 +78,25 @@ def _wishes(outline: Outline, paste: Paste, options: Options) -> dict[str, Wish]
     needs = {file: scripts.needed_packages(code) for file, code in outline.files.items()}
     every = list(dict.fromkeys(name for names in needs.values() for name in names))
     wish = wish_for(paste, every, options)
-    if found := outline.regression:
-        # The paste describes one side, so each takes the companions of its own release day.
-        base = replace(wish, needed=dict.fromkeys(every), pins={}, as_of=None, exact=True)
-        return {
-            name: replace(base, needed={**base.needed, found.package: version})
-            for name, version in (("bad", found.bad), ("good", found.good))
-        }
-    if scripts.must_live_apart(*needs.values()):
+    sides = {
+        n: needs.get(outline.variants[n]["script"], every) for n in SIDES if n in outline.variants
+    }
+    if sides and scripts.must_live_apart(*sides.values()):
         for name, variant in outline.variants.items():
-            variant["environment"] = name
-        return {
-            name: wish_for(paste, needs.get(variant["script"], every), options)
-            for name, variant in outline.variants.items()
-        }
+            variant["environment"] = name if name in sides else "slow"
+        return {name: wish_for(paste, needed, options) for name, needed in sides.items()}
     return {"reported": wish}
 
 
 def _lock(
-    outline: Outline, wishes: dict[str, Wish], say: Callable[[str], None]
-) -> dict[str, Closest]:
+    wishes: dict[str, Wish], say: Callable[[str], None]
+) -> tuple[dict[str, Closest], list[str]]:
+    """And a step for the user, for each that cannot be locked."""
     found: dict[str, Closest] = {}
+    todo = []
     for name, wish in wishes.items():
-        say(f"locking {', '.join(wish.needed) or 'Python'} for envs/{name}")
+        named = (" ".join(filter(None, pin)) for pin in wish.needed.items())
+        say(f"locking {', '.join(named) or 'Python'} for envs/{name}")
         python = next((one.spec.python for one in found.values()), wish.python)
         try:
             found[name] = closest(replace(wish, python=python))
@@ -102,23 +104,63 @@ def _lock(
             raise
         except BuildError as error:
             why = " ".join(scrub(str(error)).split())[:400]
-            outline.todo.append(f"Write envs/{name}/spec.yaml. No lock could be made: {why}")
-    pythons = {Version(one.spec.python).minor for one in found.values()}
-    if outline.regression and len(pythons) > 1:
+            todo.append(f"Write envs/{name}/spec.yaml. No lock could be made: {why}")
+    return found, todo
+
+
+def _lock_releases(
+    outline: Outline, found: Regression, wish: Wish, say: Callable[[str], None]
+) -> tuple[dict[str, Closest], list[str]]:
+    """The paste describes one side, so each takes the companions of its own release day."""
+    base = replace(wish, needed=dict.fromkeys(wish.needed), pins={}, as_of=None, exact=True)
+    options = list(dict.fromkeys(pairs(found, wish.from_source)))
+    chosen = (
+        options[0] if options else Pair("".join(found.good[-1:]) or "the one before", found.bad[0])
+    )
+    locked: dict[str, Closest] = {}
+    todo = [
+        f"Which releases stand for {found.package} {chosen.bad} and {chosen.good}? Neither "
+        f"can be had."
+    ]
+    for number, pair in enumerate(options):
+        sides = {"good": pair.good, "bad": pair.bad}
+        # The older release has the fewer Pythons to choose from.
+        order = sorted(sides, key=lambda name: Version(sides[name]))
+        tried = _lock(
+            {n: replace(base, needed={**base.needed, found.package: sides[n]}) for n in order}, say
+        )
+        if not (number and tried[1]):
+            chosen, (locked, todo) = pair, tried
+        if not todo:
+            break
+    for mark, version, said in (
+        (BAD, chosen.bad, chosen.said_bad),
+        (GOOD, chosen.good, chosen.said_good),
+    ):
+        text = f"{version} (for the reporter's {said})" if said else version
+        outline.claims[0]["says"] = outline.claims[0]["says"].replace(mark, text)
+    if len({Version(one.spec.python).minor for one in locked.values()}) > 1:
         outline.notes.append("The two releases share no Python, so the sides differ in that too.")
-    return found
+    return locked, todo
 
 
 def _qualify(outline: Outline, differences: list[Difference]) -> None:
     """A claim must not read as if it were about a release that could not be had."""
+    imported = {name for code in outline.files.values() for name in scripts.needed_packages(code)}
+    is_about_numpy = imported.isdisjoint(scripts.FRAMEWORKS)
     others = [
         f"{one.name} {one.locked}, not the reporter's {one.wished or 'release'}"
         for one in differences
-        if one.name in scripts.FRAMEWORKS
+        if (one.name in scripts.FRAMEWORKS or (one.name == "numpy" and is_about_numpy))
         and one.locked
         and (one.wished or "").partition("+")[0] != one.locked.partition("+")[0]
     ]
-    code = "\n".join(outline.files.values())
+    others += [
+        f"conda-forge's build of {one.name} {one.locked}"
+        for one in differences
+        if "conda-forge's build" in one.reason and one.name in (*scripts.FRAMEWORKS, "numpy")
+    ]
+    code = re.sub(r"(?m)#.*", "", "\n".join(outline.files.values()))
     for claim in outline.claims:
         if others:
             claim["says"] += f" (with {'; '.join(others)})"
@@ -131,10 +173,14 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
     outline, paste = outline_of(issue), read_paste(issue.text)
     options = replace(options, as_of=options.as_of or issue.date)
     wishes = _wishes(outline, paste, options) if outline.files else {}
-    locked = _lock(outline, wishes, say)
+    if outline.regression:
+        locked, todo = _lock_releases(outline, outline.regression, wishes["reported"], say)
+    else:
+        locked, todo = _lock(wishes, say)
+    outline.todo += todo
     differences = list(dict.fromkeys(d for one in locked.values() for d in one.differences))
     _qualify(outline, differences)
-    installed = {package.name for one in locked.values() for package in one.lock.pypi}
+    installed = {name for one in locked.values() for name in one.lock.versions}
     needed = {name for wish in wishes.values() for name in wish.needed}
     versions = {"python": paste.python, "cuda": paste.cuda}
     versions |= {name: paste.packages.get(name) for name in sorted(needed)}
@@ -147,10 +193,15 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
             **{key: value for key, value in source.items() if value},
             "versions": {name: version for name, version in versions.items() if version},
         },
-        "notes": [*outline.notes, *(f"{d}." for d in differences if d.name in installed | needed)],
+        "notes": [
+            *outline.repairs,
+            *outline.notes,
+            *(f"{d}." for d in differences if d.name in installed | needed),
+        ],
         "variants": outline.variants,
-        "environments": list(wishes)[:1],
+        "environments": ["bad"] if outline.regression else list(wishes)[:1],
         "claims": outline.claims,
+        "said": outline.said,
     }
     for name, one in locked.items():
         write_set(folder / "envs" / name, one)
@@ -161,8 +212,12 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
     write_whole(folder / "case.yaml", text)
     return Written(
         executes=tuple(outline.files),
-        installs=tuple(dict.fromkeys(r for one in locked.values() for r in one.spec.packages)),
-        claims=tuple(claim["says"] for claim in outline.claims),
+        installs=tuple(
+            dict.fromkeys(r for one in locked.values() for r in one.spec.packages or one.spec.conda)
+        ),
+        claims=tuple(unfilled(claim["says"]) for claim in outline.claims),
+        repairs=tuple(outline.repairs),
+        is_open=any("{slow}" in claim["says"] for claim in outline.claims),
         differences=tuple(differences),
         todo=tuple(outline.todo),
     )

@@ -1,63 +1,70 @@
-"""A saved issue, split into prose and blocks. Nothing in it is executed."""
+"""A saved issue: its title, its snippets and its comments. Nothing in it is executed."""
 
 import json
 import re
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from perfrepro.environments.pastes import LIMIT_MB
 from perfrepro.errors import InputError
 from perfrepro.inputs import notebook
 from perfrepro.inputs.text import read_text
+from perfrepro.intake.markdown import Part, parts
+from perfrepro.intake.snippets import Snippet, snippets_of
 
-_FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,})[^`]*")
 _HEADER_LINES = 12
+_MOST_COMMENTS = 30
+_MOST_PROSE = 40_000  # characters that are read for what they say
 _FORM_HEADING = re.compile(
-    r"\W*(describe the bug|(issue )?(description|type)|system information|bug|summary)\W*$", re.I
+    r"\W*(describe the (bug|issue)|(issue )?(description|type)|system information|bug|summary)\W*$",
+    re.I,
 )
-
-
-@dataclass(frozen=True)
-class Snippet:
-    text: str
-    lead: str  # the prose just before it
+# As the web page, `gh issue view --comments` and plain exports begin a post.
+_POST = re.compile(
+    r"(?m)^(?:\[[A-Za-z][\w-]{1,38}\]|\W{0,4}[\w-]{2,39}\W{0,2} commented\b.{0,60}"
+    r"|author:\t\S+)[ \t]*$"
+)
 
 
 @dataclass(frozen=True)
 class Issue:
     title: str
-    text: str  # all of it, for the versions that were pasted
-    prose: str
-    snippets: tuple[Snippet, ...]
+    parts: tuple[Part, ...]
+    replies: tuple[tuple[Part, ...], ...] = ()
     url: str | None = None
     date: str | None = None
 
+    @property
+    def text(self) -> str:
+        """All that the reporter wrote, for the versions that were pasted."""
+        return "\n\n".join(part.text for part in self.parts)
 
-def _parts(markdown: str) -> Iterator[tuple[bool, str]]:
-    """Prose and code by turns: fenced code, or indented code where there is no fence."""
-    lines = markdown.split("\n")[::-1]
-    fenced = any(_FENCE.fullmatch(line) for line in lines)
-    prose: list[str] = []
-    while lines:
-        line, code = lines.pop(), []
-        if fence := _FENCE.fullmatch(line):
-            while lines and not lines[-1].strip().startswith(fence[2]):
-                code.append(lines.pop())
-            del lines[-1:]
-        elif not fenced and re.match(r"( {4}|\t)\s*\S", line) and not "".join(prose[-1:]).strip():
-            code.append(line)
-            while lines and re.match(r" {4}|\t|\s*$", lines[-1]):
-                code.append(lines.pop())
-        else:
-            prose.append(line)
-            continue
-        yield False, "\n".join(prose)
-        yield True, textwrap.dedent("\n".join(code).replace("\xa0", " ")).strip("\n")
-        prose = []
-    yield False, "\n".join(prose)
+    @cached_property
+    def snippets(self) -> list[Snippet]:
+        return snippets_of(self.parts)
+
+    @cached_property
+    def comments(self) -> list[list[Snippet]]:
+        return [snippets_of(reply) for reply in self.replies[:_MOST_COMMENTS]]
+
+    @cached_property
+    def prose(self) -> str:
+        return "\n".join(one.text for one in self.snippets if one.is_prose)[:_MOST_PROSE]
+
+    @cached_property
+    def told(self) -> str:
+        """The prose, with the output and the code's comments in their places."""
+
+        def texts(one: Snippet) -> Iterator[str]:
+            if not one.code:
+                yield one.text[:_MOST_PROSE]
+            for line in one.lines if one.code else ():
+                yield from [line.text] if line.kind == "output" else re.findall(r"#(.*)", line.text)
+
+        return "\n".join(text for one in self.snippets for text in texts(one))[:_MOST_PROSE]
 
 
 def _day(text: str) -> str | None:
@@ -69,52 +76,85 @@ def _day(text: str) -> str | None:
     return None
 
 
-def _title(prose: str) -> str:
-    lines = [line.strip() for line in prose.split("\n") if line.strip()][:_HEADER_LINES]
-    named = (re.fullmatch(r"(?:# +|title:\s*)(.+)", line, re.I) for line in lines)
-    title = next((found[1] for found in named if found), lines[0] if lines else "")
+def _title(header: str) -> str:
+    lines = [line.strip() for line in header.split("\n") if line.strip()]
+    code = next(
+        (n for n, line in enumerate(lines) if re.match(r"import \w|from \S+ import", line)), None
+    )
+    named = (
+        re.fullmatch(r"(?:# +|title:\s*)(.+)", line, re.I)
+        for line in lines[:code]
+        if line[0] != "#" or line in lines[:3]
+    )
+    title = next((found[1] for found in named if found), "".join(lines[:code][:1]))
     return "" if _FORM_HEADING.match(title) else title.lstrip("# ")
 
 
-def _issue(parts: list[tuple[bool, str]], about: dict[str, object]) -> Issue:
-    prose = "\n".join(text for is_code, text in parts if not is_code)
-    header = "\n".join(parts[0][1].strip().split("\n")[:_HEADER_LINES]) if parts else ""
-    snippets, lead = [], ""
-    for is_code, text in parts:
-        if is_code and text.strip():
-            snippets.append(Snippet(text, lead))
-        lead = "" if is_code else text.strip().rpartition("\n\n")[2]
+def _issue(
+    own: Sequence[Part], replies: Sequence[Sequence[Part]], about: dict[str, object]
+) -> Issue:
+    header = (
+        "\n".join(own[0].text.strip().split("\n", _HEADER_LINES)[:_HEADER_LINES]) if own else ""
+    )
+    header = header[:10_000] if own and own[0].kind == "prose" else ""
     url = re.search(r"(?mi)^\W*(?:url:|source:|link:)?\s*(https://[\w./-]+/issues/\d+)\W*$", header)
-    title = str(about.get("title") or _title(prose)) or "An issue without a title"
+    title = str(about.get("title") or _title(header)) or "An issue without a title"
+    address = about.get("html_url") or about.get("url")
     return Issue(
-        title=" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", title).split())[:200],
-        text="\n\n".join(text for _, text in parts),
-        prose=prose,
-        snippets=tuple(snippets),
-        url=str(about["url"])[:300] if about.get("url") else url[1] if url else None,
+        title=" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", title[:2000]).split())[:200],
+        parts=tuple(own),
+        replies=tuple(map(tuple, replies)),
+        url=str(address)[:300] if address else url[1] if url else None,
         date=_day(str(about.get("createdAt") or about.get("created_at") or header)),
     )
 
 
-def _notebook(text: str, place: str) -> Iterator[tuple[bool, str]]:
+def _thread(found: Sequence[Part]) -> list[list[Part]]:
+    """The posts of a thread that was saved as text. The first may have its author's line too."""
+    posts: list[list[Part]] = [[]]
+    for part in found:
+        first, *rest = _POST.split(part.text) if part.kind == "prose" else [part.text]
+        posts[-1].append(Part(first, part.kind))
+        for text in rest:
+            said = "\n".join(one.text for one in posts[0][:9]).strip()
+            if len(posts) == len(posts[0]) == 1 and len(said) < 300 and said.count("\n") < 3:
+                posts[0] = [Part(f"{said}\n{text}")]
+            else:
+                posts.append([Part(text)])
+    return posts
+
+
+def _notebook(text: str, place: str) -> Iterator[Part]:
     for cell in notebook.cells(text, place):
-        yield cell.is_code, cell.source
+        yield Part(cell.source, "fenced" if cell.is_code else "prose")
         if cell.output:
-            yield True, cell.output
+            yield Part(cell.output, "output")
+
+
+def _plain(text: str) -> str:
+    """Without a terminal's colours."""
+    return re.sub(r"\x1b\[[0-9;]{0,20}m", "", text).replace("\r\n", "\n")
 
 
 def read_issue(path: Path) -> Issue:
-    text = re.sub(r"\x1b\[[0-9;]{0,20}m", "", read_text(path, LIMIT_MB))  # a terminal's colours
+    text, place = _plain(read_text(path, LIMIT_MB)), str(path)
     if not (text.lstrip().startswith("{") or path.suffix.lower() == ".ipynb"):
-        return _issue(list(_parts(text)), {})
+        own, *replies = _thread(list(parts(text, place)))
+        return _issue(own, replies, {})
     try:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not valid JSON: {error}") from None
     if isinstance(data, dict) and "cells" in data:
-        return _issue(list(_notebook(text, str(path))), {})
+        return _issue(list(_notebook(text, place)), (), {})
     if not (isinstance(data, dict) and isinstance(data.get("body"), str)):
         raise InputError(
-            f'{path}: has no "body"; save it with `gh issue view N --json title,body,url,createdAt`'
+            f'{path}: has no "body"; save it with '
+            "`gh issue view N --json title,body,comments,url,createdAt`"
         )
-    return _issue(list(_parts(data["body"].replace("\r\n", "\n"))), data)
+    comments = data["comments"] if isinstance(data.get("comments"), list) else []
+    bodies = [one.get("body") for one in comments[:_MOST_COMMENTS] if isinstance(one, dict)]
+    own, *replies = (
+        list(parts(_plain(str(body or "")), place)) for body in (data["body"], *bodies)
+    )
+    return _issue(own, replies, data)

@@ -1,22 +1,35 @@
 """What an issue compares: scripts, variants and claims, before any environment is locked.
 
-Each claim says in its own words which side it takes for the slow one. So a wrong guess about that
-gives `reversed`, and never a false verdict.
+Where the text does not say which side is slow, the case is a draft that asks.
 """
 
+import itertools
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from perfrepro.inputs import notebook, scripts
+from perfrepro.inputs import scripts
+from perfrepro.intake import endings, pairing
+from perfrepro.intake.figures import figures_in, telling
+from perfrepro.intake.fixes import fixes
 from perfrepro.intake.issue import Issue
-from perfrepro.intake.programs import Program, programs
-from perfrepro.intake.regression import Regression, regression
-from perfrepro.intake.timings import Timing, timings
+from perfrepro.intake.names import missing_imports
+from perfrepro.intake.programs import (
+    Program,
+    as_script,
+    does_work,
+    programs,
+)
+from perfrepro.intake.regression import Regression, names_versions, regression
+from perfrepro.intake.snippets import Snippet
+from perfrepro.intake.timing import is_timed, times_several
+from perfrepro.intake.variations import Variation, variations
+from perfrepro.judge.stopwatches import reported, wording
+from perfrepro.model.stopwatch import METRIC, Figure
 
-_MOST_TIMINGS = 6
-_MOST_SNIPPETS = 200
-_MOST_PROSE = 20_000  # characters
+_MOST_PROGRAMS = 8
+BAD, GOOD = "{bad}", "{good}"  # in a claim's sentence, until the releases are chosen
 
 
 @dataclass
@@ -24,127 +37,284 @@ class Outline:
     files: dict[str, str] = field(default_factory=dict)
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)
     claims: list[dict[str, Any]] = field(default_factory=list)
+    said: dict[str, Any] = field(default_factory=dict)
+    repairs: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     todo: list[str] = field(default_factory=list)
     regression: Regression | None = None
+    slow_code: str = ""  # with its magics
 
-    def script(self, name: str, code: str) -> str:
+    def variant(self, name: str, code: str, **more: Any) -> None:
         """Variants that run the same code share its file."""
-        code = code.strip("\n") + "\n"
-        file = next((file for file, known in self.files.items() if known == code), f"{name}.py")
-        self.files[file] = code
-        return file
+        script = as_script("\n".join([*missing_imports(code), code]))
+        file = next((file for file, known in self.files.items() if known == script), f"{name}.py")
+        self.files[file], self.slow_code = script, self.slow_code or code
+        self.variants[name] = {"script": file} | {
+            key: value for key, value in more.items() if value
+        }
 
-    def claim(self, name: str, says: str, slow: str, fast: str, **more: Any) -> None:
-        claim = {"id": name, "kind": "slower", "says": says, "slow": slow, "fast": fast}
-        self.claims.append(claim | {key: value for key, value in more.items() if value})
-
-    def timed(self, name: str, timing: Timing) -> None:
-        file = self.script(name, timing.script)
-        self.variants[name] = {"script": file, "figure": timing.label, "about": timing.about[:200]}
-
-
-def _short(timing: Timing) -> str:
-    return f"“{timing.about[:70]}{'…' * (len(timing.about) > 70)}”"
-
-
-def _two_scripts(outline: Outline, found: list[Program]) -> None:
-    slow, *_, fast = sorted(found, key=lambda program: -program.pace)
-    if slow.pace == fast.pace:
-        outline.notes.append("The issue marks neither script as the slow one; the first is taken.")
-    for name, program in (("slow", slow), ("fast", fast)):
-        outline.variants[name] = {"script": outline.script(name, notebook.as_python(program.code))}
-    numbers = [found.index(program) + 1 for program in (slow, fast)]
-    says = f"Script {numbers[0]} of the issue is slower than script {numbers[1]}"
-    outline.claim("gap", says, "slow", "fast")
-
-
-def _two_versions(
-    outline: Outline, program: Program, timed: list[Timing], found: Regression
-) -> None:
-    outline.regression = found
-    says = f"slower with {found.package} {found.bad} than with {found.good}"
-    for number, timing in enumerate(timed, start=1):
-        name = f"timed-{number}" if len(timed) > 1 else "timed"
-        outline.timed(name, timing)
-        outline.claim(
-            name, f"The time of {_short(timing)} is {says}", f"{name}@bad", f"{name}@good"
-        )
-    if not any(timing.label == notebook.TIMEIT_LABEL for timing in timed):
-        file = outline.script("script", notebook.as_python(program.code))
-        outline.variants["script"] = {"script": file}
-        outline.claim("gap", f"The whole script is {says}", "script@bad", "script@good")
-
-
-def _called_slow(timed: list[Timing], prose: str) -> int | None:
-    """The one timing that has words of its own before "slower" in a sentence."""
-    words = [set(re.findall(r"\w+", timing.about.lower())) for timing in timed]
-    for subject in re.findall(r"([^\n]{1,80}?)\bslower\b", prose[:_MOST_PROSE].lower()):
-        said = set(re.findall(r"\w+", subject))
-        named = [
-            n
-            for n, own in enumerate(words)
-            if said & own - set().union(*words[:n], *words[n + 1 :])
+    def gap(self, says: str, slow: str, fast: str, **more: Any) -> None:
+        codes = [
+            self.files.get(self.variants[side.partition("@")[0]]["script"], "")
+            for side in (slow, fast)
         ]
-        if len(named) == 1:
-            return named[0]
-    return None
+        if not all(map(is_timed, codes)):
+            says = re.sub(r"\{(?:slow|fast)\} in ", "", says).replace("{slow}", "the whole script")
+            says, metric = says[0].upper() + says[1:], None
+        else:
+            metric = METRIC
+        claim = {"id": "gap", "kind": "slower", "says": says, "slow": slow, "fast": fast}
+        self.claims.append(
+            claim | {key: value for key, value in {"metric": metric, **more}.items() if value}
+        )
+
+    def uses(self, *used: Program) -> None:
+        self.repairs += dict.fromkeys(repair for one in used for repair in one.repairs)
+        self.todo += [one.question for one in used if one.question][:1]
 
 
-def _own_timings(outline: Outline, timed: list[Timing], prose: str) -> None:
-    names = [f"timed-{number}" for number in range(1, len(timed) + 1)]
-    for name, timing in zip(names, timed, strict=True):
-        outline.timed(name, timing)
-        outline.variants[name]["unchecked"] = "the issue's code prints only times"
-    times = [timing.reported or 0 for timing in timed]
-    slowest = times.index(max(times)) if all(times) else _called_slow(timed, prose)
-    if slowest is not None:
-        pairs = [(slowest, other) for other in range(len(timed)) if other != slowest]
+def _own_stopwatches(outline: Outline, program: Program, ours: bool = False) -> None:
+    outline.uses(program)
+    outline.repairs += ["The statements got stopwatches, as with %timeit."] * ours
+    outline.variant("script", program.code, wait=ours)
+    outline.gap("{slow} is slower than {fast}", "script", "script")
+
+
+def _two_versions(outline: Outline, program: Program, found: Regression) -> None:
+    outline.uses(program)
+    outline.regression = found
+    outline.variant("script", program.code)
+    outline.gap(
+        f"{{slow}} is slower with {found.package} {BAD} than with {GOOD}",
+        "script@bad",
+        "script@good",
+    )
+
+
+def _two_scripts(
+    outline: Outline,
+    issue: Issue,
+    pair: Sequence[Program],
+    every: Sequence[Program],
+    ours: bool = False,
+) -> None:
+    outline.uses(*pair)
+    lean = pairing.lean(issue, *pair)
+    pair = pair if lean >= 0 else pair[::-1]
+    slow, fast = pairing.names(pair, every)
+    if abs(lean) < pairing.LEAST_LEAN and not outline.todo:
+        outline.todo.append(f"Which is said to be the slow one: {slow}, as in slow.py, or {fast}?")
+    for name, program in zip(("slow", "fast"), pair, strict=True):
+        outline.variant(name, program.code, wait=ours)
+    times = pairing.reported_times(*pair)
+    shown = times and reported.shown(
+        *(Figure(t, has_unit=pair[0].figures[0].has_unit) for t in times)
+    )
+    outline.gap(
+        f"{{slow}} in {slow} is slower than {{fast}} in {fast}", "slow", "fast", reported=shown
+    )
+
+
+def _varied(outline: Outline, program: Program, found: Variation, lean: float) -> None:
+    outline.uses(program)
+    slow, fast = found.sides if lean >= 0 else found.sides[::-1]
+    if abs(lean) < pairing.LEAST_LEAN and not outline.todo:
+        outline.todo.append(f"Which is said to be the slow one: {slow.name}, or {fast.name}?")
+    for name, side in (("slow", slow), ("fast", fast)):
+        more = {"arguments": list(side.arguments), "variables": dict(side.variables)}
+        outline.variant(name, side.code, about=side.name[:200], **more)
+    names = (
+        (slow.name, fast.name)
+        if fast.name != "without the diff"
+        else ("with the diff", "without it")
+    )
+    outline.gap(
+        "{{slow}} is slower {} than {}".format(*(name[:100] for name in names)), "slow", "fast"
+    )
+
+
+def _variation(issue: Issue, program: Program) -> tuple[Variation, float] | None:
+    """The first whose direction the text gives, or else the first."""
+    found = []
+    for one in variations(program.code, issue)[:20]:
+        words = pairing.by_words(issue, ("", ""), [side.name for side in one.sides])
+        found.append((one, one.lean or words))
+    return next(
+        (one for one in found if abs(one[1]) >= pairing.LEAST_LEAN), found[0] if found else None
+    )
+
+
+def _best_pair(issue: Issue, found: Sequence[Program]) -> list[Program]:
+    def fit(pair: tuple[Program, Program]) -> tuple[object, ...]:
+        whole = not any(one.question for one in pair)
+        return (
+            whole,
+            sum(is_timed(one.code) for one in pair),
+            round(abs(pairing.lean(issue, *pair)), 1),
+        )
+
+    return list(max(itertools.combinations(found, 2), key=fit))
+
+
+def _untimed(outline: Outline, issue: Issue, program: Program) -> bool:
+    """Whether statements were found to set against each other."""
+    last = endings.endings(program)
+    setup = [one for one in program.snippets if one not in last]
+    if last and all(endings.is_brief(one.code) for one in last):
+        timed = [endings.under("%%timeit", one) if one in last else one for one in program.snippets]
+        _own_stopwatches(outline, program.of(timed), ours=True)
+    elif last:
+        forks = [
+            program.of([*setup, endings.under("%%time", one), Snippet("", lead=one.lead)])
+            for one in last
+        ]
+        _two_scripts(outline, issue, _best_pair(issue, forks), forks, ours=True)
+    elif marked := endings.within(program) or endings.in_prose(issue, program.snippets):
+        _own_stopwatches(outline, marked, ours=True)
+    return bool(outline.claims)
+
+
+def _draft(outline: Outline, program: Program | None) -> None:
+    if program:
+        outline.uses(program)
+        outline.variant("slow", program.code)
+        question = (
+            "The issue has one script and nothing to compare it with. What is the fast side? "
+            "Write it as fast.py."
+        )
     else:
-        pairs = [(0, 1)] if len(timed) == 2 else [(other, 0) for other in range(1, len(timed))]
-        outline.notes.append("The issue does not say which part is slow, so its order is used.")
-    for slow, fast in pairs:
-        outline.claim(
-            "gap" if len(pairs) == 1 else f"gap-{slow + 1}-{fast + 1}",
-            f"{_short(timed[slow])} is slower than {_short(timed[fast])}",
-            names[slow],
-            names[fast],
-            reported=f"{times[slow] / times[fast]:.3g} times" if all(times) else None,
+        outline.variants["slow"] = {"script": "slow.py"}
+        question = (
+            "The issue holds no Python code. What are the two sides? Write them as slow.py and "
+            "fast.py."
         )
+    outline.todo = outline.todo or [question]
+    outline.variants["fast"] = {"script": "fast.py"}
+    outline.gap("The slow script is slower than the fast one", "slow", "fast")
 
 
-def _draft(outline: Outline, found: list[Program]) -> None:
-    for number, program in enumerate(found, start=1):
-        outline.script(f"script-{number}", notebook.as_python(program.code))
-    if len(found) > 1:
-        missing = (
-            f"The issue has {len(found)} scripts. Name the slow and the fast one under variants."
+def _choose(outline: Outline, issue: Issue, found: Sequence[Program]) -> None:
+    main = min(
+        found,
+        key=lambda one: (
+            not is_timed(one.code),
+            not does_work(one.code),
+            bool(one.question),
+            not times_several(one.code),
+        ),
+    )
+    several = times_several(main.code)
+    versions = regression(issue.title, issue.told, scripts.needed_packages(as_script(main.code)))
+    contrasts = any(one.slow and one.fast for one in wording.contrasts(issue.title, 1, True))
+    pair = _best_pair(issue, found) if len(found) > 1 else None
+    if versions and (
+        (
+            names_versions(issue.title, versions.package)
+            and (versions.good or not (several and contrasts))
         )
-    elif found:
-        missing = (
-            "The issue has one script and nothing to compare it with. Write fast.py, or give each "
-            "variant an environment of its own."
+        or not (contrasts and (several or pair))
+    ):
+        return _two_versions(outline, main, versions)
+    if pair and not (
+        is_timed(main.code)
+        and not all(is_timed(one.code) and not one.question for one in pair)
+        and several
+    ):
+        titled = pairing.by_words(issue, [one.code for one in pair], ("", ""), prose=0)
+        if (
+            not several
+            or abs(titled) >= 1
+            or (
+                all(times_several(one.code) for one in pair)
+                and not contrasts
+                and abs(pairing.lean(issue, *pair)) >= 1
+            )
+        ) and (all(does_work(one.code) for one in pair) or not is_timed(main.code)):
+            return _two_scripts(outline, issue, pair, found)
+    varied = _variation(issue, main)
+    is_sure = varied and abs(varied[1]) >= pairing.LEAST_LEAN
+    in_title = varied and pairing.by_words(
+        issue, ("", ""), [side.name for side in varied[0].sides], prose=0
+    )
+    if varied and is_sure and (not several or (in_title and abs(varied[1]) >= 1)):
+        return _varied(outline, main, *varied)
+    if several:
+        return _own_stopwatches(outline, main)
+    if not is_timed(main.code) and _untimed(outline, issue, main):
+        return None
+    return _varied(outline, main, *varied) if varied else _draft(outline, main)
+
+
+def _propose(outline: Outline, issue: Issue) -> None:
+    gap = outline.claims[0]
+    name, at, where = gap["slow"].partition("@")
+    found = fixes(issue.comments, outline.slow_code, gap.get("metric") == METRIC)
+    for number, fix in enumerate(found, start=1):
+        variant = f"fix-{number}"
+        if fix.script:
+            outline.variant(variant, fix.script)
+        else:
+            outline.files[f"{variant}.py"] = f"{fix.instead}\n"
+        own = outline.variants.get(variant, {"instead": f"{variant}.py"})
+        outline.variants[variant] = {
+            **outline.variants[name],
+            **own,
+            "about": f"from comment {fix.comment}",
+        }
+        shown = "; ".join(fix.shown.split("\n"))
+        what = (
+            f"The {shown} of"
+            if shown.isalpha()
+            else f"“{shown[:70]}{'…' * (len(shown) > 70)}”, from"
         )
-    else:
-        missing = "The issue has no Python code that parses. Write slow.py and fast.py."
-    outline.todo.append(missing)
-    files = [*outline.files, "fast.py"] if found else ["slow.py", "fast.py"]
-    outline.variants |= {"slow": {"script": files[0]}, "fast": {"script": files[1]}}
-    outline.claim("gap", "The slow script is slower than the fast one", "slow", "fast")
+        says = (
+            f"{what} comment {fix.comment}{',' * (not shown.isalpha())} is faster with the same "
+            f"results"
+        )
+        outline.claims.append(
+            {
+                "id": variant,
+                "kind": "fix",
+                "says": says,
+                "gap": "gap",
+                "changed": variant + at + where,
+            }
+        )
 
 
 def outline_of(issue: Issue) -> Outline:
-    outline, found = Outline(), programs(issue.snippets[:_MOST_SNIPPETS])
-    marked = {program.pace for program in found} >= {1, -1}
-    needed = scripts.needed_packages(notebook.as_python(found[0].code)) if found else []
-    versions = regression(issue.title, issue.prose, needed)
-    timed = timings(found[0].code, issue.text)[:_MOST_TIMINGS] if len(found) == 1 else []
-    if len(found) == 2 or marked:
-        _two_scripts(outline, found)
-    elif len(found) == 1 and versions:
-        _two_versions(outline, found[0], timed, versions)
-    elif len(timed) > 1:
-        _own_timings(outline, timed, f"{issue.title}\n{issue.prose}")
+    outline, snippets = Outline(), issue.snippets
+    found = programs(snippets, f"{issue.title}\n{issue.prose}")[:_MOST_PROGRAMS]
+    diffs = [
+        Snippet(one.text, code=one.code)
+        for one in snippets
+        if one.changed and "import " in one.code
+    ]
+    if found := found or programs(diffs[:1], issue.title):
+        _choose(outline, issue, found)
+    elif in_prose := endings.in_prose(issue, ()):
+        _own_stopwatches(outline, in_prose, ours=True)
     else:
-        _draft(outline, found)
+        _draft(outline, None)
+    needs_arguments = (
+        re.search(r"(?m)^[^#\n]*\bargv\[[1-9]\](?!.* if )", outline.slow_code)
+        and "len(sys.argv" not in outline.slow_code
+    )
+    if (
+        needs_arguments
+        and not outline.todo
+        and not any("arguments" in one for one in outline.variants.values())
+    ):
+        outline.todo.append(
+            "The script reads `sys.argv`. With which arguments is it run? Add them to its variant."
+        )
+    if not outline.todo:
+        _propose(outline, issue)
+    if outline.claims[0].get("metric") == METRIC:
+        figures = [
+            {k: v for k, v in asdict(one).items() if v or k == "value"}
+            for one in figures_in(snippets)
+        ]
+        said = {"sentences": telling(issue.prose, issue.title), "figures": figures}
+        outline.said = {key: value for key, value in said.items() if value}
     return outline

@@ -1,105 +1,202 @@
-"""The runnable programs among an issue's snippets."""
+"""Puts an issue's snippets together into programs."""
 
 import ast
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from perfrepro.inputs import notebook, scripts
-from perfrepro.intake.issue import Snippet
+from perfrepro.inputs import magics
+from perfrepro.intake import names
+from perfrepro.intake.figures import figures_in, sentences
+from perfrepro.intake.lines import CELL_MARK
+from perfrepro.intake.names import names_in, tree_of
+from perfrepro.intake.snippets import Snippet
+from perfrepro.intake.timing import is_timed, times_several
+from perfrepro.model.stopwatch import Figure
 
-SLOW = re.compile(r"\b(?:slow\w*|bad|worse|regress\w*|forever|ages|hangs)\b", re.I)
-FAST = re.compile(r"\b(?:fast\w*|quick\w*|good|fine|workaround|fix\w*)\b", re.I)
-_USUAL_IMPORTS = {
-    "np": "import numpy as np",
-    "jnp": "import jax.numpy as jnp",
-    "tf": "import tensorflow as tf",
-    "nn": "from torch import nn",
-    **{name: f"import {name}" for name in (*scripts.FRAMEWORKS, "numpy", "time", "timeit")},
-}
+_MOST_SNIPPETS = 60
+_DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+
+
+def caption(lead: str) -> str:
+    """The last words before a snippet, fit for a comment."""
+    text = re.sub(
+        r"[\x00-\x1f\x7f\x85\u2028\u2029*]|(?<=coding)[:=]", " ", "".join(sentences(lead)[-1:])
+    )
+    return " ".join(text.split()).strip("#-:. ")[-160:]
+
+
+def with_caption(code: str, lead: str) -> str:
+    """Above its one stopwatch, which is then known by these words too."""
+    lines = code.split("\n")
+    first = next((n for n, line in enumerate(lines) if is_timed(line) and line[:1] != "#"), None)
+    if first is None or not caption(lead) or times_several(code) or lines[first][:1].isspace():
+        return code
+    mended = "\n".join([*lines[:first], f"# {caption(lead)}", *lines[first:]])
+    return mended if tree_of(mended) else code
 
 
 @dataclass(frozen=True)
 class Program:
-    code: str  # it may hold IPython's magics
-    pace: int = 0  # 1 if the issue calls it slow, -1 if fast
+    snippets: tuple[Snippet, ...]
+    figures: tuple[Figure, ...] = ()  # that follow it
+    borrowed: tuple[str, ...] = ()  # statements from elsewhere in the issue
+    context: str = ""
 
+    @property
+    def _own(self) -> str:
+        several = sum(is_timed(one.code) for one in self.snippets) > 1
+        codes = (with_caption(one.code, one.lead) if several else one.code for one in self.snippets)
+        return "\n\n".join([*self.borrowed, *codes])
 
-def pace(words: str) -> int:
-    """By the first such word: "this is slow, unlike the fast one below"."""
-    found = [(m.start(), sign) for sign, w in ((1, SLOW), (-1, FAST)) if (m := w.search(words))]
-    return min(found)[1] if found else 0
+    @property
+    def code(self) -> str:
+        """It may hold IPython's magics."""
+        return "\n".join([*names.missing_imports(self._own, self.context), self._own])
 
+    @property
+    def lead(self) -> str:
+        return next((one.lead for one in reversed(self.snippets) if one.lead), "")
 
-def _tree(code: str) -> ast.Module | None:
-    """None also for output that happens to parse, such as `torch: 3.9`."""
-    tree = scripts.parse(notebook.as_python(code))
-    acts = (ast.Call, ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
-    only_notes = tree and all(isinstance(statement, ast.AnnAssign) for statement in tree.body)
-    if tree is None or only_notes or not any(isinstance(node, acts) for node in ast.walk(tree)):
-        return None
-    return tree
+    @property
+    def repairs(self) -> list[str]:
+        found = [repair for one in self.snippets for repair in one.repairs]
+        found += [f"`{line}` was added." for line in names.missing_imports(self._own, self.context)]
+        lines = (text.partition("\n")[0][:80] for text in self.borrowed)
+        return found + [f"`{line}` was taken from elsewhere in the issue." for line in lines]
 
-
-def _names(tree: ast.Module) -> tuple[set[str], set[str]]:
-    """What it defines, and what it uses without defining it."""
-    defined: set[str] = set()
-    used: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name):
-            (used if isinstance(node.ctx, ast.Load) else defined).add(node.id)
-        elif isinstance(node, ast.alias):
-            defined.add((node.asname or node.name).partition(".")[0])
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.arg):
-            defined.add(node.arg if isinstance(node, ast.arg) else node.name)
-    return defined, used - defined
-
-
-def _free(code: str) -> tuple[set[str], set[str]]:
-    """As `_names`, with the statements under %timeit."""
-    pieces = notebook.pieces(code)
-    plain = "\n".join(p if isinstance(p, str) else p.indent + p.code for p in pieces)
-    tree = scripts.parse(plain)
-    return _names(tree) if tree else (set(), set())
-
-
-def with_usual_imports(code: str) -> str:
-    """People leave out `import numpy as np`."""
-    missing = sorted(_free(code)[1] & _USUAL_IMPORTS.keys())
-    return "".join(f"{_USUAL_IMPORTS[name]}\n" for name in missing) + code
-
-
-def _pace_of(snippet: Snippet, code: str) -> int:
-    comment = " ".join(re.findall(r"\A(?:#.*\n)+", code)).replace("_", " ")
-    last_sentence = re.split(r"(?<=[.!?])\s+|\n", snippet.lead)[-1]
-    return pace(comment) or pace(last_sentence) or pace(snippet.lead)
-
-
-def programs(snippets: Sequence[Snippet]) -> list[Program]:
-    """A snippet that imports nothing, or uses what earlier ones define, continues them.
-
-    Two such snippets that are called slow and fast are alternatives after one set-up.
-    """
-    groups: list[list[Program]] = []
-    for snippet in snippets:
-        code = notebook.without_prompts(snippet.text)
-        tree = _tree(code)
-        if tree is None:
-            continue
-        imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in tree.body)
-        earlier = set().union(*(_free(part.code)[0] for part in groups[-1])) if groups else set()
-        part = Program(code, _pace_of(snippet, code))
-        if groups and (not imports or (_free(code)[1] - _USUAL_IMPORTS.keys()) & earlier):
-            groups[-1].append(part)
-        else:
-            groups.append([part])
-    found = []
-    for group in groups:
-        *setup, first, second = group if len(group) > 2 else [Program("")] * 2
-        forks = first.pace * second.pace < 0 and not _free(second.code)[1] & (
-            _free(first.code)[0] - set().union(*(_free(part.code)[0] for part in setup))
+    @property
+    def question(self) -> str | None:
+        if asked := next((one.question for one in self.snippets if one.question), None):
+            return asked
+        if missing := names.undefined(self._own, self.context):
+            listed = ", ".join(f"`{name}`" for name in missing[:5])
+            return (
+                f"What {'are' if missing[1:] else 'is'} {listed}? The issue does not define that."
+            )
+        read = re.findall(
+            r"""\b(?:load\w*|read_\w+|imread|open)\(\s*["']([\w./-]+\.\w{2,7})["']\s*(?:\)"""
+            r"""|, *["']r)""",
+            self._own,
         )
-        for parts in ([*setup, first], [*setup, second]) if forks else (group,):
-            code = with_usual_imports("\n\n".join(part.code for part in parts))
-            found.append(Program(code, parts[-1 if forks else 0].pace))
+        if files := [name for name in read if self._own.count(name) == read.count(name)]:
+            return f"The code reads `{files[0]}`, which the issue does not hold. Where is it?"
+        return None
+
+    def of(self, snippets: Sequence[Snippet]) -> "Program":
+        return replace(self, snippets=tuple(snippets))
+
+
+def as_script(code: str) -> str:
+    return magics.with_stopwatches([code]).replace(f"\n{CELL_MARK}", "").strip("\n") + "\n"
+
+
+def inline_code(prose: str) -> Iterator[tuple[str, str]]:
+    """Each span of code in a sentence, with the words that belong to it."""
+    for line in prose.split("\n"):
+        pieces = re.split(r"`+", line[:2000])
+        for index in range(1, len(pieces) - 1, 2):
+            before = "".join(sentences(pieces[index - 1])[-1:])
+            yield pieces[index].strip(), before if len(pieces) > 3 else f"{before} {pieces[2][:60]}"
+
+
+def does_work(code: str) -> bool:
+    tree = tree_of(code)
+    plain = (*_DEFINITIONS, ast.Assign, ast.AnnAssign, ast.Pass)
+    return is_timed(code) or any(not isinstance(one, plain) for one in (tree.body if tree else ()))
+
+
+def _continues(code: str, group: Sequence[Snippet], context: str) -> bool:
+    before = "\n".join(one.code for one in group)
+    earlier, own = names_in(before), names_in(code)
+    if set(own.needed) & (earlier.defined - earlier.imported):
+        return True
+    if not does_work(before):
+        return not (own.imported and len((own.defined - own.imported) & earlier.defined) > 0)
+    if own.imported and not set(names.undefined(code, context)) & earlier.defined:
+        return False
+    # Lines of one console session belong together; two ways of writing a whole program do not.
+    return bool(re.search(r"(?m)^%time", code)) or not (
+        own.defined & earlier.defined - earlier.imported
+    )
+
+
+def _completed(program: Program, sources: Sequence[str]) -> Program:
+    """With the statements from elsewhere that define what it needs."""
+    statements = []
+    for code in sources:
+        tree = tree_of(code)
+        kinds = (*_DEFINITIONS, ast.Assign, ast.AnnAssign)
+        statements += [
+            (one, names.reads_and_writes(one)[1])
+            for one in (tree.body if tree else ())
+            if isinstance(one, kinds)
+        ]
+    taken: set[int] = set()
+    for _ in range(10):
+        needed = names_in(program._own).needed
+        found = [
+            next((n for n, (_, defined) in enumerate(statements) if name in defined), None)
+            for name in needed
+        ]
+        if not (new := {n for n in found if n is not None} - taken):
+            break
+        taken |= new
+        program = replace(
+            program, borrowed=tuple(ast.unparse(statements[n][0]) for n in sorted(taken))
+        )
+    return program
+
+
+def _without_quotations(program: Program) -> Program:
+    """Code that cannot run, times nothing and is not needed is quoted from a library."""
+    kept = list(program.snippets)
+    for one in reversed(program.snippets):
+        rest = program.of([other for other in kept if other is not one])
+        if one.question or set(names.undefined(one.code)) & set(names.undefined(program._own)):
+            needed = set(names.undefined(rest._own)) & names_in(one.code).defined
+            if (
+                not (needed or is_timed(one.code))
+                and is_timed(rest._own)
+                and not (one.question and names.undefined(rest._own))
+            ):
+                kept = list(rest.snippets)
+    return program.of(kept)
+
+
+def programs(snippets: Sequence[Snippet], context: str) -> list[Program]:
+    """`context` is the title and the prose."""
+    groups: list[list[int]] = []
+    coded = [n for n, one in enumerate(snippets) if one.code and one.changed is None][
+        :_MOST_SNIPPETS
+    ]
+    for index in coded:
+        one, group = snippets[index], [snippets[n] for n in groups[-1]] if groups else []
+        is_bare = not (is_timed(one.code) or names_in(one.code).defined or one.question)
+        if is_bare and any(is_timed(other.code) for other in group) and figures_in([one]):
+            continue  # output, in which code serves as a label
+        if (
+            group
+            and not (one.question and "import " in one.code)
+            and _continues(one.code, group, context)
+        ):
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    inline = [
+        code for code, _ in inline_code(context) if re.match(r"[\w, ]+=[^=]|import |from ", code)
+    ][:200]
+    found = []
+    for own, following in zip(groups, [*groups[1:], [len(snippets)]], strict=False):
+        figures = figures_in(snippets[own[0] : following[0]])
+        program = Program(tuple(snippets[n] for n in own), tuple(figures), (), context[:5000])
+        others = [snippets[n].code for n in coded if n not in own or n > own[0]]
+        found.append(_without_quotations(_completed(program, [*others, *inline])))
     return found
+
+
+def from_prose(context: str, statements: Sequence[Snippet], sources: Sequence[str]) -> Program:
+    inline = [
+        code for code, _ in inline_code(context) if re.match(r"[\w, ]+=[^=]|import |from ", code)
+    ][:200]
+    return _completed(Program(tuple(statements), (), (), context[:5000]), [*sources, *inline])

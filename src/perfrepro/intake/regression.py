@@ -1,61 +1,191 @@
-"""The good and the bad version that an issue names."""
+"""The good and the bad versions that an issue names."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from perfrepro.environments.pastes import WELL_KNOWN, normal_name
 from perfrepro.inputs.scripts import FRAMEWORKS
-from perfrepro.intake.programs import pace
+from perfrepro.intake.leaning import Leaning, Mention, leanings, times_apart
+from perfrepro.judge.stopwatches.wording import PACE
 
 _NUMBER = re.compile(
-    r"(?:([A-Za-z][\w-]{0,30})[ =]{0,2})?(?:version )?(?<![\d.])v?"
-    r"(\d{1,3}\.\d{1,3}(?:\.\d{1,3})?)"
-    r"(?![.]?\d|[.]?dev| ?(?:[mµu]?s|x|times|sec\w*|min\w*|%)(?!\w))"
+    r"(?:(?P<name>[A-Za-z][A-Za-z_-]{0,30}?)(?:\.__version__)?"
+    r"[ =:|'\"`*(<>@-]{0,6}(?:versions?[ =:|`*]{0,4})?)?"
+    r"(?<![\d.])(?P<v>v)?(?P<number>\d{1,3}\.\d{1,2}(?:\.\d{1,3})?(?:\.?(?:dev|rc|a|b)\d*)?)(?:\+[\w.]+|\.[x*])?"
+    r"(?![.]?\d| ?(?:[mµμun]?s|x|times|sec\w*|min\w*|[GM]B|GHz)(?!\w)|%)",
+    re.I,
 )
-_OTHERS = {*WELL_KNOWN, "python", "cuda", "cudnn", "ubuntu", "gcc", "macos", "driver"}
-_CLAUSES = re.compile(r"\n|[,;!?]|\.\s|\b(?:but|and|than|while|whereas|vs)\b")
+_OTHERS = {
+    *WELL_KNOWN,
+    "python",
+    "py",
+    "cuda",
+    "cudnn",
+    "ubuntu",
+    "gcc",
+    "clang",
+    "macos",
+    "osx",
+    "driver",
+    "ipython",
+    "openblas",
+    "mkl",
+    "cmake",
+    "bazel",
+    "conda",
+    "linux",
+    "debian",
+    "centos",
+    "windows",
+}
+_MAJORS = {
+    "torch": (0, 1, 2),
+    "jax": (0,),
+    "tensorflow": (1, 2),
+    "keras": (2, 3),
+    "numpy": (1, 2),
+    "scipy": (0, 1),
+}
+_LINKS = (
+    "to",
+    "from",
+    "on",
+    "in",
+    "and",
+    "with",
+    "vs",
+    "than",
+    "since",
+    "or",
+    "version",
+    "for",
+    "",
+)
+_SINCE = re.compile(
+    r"regress|\bsince\b|after (?:up(?:grad|dat))|(?:became|become|got|gotten) (?:\w+ )?slow", re.I
+)
+_MOST_MENTIONS = 200
 
 
 @dataclass(frozen=True)
 class Regression:
+    """With no good version, it is the release before the bad one."""
+
     package: str
-    good: str
-    bad: str
+    good: tuple[str, ...]
+    bad: tuple[str, ...]
 
 
-def _versions(text: str, package: str) -> dict[str, int]:
-    """Each version of the package that the text names, and how slow it is said to be."""
-    found: dict[str, int] = {}
-    majors: set[str] = set()
-    for clause in _CLAUSES.split(re.sub(r"\S*://\S*|[`*]", " ", text)):
-        numbers = [(normal_name(word), number) for word, number in _NUMBER.findall(clause[:2000])]
-        for name, number in numbers:
-            # Without its name, only a version with three parts, or a sibling, is no plain number.
-            named = name in (package, f"{package}lib")
-            sibling = number.partition(".")[0] in majors and name in ("to", "from", "on", "in", "")
-            if named or (name not in _OTHERS and (number.count(".") == 2 or sibling)):
-                majors.add(number.partition(".")[0])
-                same = next((seen for seen in found if Version(seen) == Version(number)), number)
-                # "Slower compared to X" and "slower from X to Y" say that X is the fast one.
-                before = clause.partition(number)[0]
-                baseline = re.search(r"\b(?:from|compared \w+|over)\s+(?:[\w-]+\W+)?v?$", before)
-                weight = -1 if baseline else 1 if len(numbers) == 1 else 0
-                found[same] = found.get(same, 0) + weight * pace(clause)
-    return found
+def _mentions(text: str, package: str) -> Iterator[Mention]:
+    owner, line = "", -1
+    for found in itertools.islice(_NUMBER.finditer(text), 10 * _MOST_MENTIONS):
+        name, number = normal_name(found["name"] or "").strip("-"), found["number"]
+        try:
+            version = Version(number)
+        except InvalidVersion:
+            continue
+        here = text.count("\n", 0, found.end())
+        named = name in (
+            package,
+            f"{package}lib",
+            f"{package}-cpu",
+            f"{package}-gpu",
+            {"numpy": "np"}.get(package),
+        )
+        # Without its name, a number belongs to what the line last named, if it fits.
+        owner = package if named else name if name in _OTHERS else owner if here == line else ""
+        line = here
+        is_sibling = owner == package and name in _LINKS
+        plain = not (found["v"] or number.count(".") > 1 or is_sibling)
+        in_title = here == 0 and name in _LINKS and version.major > 0
+        fits = version.major in _MAJORS.get(package, (version.major,))
+        if named and not fits:
+            continue
+        is_free = name not in _OTHERS and (
+            owner in ("", package) or (owner == "python" and version.major != 3)
+        )
+        if named or (is_free and fits and (not plain or in_title)):
+            yield Mention(found.start("number") - bool(found["v"]), found.end(), str(version))
 
 
-def regression(title: str, prose: str, needed: Sequence[str]) -> Regression | None:
-    """Only where exactly two versions are named. The newer is the bad one, unless words say no."""
-    packages = sorted(needed, key=lambda name: (name not in title.lower(), name not in FRAMEWORKS))
-    for package in (name for name in packages if name in FRAMEWORKS or name in title.lower()):
-        everywhere = _versions(f"{title}\n{prose}", package)
-        for found in (_versions(title, package), everywhere):
-            if len(found) == 2:
-                good, bad = sorted(found, key=Version)
-                if everywhere.get(good, 0) > everywhere.get(bad, 0):
-                    good, bad = bad, good
-                return Regression(package, good, bad)
+def _merged(found: dict[str, Leaning]) -> dict[str, Leaning]:
+    """1.2 is 1.2.0, or the one release of that series that the text names."""
+    merged: dict[str, Leaning] = {}
+    for text in sorted(found, key=lambda text: -text.count(".")):
+        series = [
+            other
+            for other in merged
+            if other.startswith(f"{text}.") and not Version(other).is_prerelease
+        ]
+        if len(series) > 1 and not found[text].times:
+            continue
+        own = merged.setdefault(series[0] if series else text, Leaning())
+        own.words, own.times = own.words + found[text].words, own.times or found[text].times
+    return merged
+
+
+def _by_times(found: dict[str, Leaning]) -> tuple[list[str], list[str]]:
+    timed = {version: one.times for version, one in found.items() if one.times}
+    levels = {
+        version: times_apart(times, next(iter(timed.values()))) for version, times in timed.items()
+    }
+    if len(levels) < 2 or max(levels.values()) - min(levels.values()) < 0.1:
+        return [], []
+    middle = (max(levels.values()) + min(levels.values())) / 2
+    return [v for v in levels if levels[v] < middle], [v for v in levels if levels[v] >= middle]
+
+
+def _of(package: str, title: str, told: str) -> Regression | None:
+    text = re.sub(r"\bhttps?://\S*", " ", f"{title}\n{told}")
+    mentions = list(itertools.islice(_mentions(text, package), _MOST_MENTIONS))
+    found = _merged(leanings(text, mentions))
+    titled = [
+        v
+        for v in found
+        if any(m.end <= len(title) and (v == m.of or v.startswith(f"{m.of}.")) for m in mentions)
+    ]
+    good, bad = _by_times(found)
+    if not good:
+        good, bad = ([v for v, one in found.items() if one.words * sign > 0] for sign in (-1, 1))
+    complains = (
+        PACE.search(title)
+        or _SINCE.search(title)
+        or re.search(r"perf|speed|\btimes?\b|\bvs\b", title, re.I)
+    )
+    if (
+        len(titled) == 2
+        and complains
+        and not (good and bad and any(found[v].times for v in titled))
+    ):
+        older, newer = sorted(titled, key=Version)
+        is_mended = found[older].words > found[newer].words
+        good, bad = ([newer], [older]) if is_mended else ([older], [newer])
+    if _SINCE.search(text) and not (good and bad):
+        bad = bad or titled or [v for v in found if good and Version(v) > max(map(Version, good))]
+        good = good or [v for v in found if bad and Version(v) < min(map(Version, bad))]
+        if not good and len(found) == 2 and _SINCE.search(title):
+            good, bad = ([version] for version in sorted(found, key=Version))
+    if bad and (good or (_SINCE.search(title) and set(bad) & set(titled))):
+        return Regression(package, *(tuple(sorted(side, key=Version)) for side in (good, bad)))
     return None
+
+
+def regression(title: str, told: str, needed: Sequence[str]) -> Regression | None:
+    """`told` is the issue without its code."""
+    words = {normal_name(word) for word in re.findall(r"[A-Za-z][\w-]*", title)}
+    packages = sorted(
+        needed, key=lambda name: (name not in words, name not in FRAMEWORKS, name != "numpy")
+    )
+    has_framework = any(name in FRAMEWORKS for name in needed)
+    fitting = [
+        n for n in packages if n in FRAMEWORKS or n in words or (n == "numpy" and not has_framework)
+    ]
+    return next(filter(None, (_of(package, title, told) for package in fitting[:4])), None)
+
+
+def names_versions(title: str, package: str) -> bool:
+    return any(_mentions(title, package)) or bool(_SINCE.search(title))

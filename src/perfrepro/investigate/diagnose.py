@@ -10,12 +10,13 @@ from perfrepro.errors import BuildError
 from perfrepro.host.machine import default_threads
 from perfrepro.intake.command import Command, block_of
 from perfrepro.investigate.session import Options, Session, Where
-from perfrepro.measure import Say, open_recorder
+from perfrepro.measure import Say
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.sample import Sample
+from perfrepro.record.opening import open_recorder
 
 
 def diagnosis_of(

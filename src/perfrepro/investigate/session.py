@@ -12,11 +12,13 @@ from perfrepro.files import make_folder
 from perfrepro.host.gpu import find_gpu
 from perfrepro.host.turns import between_turns
 from perfrepro.intake.command import Command, block_of
-from perfrepro.measure import Say, measure_block
+from perfrepro.measure import Say, first_samples, measure_block
 from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
+from perfrepro.model.sample import Round
+from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
 from perfrepro.record.resume import resumable
 
@@ -53,7 +55,7 @@ class Criterion:
         slow, fast = (
             replace(cell, figure=self.figure, rate=self.higher_is_better) for cell in (slow, fast)
         )
-        metric = "printed" if self.figure else "total"
+        metric = METRIC if slow.watch else "printed" if self.figure else "total"
         return Claim(case, "gap", "slower", says, metric, slow, fast, threshold=self.margin)
 
 
@@ -87,10 +89,31 @@ class Session:
     def measure(
         self, claim: Claim, environments: dict[str, Environment], journals: Path
     ) -> tuple[Block, Measured]:
-        block = block_of([claim], self.options.budget)
+        return self.measure_all([claim], environments, journals)
+
+    def measure_all(
+        self,
+        claims: Sequence[Claim],
+        environments: dict[str, Environment],
+        journals: Path,
+        firsts: Round | None = None,
+    ) -> tuple[Block, Measured]:
+        block, conditions = (
+            block_of(claims, self.options.budget * len(claims)),
+            self.options.conditions,
+        )
         used = {name: environments[name] for name in block.environments}
         journal = journals / f"{block.name}.jsonl"
-        return block, measure_block(block, used, self.options.conditions, journal, self.say)
+        return block, measure_block(block, used, conditions, journal, self.say, firsts=firsts)
+
+    def first_samples(
+        self, cells: Sequence[Cell], environments: dict[str, Environment], journals: Path
+    ) -> Round:
+        claims = [Claim(self.name, cell.name, "cell", "", "total", cell) for cell in cells]
+        block, conditions = block_of(claims, self.options.budget), self.options.conditions
+        return first_samples(
+            block, cells, environments, conditions, journals / "first.jsonl", self.say
+        )[0]
 
     def say_failures(self, measured: Measured) -> None:
         for environment in measured.environments.values():

@@ -9,11 +9,19 @@ from perfrepro.judge.caveats.apply import with_caveats
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.judge.outputs import printed, returned
 from perfrepro.judge.outputs.equivalence import Equivalence, unchecked
-from perfrepro.judge.readings import Row, first_steady
-from perfrepro.model.case import Claim
+from perfrepro.judge.readings import Row, first_steady, stopwatch_in
+from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, finite, without_figures
 from perfrepro.model.sample import Round, Sample
+from perfrepro.model.stopwatch import METRIC
+
+
+def _with_result(sample: Sample, cell: Cell) -> Sample:
+    """As if the sample had returned what the code under its stopwatch gave."""
+    found = stopwatch_in(sample, cell.span)
+    why = (found and found.unchecked) or "only the times are compared"
+    return replace(sample, outputs=found.outputs if found else (), unchecked=why)
 
 
 def _equivalence(claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Equivalence:
@@ -21,6 +29,9 @@ def _equivalence(claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Equivalence
         if cell.unchecked:
             return unchecked(cell.unchecked)
     is_fix = claim.kind == "fix"
+    if claim.metric == METRIC:
+        kept = [list(map(_with_result, pair, claim.sides)) for pair in pairs]
+        return returned.compare(kept, claim.tolerance, is_fix)
     if not all(cell.script for cell in claim.sides):
         return returned.compare(pairs, claim.tolerance, is_fix)
     ours, theirs = ([pair[side] for pair in pairs] for side in (0, 1))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from perfrepro.judge import evidence
 from perfrepro.judge.intervals import LOOKS
-from perfrepro.judge.readings import Row, reading, usable_rows
+from perfrepro.judge.readings import Row, reading, stopwatch_in, usable_rows
+from perfrepro.judge.stopwatches import checks
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
@@ -38,7 +39,7 @@ class Situation:
     def smoke(self) -> bool:
         return self.conditions.scale == "smoke"
 
-    def _obstacle(self, claim: Claim, cells: Sequence[Cell], so_far: Judgement) -> Progress | None:
+    def obstacle(self, claim: Claim, cells: Sequence[Cell], so_far: Judgement) -> Progress | None:
         """What keeps these cells from being measured any further in this attempt."""
 
         def ended(judged: Judgement, trouble: bool) -> Progress:
@@ -55,9 +56,17 @@ class Situation:
                 if sample.missing in _FRAMEWORKS and not environment.locked and self.block.folder:
                     reason = f"this Python has no {sample.missing}"
                     return Progress(claim, without_figures(claim, "not-run", reason))
+                unread = sample.status == "ok" and cell.span and not stopwatch_in(sample, cell.span)
+                if cell.instead and (unread or sample.status == "failed"):
+                    why = sample.error or "the stopwatch was not reached"
+                    reason = f"that code does not run in place of the timed code: {why}"
+                    return Progress(claim, without_figures(claim, "not-run", reason))
+                if unread:
+                    reason = f"the stopwatch “{cell.stopwatch}” did not run in every process"
+                    return ended(without_figures(claim, "failed", reason), trouble=True)
                 if sample.status == "failed" or (self.smoke and sample.status == "timeout"):
                     return ended(without_figures(claim, "failed", reason), trouble=True)
-                if sample.status == "timeout" and reading(sample, claim.metric) is None:
+                if sample.status == "timeout" and not reading(sample, claim.metric, cell.span):
                     return ended(replace(so_far, reason=reason), trouble=True)
         whole = [taken for taken in self.fresh if all(cell.name in taken for cell in cells)]
         recent = [
@@ -77,9 +86,7 @@ class Situation:
             samples = [taken[cell.name] for cell in claim.sides if cell.name in taken]
             if [sample.status for sample in samples] == ["ok"] * len(claim.sides):
                 return Progress(claim, evidence.with_outputs(judged, claim, [samples]))
-        return self._obstacle(claim, claim.sides, judged) or Progress(
-            claim, judged, (), claim.sides
-        )
+        return self.obstacle(claim, claim.sides, judged) or Progress(claim, judged, (), claim.sides)
 
     def _cell(self, claim: Claim) -> Progress:
         """As many processes as the first look of a claim takes."""
@@ -87,7 +94,7 @@ class Situation:
         judged = without_figures(claim, "not-run", None)
         if len(rows) >= LOOKS[0]:
             return Progress(claim, judged, rows)
-        return self._obstacle(claim, claim.sides, judged) or Progress(
+        return self.obstacle(claim, claim.sides, judged) or Progress(
             claim, judged, rows, claim.sides
         )
 
@@ -99,13 +106,13 @@ class Situation:
         if claim.aside:
             return Progress(claim, judged, rows)
         has_gap = gap is not None and gap.judged.verdict == "reproduced"
-        with_baseline = (has_gap or (gap is not None and bool(gap.needs))) and not self._obstacle(
+        with_baseline = (has_gap or (gap is not None and bool(gap.needs))) and not self.obstacle(
             claim, claim.cells, judged
         )
         triples = usable_rows(self.rounds, claim.cells, claim.metric) if has_gap else []
         judged = evidence.with_share(judged, triples)
         if undecided:
-            if obstacle := self._obstacle(claim, claim.sides, judged):
+            if obstacle := self.obstacle(claim, claim.sides, judged):
                 return obstacle
             # The share needs the gap's fast side too, but is not worth more rounds than the gap.
             wanted = with_baseline and gap and (gap.needs or len(triples) < gap.judged.rounds)
@@ -114,6 +121,9 @@ class Situation:
         least = gap.judged.rounds if gap and judged.share_low is None else LOOKS[0]
         if has_gap and with_baseline and len(triples) < least:
             return Progress(claim, judged, triples, claim.cells)
+        judged, wanted_cells = checks.checked(claim, judged, rows, self.rounds)
+        if wanted_cells:
+            return Progress(claim, replace(judged, verdict="inconclusive"), (), wanted_cells)
         bounded = any(read.is_bound for row in rows for read in row.readings)
         return Progress(claim, judged, rows, trouble=bounded and judged.verdict == "inconclusive")
 
@@ -121,5 +131,10 @@ class Situation:
         found: dict[str, Progress] = {}
         for claim in sorted(self.block.claims, key=lambda claim: claim.gap is not None):
             gap = found.get(claim.gap or "")
-            found[claim.name] = self._smoke(claim) if self.smoke else self._of(claim, gap)
+            if claim.not_run:
+                found[claim.name] = Progress(
+                    claim, without_figures(claim, "not-run", claim.not_run)
+                )
+            else:
+                found[claim.name] = self._smoke(claim) if self.smoke else self._of(claim, gap)
         return found

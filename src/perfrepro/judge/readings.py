@@ -8,6 +8,7 @@ from statistics import fmean
 from perfrepro.judge import warmup
 from perfrepro.model.case import Cell, window
 from perfrepro.model.sample import Round, Sample
+from perfrepro.model.stopwatch import METRIC, Span, Stopwatch
 
 _CLOCK_TICK = 1e-9
 _first_steady = functools.lru_cache(maxsize=1024)(warmup.first_steady)
@@ -41,10 +42,30 @@ def serves(sample: Sample, metric: str) -> bool:
     return sample.cold or ignores_cache(sample, metric)
 
 
-def reading(sample: Sample, metric: str) -> Reading | None:
+def stopwatch_in(sample: Sample, span: Span | None) -> Stopwatch | None:
+    return next((one for one in sample.stopwatches if span and one.id == span.id), None)
+
+
+def seconds_of(stopwatch: Stopwatch, span: Span) -> float:
+    seconds = {
+        "steady": stopwatch.total / stopwatch.count
+        if stopwatch.steady is None
+        else stopwatch.steady,
+        "first": stopwatch.first,
+        "mean": stopwatch.total / stopwatch.count,
+        "total": stopwatch.total,
+    }[span.statistic]
+    divides = span.divided and stopwatch.by in ("clock", "CUDA events")
+    return max(seconds / ((divides and stopwatch.divisor) or 1), _CLOCK_TICK)
+
+
+def reading(sample: Sample, metric: str, span: Span | None = None) -> Reading | None:
     """None if the sample ended before the metric's first call began."""
     if sample.status == "failed":
         return None
+    if metric == METRIC:
+        found = stopwatch_in(sample, span) if sample.status == "ok" else None
+        return Reading(seconds_of(found, span)) if found and span else None
     if metric == "printed":
         return Reading(sample.figure) if sample.figure else None
     cut = sample.status == "timeout" and len(sample.calls) < sample.planned
@@ -72,8 +93,12 @@ def usable_rows(rounds: Sequence[Round], cells: Sequence[Cell], metric: str) -> 
     found = []
     for taken in rounds:
         samples = [taken[cell.name] for cell in cells if cell.name in taken]
-        usable = [s for s in samples if not s.disturbance and serves(s, metric)]
-        readings = [read for s in usable if (read := reading(s, metric))]
+        if len(samples) < len(cells) or any(
+            s.disturbance or not serves(s, metric) for s in samples
+        ):
+            continue
+        pairs = zip(samples, cells, strict=True)
+        readings = [read for s, cell in pairs if (read := reading(s, metric, cell.span))]
         if len(readings) == len(cells):
             found.append(Row(tuple(samples), tuple(readings)))
     return found

@@ -1,8 +1,13 @@
 """A case after expansion: concrete cells and claims for one scale and device."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any, Literal
+
+from perfrepro.model.stopwatch import Said, Span, Watch
+from perfrepro.stored import digest
 
 Kind = Literal["slower", "same", "at-least", "cause", "fix", "growth", "cell"]
 DEFAULT_MARGIN = 1.1
@@ -29,6 +34,11 @@ class Cell:
     rate: bool = False  # more of that number is better
     switch: str | None = None  # a suspected cause that the probe switches off
     device: str | None = None  # where it must run, if not simply on the run's device
+    module: str | None = None  # run as `python -m` does; `workload` then only gives the folder
+    watch: Watch | None = None  # set where the script's own stopwatches are recorded
+    stopwatch: str | None = None  # the name of the one that it reads
+    span: Span | None = None  # the same, once a process has shown which that is
+    instead: str | None = None  # code that takes the place of that stopwatch's
 
     @property
     def label(self) -> str:
@@ -36,7 +46,25 @@ class Cell:
 
     @property
     def name(self) -> str:
-        return f"{self.label}@{self.environment}"
+        return f"{self.process.label}@{self.environment}"
+
+    def ran(self, name: str) -> bool:
+        """Whether the process of that name is its own, or one that checks its stopwatches."""
+        label, _, environment = name.rpartition("@")
+        checks = self.watch and label.startswith(f"{self.process.label}.")
+        return name == self.name or bool(checks and environment == self.environment)
+
+    @property
+    def process(self) -> "Cell":
+        """The stopwatches of one script are all read from the same process."""
+        if self.watch is None:
+            return self
+        path, watch = PurePath(self.workload), self.watch
+        folder = "" if path.is_absolute() else str(path.parent).strip(".")
+        more = (folder, self.arguments, self.variables, self.device, self.instead, watch.wait)
+        words = (self.module or path.stem, digest(more)[:4] * any(more), watch.purpose)
+        name = ".".join(filter(None, words))
+        return replace(self, variant=name, stopwatch=None, span=None, unchecked=None)
 
 
 @dataclass(frozen=True)
@@ -63,6 +91,12 @@ class Claim:
     not_run: str | None = None
     device: str | None = None  # the one that it is about
     aside: bool = False
+    said: Said | None = None  # set while the first process has yet to show what it compares
+    of_compiling: bool = False  # so a stopwatch is not at fault for timing that
+    checks_results: bool = False  # of the code under its stopwatches, as a fix always does
+    # Checks of a verdict on stopwatches: both sides timed fairly, and the later one by itself.
+    fair: tuple[Cell, ...] = ()
+    alone: Cell | None = None
 
     @property
     def name(self) -> str:
@@ -94,7 +128,10 @@ class Block:
 
     @property
     def cells(self) -> dict[str, Cell]:
-        return {cell.name: cell for claim in self.claims for cell in claim.cells}
+        """The processes that it may need."""
+        claims = (one for one in self.claims if not one.not_run)
+        every = (c for one in claims for c in (*one.cells, *one.fair, one.alone) if c)
+        return {cell.name: cell.process for cell in every}
 
     @property
     def environments(self) -> list[str]:
@@ -147,3 +184,12 @@ def window(metric: str) -> range | None:
     if found:
         return range(int(found[1]) - 1, int(found[2]))
     return range(1) if metric == "first-call" else None
+
+
+def reading_each(cells: Sequence[Cell], stopwatches: Sequence[str]) -> list[Cell]:
+    """Two stopwatches of one variant become two variants, so that tables tell them apart."""
+    apart = len({cell.variant for cell in cells}) < len(set(stopwatches))
+    return [
+        replace(cell, stopwatch=name, variant=name if apart else cell.variant)
+        for cell, name in zip(cells, stopwatches, strict=True)
+    ]

@@ -1,4 +1,4 @@
-"""What came of comparing two scripts."""
+"""What came of comparing scripts, statements or stopwatches."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +12,10 @@ SIDES = ("slow", "fast")
 
 @dataclass(frozen=True)
 class Comparison:
-    claim: Claim
-    names: dict[str, str]  # of each side, for people
+    claims: tuple[Claim, ...]  # the main one first
+    names: dict[str, str]  # of each variant, for people
     measured: Measured
     report_folder: Path
 
-    @property
-    def judged(self) -> Judgement:
-        return self.measured.judgements[self.claim.name]
+    def judged(self, claim: Claim) -> Judgement:
+        return self.measured.judgements[claim.name]

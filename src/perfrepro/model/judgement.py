@@ -38,6 +38,12 @@ class Judgement:
     outputs_reason: str | None = None
     reason: str | None = None
     caveats: tuple[str, ...] = ()
+    # Of stopwatches: the ratio with the device waited for at each reading, and compiling apart.
+    fair_ratio: float | None = None
+    fair_low: float | None = None
+    fair_high: float | None = None
+    stopwatch_at_fault: bool = False
+    reported: str | None = None
 
     @property
     def remarks(self) -> str:
@@ -56,6 +62,7 @@ def without_figures(claim: Claim, verdict: Verdict, reason: str | None) -> Judge
         verdict=verdict,
         threshold=claim.threshold,
         reason=reason,
+        reported=claim.reported,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis, Operator
 from perfrepro.model.judgement import Judgement
@@ -23,3 +24,7 @@ class Measured:
     again: bool = False
     diagnoses: dict[str, Diagnosis] = field(default_factory=dict)  # by cell
     operators: tuple[Operator, ...] = ()
+    # Where the block is about stopwatches: its claims as they were fixed, and for each script's
+    # cell the names of all its stopwatches, with their seconds in the first process.
+    claims: tuple[Claim, ...] = ()
+    stopwatches: dict[str, dict[str, float]] = field(default_factory=dict)

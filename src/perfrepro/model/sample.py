@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from perfrepro.model.facts import Caught, GpuState, Leaf, Paced, Result, Stream, Touched
+from perfrepro.model.stopwatch import Printed, Stopwatch
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ class Sample:
     withheld: dict[str, bool] = field(default_factory=dict)
     files: tuple[Touched, ...] = ()
     code: dict[str, str] | None = None  # a stamp for each module, library and input that it loaded
+
+    stopwatches: tuple[Stopwatch, ...] = ()
+    printed_lines: tuple[Printed, ...] = ()
 
     error: str | None = None
     missing: str | None = None  # the module that the interpreter lacks

@@ -64,7 +64,21 @@ def _measure(job: Job, say: Say) -> None:
     stored.save(Path(job.output), measured)
 
 
+def _write_claims(job: Job, say: Say) -> None:
+    from perfrepro.cases.read import read_case
+    from perfrepro.cases.settled import FILE, write_settled
+
+    folder = Path(job.cases[0].blocks[0].folder)
+    try:
+        if write_settled(folder, read_case(folder, job.conditions.scale).file, job.records()):
+            say(f"wrote the claims to {folder / FILE}, where you can change them")
+    except (OSError, InputError) as error:
+        say(f"the claims were not written down: {error}")
+
+
 def _case(job: Job, say: Say) -> None:
+    if any(claim.said and not claim.not_run for claim in job.cases[0].claims):
+        _write_claims(job, say)
     with turns.between_turns():
         from perfrepro.report.write import write_case
 

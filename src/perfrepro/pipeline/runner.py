@@ -91,7 +91,9 @@ class Runner:
             for job, block in measuring.items():
                 if self._is_asked_afresh(job):
                     Path(job.output[0]).unlink(missing_ok=True)
-                    Journal(Path(layout.JOURNAL.format(block=block.name))).retire(block.cells)
+                    Journal(Path(layout.JOURNAL.format(block=block.name))).retire(
+                        block.cells.values()
+                    )
         if self._plan.elsewhere:
             slurm.notice_lost_jobs()
         self._life.begin()

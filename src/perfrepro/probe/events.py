@@ -6,6 +6,7 @@ far it got.
 
 from __future__ import annotations
 
+import collections
 import json
 import os
 from typing import Any
@@ -16,6 +17,7 @@ class Events:
         self._pid = os.getpid()
         self.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._inode = os.fstat(self.descriptor).st_ino
+        self.noted: collections.Counter[str] = collections.Counter()
 
     @property
     def in_fork(self) -> bool:
@@ -31,6 +33,7 @@ class Events:
 
     def note(self, kind: str, /, **facts: Any) -> None:
         """Also from a fork, unless that has closed the file and may use its number for another."""
+        self.noted[kind] += 1
         try:
             if os.fstat(self.descriptor).st_ino == self._inode:
                 os.write(self.descriptor, json.dumps([kind, facts]).encode() + b"\n")

@@ -57,11 +57,19 @@ class Sampler:
         self.frameworks: dict[str, Framework] = {}
         self.folder = os.path.dirname(request["workload"])
         origins.set_home(self.folder)
-        self._compiler = Compiler(Deadlines(events).mark, Handlers(events).mark)
+        self._watching: Any = None
+        if request["watch"]:
+            watching = importlib.import_module(".stopwatches.watching", __package__).Watching
+            self._watching = watching(request, events, self.frameworks)
+        marks: tuple[Any, ...] = (Deadlines(events).mark, Handlers(events).mark)
+        if self._watching:
+            marks = (self._watching.markings[0], *marks, self._watching.markings[1])
+        self._compiler = Compiler(*marks, always=bool(self._watching))
         self._children, self._tasks = Children(events), Tasks(events)
         self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
         self.files = Files(events, self.imports)
-        self._noticing = (self._children, self._tasks, self.files, Autorange(events))
+        self._noticing: tuple[Any, ...] = (self._children, self._tasks, self.files)
+        self._noticing += (self._watching or Autorange(events),)
         for name, module in list(sys.modules.items()):
             for part in self._noticing:
                 part.attach(name, module)
@@ -166,11 +174,16 @@ class Sampler:
         self._after_calls()
         self._done()
 
+    def _save_stopwatches(self) -> None:
+        if self._watching:
+            self._watching.save()
+
     def _script_ended(self) -> None:
         self._wait(None)
         seconds = perf_counter() - self._begun[0] - (self.imports.seconds - self._begun[1])
         self.events.emit("call", seconds, self._activity() > 0)
         self.events.emit("facts", {"ended": monotonic()})
+        self._save_stopwatches()
         self._after_calls()
 
     def _exit_at_once(self, real: Any, status: int) -> None:
@@ -183,12 +196,16 @@ class Sampler:
 
     def _run_script(self) -> None:
         ending = Ending(self.events)
-        script = Script(self.request["workload"], self.request["arguments"], self._compiler)
+        script = Script(self.request, self._compiler, self.imports.apart)
         wrap(os, "_exit", self._exit_at_once)
         self.events.emit("facts", {"setup": 0.0})
         self.events.emit("start", monotonic())
         self._begun = perf_counter(), self.imports.seconds
-        script()
+        try:
+            script()
+        except BaseException:
+            self._save_stopwatches()
+            raise
         if self.events.in_fork:
             return
         os._exit = _exit

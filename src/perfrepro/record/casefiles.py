@@ -19,7 +19,7 @@ _TOOLS = re.compile(
 )
 # Copied like the rest, but an edit of these is no reason to measure again.
 _NO_INPUT = re.compile(
-    r"case\.yaml|README\.md|envs/[^/]+/(spec\.yaml|[^/]+\.lock\.json)|.*(~|\.sw[op]|\.DS_Store)"
+    r"(case|claims)\.yaml|README\.md|envs/[^/]+/(spec\.yaml|[^/]+\.lock\.json)|.*(~|\.sw[op]|\.DS_Store)"
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfrepro import stored
+from perfrepro.model.case import Cell
 from perfrepro.model.sample import Sample
 
 
@@ -54,9 +55,9 @@ class Journal:
             file.flush()
             os.fsync(file.fileno())
 
-    def retire(self, cells: Collection[str]) -> None:
+    def retire(self, cells: Collection[Cell]) -> None:
         """Keeps the samples of these cells in the file, and out of every later verdict."""
-        if rounds := {sample.round for sample in self.samples if sample.cell in cells}:
+        if rounds := {s.round for s in self.samples if any(cell.ran(s.cell) for cell in cells)}:
             self._write(Retired(tuple(sorted(rounds))))
             self.samples = [sample for sample in self.samples if sample.round not in rounds]
 

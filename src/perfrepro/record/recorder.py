@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
@@ -86,7 +86,7 @@ class Recorder:
         self.keys = {
             name: stored.digest(
                 _stated(cell),
-                files[cell.workload],
+                files.get(cell.workload),
                 block.sources.get(cell.workload),
                 environments[cell.environment].identity,
                 self.variables.identity(environments[cell.environment].locked),
@@ -152,6 +152,9 @@ class Recorder:
             "wait": cell.wait,
             "script": cell.script,
             "arguments": cell.arguments,
+            "module": cell.module,
+            "watch": cell.watch and not task.observe and asdict(cell.watch),
+            "instead": cell.instead,
             "cores": self.cores,
             "presets": {name: value for name, value in presets if name not in cell.variables},
             "withheld": self.variables.withheld,

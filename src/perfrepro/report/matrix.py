@@ -24,14 +24,17 @@ UNUSED = "no claim compares it here"
 
 
 def _why_empty(entry: Entry, case: CaseResult) -> str:
-    blocks = (block.judgements.get(f"matrix:{entry.cell.name}") for block in case.blocks)
+    name = f"matrix:{entry.cell.label}@{entry.cell.environment}"
+    blocks = (block.judgements.get(name) for block in case.blocks)
     reason = next((judged.reason for judged in blocks if judged), None)
     return entry.empty or (reason or "not measured yet").removeprefix(f"{entry.cell.label}: ")
 
 
 def _times(entry: Entry, samples: Sequence[Sample], smoke: bool) -> dict[str, Any]:
     usable = (s for s in samples if smoke or (serves(s, entry.metric) and not s.disturbance))
-    readings = [read for sample in usable if (read := reading(sample, entry.metric))]
+    readings = [
+        read for sample in usable if (read := reading(sample, entry.metric, entry.cell.span))
+    ]
     look = intervals.last_look(len(readings))
     seconds = [read.seconds for read in readings[: look or None]]
     found: dict[str, Any] = {"processes": len(seconds)}
@@ -99,12 +102,21 @@ def pivoted(cells: pd.DataFrame, values: Sequence[Any]) -> pd.DataFrame:
 def _main_claim(case: CaseResult, column: str) -> str:
     """How it fares in this column."""
     main = case.headline.claim
-    here = {entry.cell.name for entry in case.case.matrix if entry.column == column}
+    here = {
+        (entry.cell.label, entry.cell.environment)
+        for entry in case.case.matrix
+        if entry.column == column
+    }
     judgements = {name: one for block in case.blocks for name, one in block.judgements.items()}
     for claim in (claim for block in case.case.blocks for claim in block.claims):
         judged = judgements.get(claim.name)
         is_main = claim.id in (main.id, f"matrix:main:{main.id}")
-        if is_main and judged and judged.ratio and here >= {cell.name for cell in claim.sides}:
+        if (
+            is_main
+            and judged
+            and judged.ratio
+            and here >= {(c.label, c.environment) for c in claim.sides}
+        ):
             verdict: str = judged.verdict
             if claim.aside and verdict == "inconclusive" and not judged.caveats:
                 verdict = f"undecided in {judged.rounds} rounds"

@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from perfrepro.model.case import Claim, window
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
+from perfrepro.model.stopwatch import METRIC
 from perfrepro.report.results import CaseResult, ClaimResult
 
 _WORTH_A_WORD = 0.01  # seconds
+_UNITS = ((1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns"))
 _DECIDED = ("reproduced", "not-reproduced", "reversed")
 
 
@@ -22,7 +25,7 @@ def number(value: float) -> str:
 def duration(seconds: float | None) -> str:
     if not seconds:
         return "" if seconds is None else "0"
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    scale, unit = next((one for one in _UNITS if seconds * one[0] >= 1), _UNITS[-1])
     return f"{number(seconds * scale)} {unit}"
 
 
@@ -36,8 +39,19 @@ def reading(claim: Claim, value: float | None) -> str:
 def against(claim: Claim, judged: Judgement) -> str:
     """The two sides' values, and what they are."""
     values = (reading(claim, value) for value in (judged.slow_seconds, judged.fast_seconds))
-    own = f'the scripts\' own figure "{claim.slow.figure}"; a time is in seconds'
-    return f"{' against '.join(values)} ({own if claim.metric == 'printed' else 'imports aside'})"
+    what = {
+        "printed": f'the scripts\' own figure "{claim.slow.figure}"; a time is in seconds',
+        METRIC: "by the stopwatches, with the device waited for"
+        if claim.slow.watch and claim.slow.watch.wait
+        else "by the script's own stopwatches",
+    }
+    return f"{' against '.join(values)} ({what.get(claim.metric, 'imports aside')})"
+
+
+def fairly(judged: Judgement) -> str:
+    """The ratio with the device waited for and compiling apart, where that was measured."""
+    fair = replace(judged, ratio=judged.fair_ratio, low=judged.fair_low, high=judged.fair_high)
+    return with_interval(fair)
 
 
 def estimate(judged: Judgement) -> str:
@@ -112,7 +126,9 @@ def machine(one: Machine) -> str:
 
 
 def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
-    """Whether a window of calls after the first one holds a one-time cost."""
+    """The fair ratio, or whether a window of calls after the first one holds a one-time cost."""
+    if fair := fairly(result.judged):
+        return f"with the device waited for and compiling apart, {fair}"
     calls, slow = window(result.claim.metric), case.cells.get(result.claim.slow.name)
     if not (calls and calls.start and slow and slow.whole and not result.claim.not_run):
         return None
@@ -129,7 +145,7 @@ def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
 
 def imports(result: ClaimResult, case: CaseResult) -> str:
     """What a script's time leaves out, for each side."""
-    cells = [case.cells[cell.name] for cell in result.claim.sides if cell.script]
+    cells = [case.cells[cell.name] for cell in result.claim.sides if cell.script and not cell.watch]
     seconds = [cell.typical.imports for cell in cells if cell.whole]
     if len(seconds) < 2 or result.claim.metric != "total" or max(seconds) < _WORTH_A_WORD:
         return ""
@@ -177,9 +193,11 @@ def summary(case: CaseResult) -> str:
         detail = listing(figures) if figures else head.judged.reason
         doubted = all(judged.reason in judged.caveats for judged in alike)
         outcome = outcomes[0] + (f" ({detail})" if detail and not doubted else "")
-    doubt = ", with a caveat below" * any(judged.caveats for judged in alike)
-    parts = [f"“{head.claim.says}” is {outcome}{doubt}"]
+    doubt = ", with a caveat below" * any(j.caveats[j.stopwatch_at_fault :] for j in alike)
+    inner = head.claim.says.replace("“", "\u2018").replace("”", "\u2019")
+    parts = [f"“{inner}” is {outcome}{doubt}"]
     parts += filter(None, (_proposals(case, "cause", "causes"), _proposals(case, "fix", "fixes")))
     if len(case.claims) > 1:
         parts.append(f"in all, {tally(case.claims)}")
-    return "; ".join(parts) + "."
+    fault = f"{head.judged.caveats[0]} " if head.judged.stopwatch_at_fault else ""
+    return fault + "; ".join(parts) + "."

@@ -1,17 +1,19 @@
 """A case joined with what was measured for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from perfrepro.judge.readings import reading, serves, total
-from perfrepro.model.case import Case, Cell, Claim
-from perfrepro.model.comparison import SIDES, Comparison
+from perfrepro.judge.stopwatches.processes import finding
+from perfrepro.model.case import Case, Cell, Claim, Entry
+from perfrepro.model.comparison import SIDES
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.measured import Measured
 from perfrepro.model.sample import Sample
+from perfrepro.model.stopwatch import unfilled
 
 
 @dataclass(frozen=True)
@@ -87,13 +89,43 @@ class CaseResult:
         return [cell for cell in self.cells.values() if cell.whole]
 
 
+def _settled(case: Case, records: Sequence[Measured]) -> Case:
+    """With the claims on stopwatches as they were fixed, and the cells that these read."""
+    found: dict[str, list[Claim]] = {}  # by the name of the claim that was planned
+    planned, last = {claim.name for block in case.blocks for claim in block.claims}, ""
+    for claim in (one for record in records for one in record.claims):
+        last = claim.name if claim.name in planned else last
+        found.setdefault(last, []).append(claim)
+
+    def fixed(claims: Sequence[Claim]) -> tuple[Claim, ...]:
+        worded = (replace(c, says=unfilled(c.says)) if c.said else c for c in claims)
+        return tuple(one for claim in worded for one in found.get(claim.name, [claim]))
+
+    blocks = tuple(replace(block, claims=fixed(block.claims)) for block in case.blocks)
+    every = [claim for block in blocks for claim in block.claims if not claim.not_run]
+    read = {(c.slow.label, c.slow.environment): c.slow for c in every if c.kind == "cell"}
+    entries = [
+        replace(one, cell=read.get((one.cell.label, one.cell.environment), one.cell))
+        for one in case.matrix
+    ]
+    opened = (claim for claim in case.claims if claim.said and not claim.gap)
+    for claim in (one for each in opened for one in found.get(each.name, ()) if not one.not_run):
+        entries += [Entry(cell.environment, cell, claim.metric) for cell in claim.sides]
+    matrix = {(entry.column, entry.cell.label): entry for entry in entries}
+    return replace(case, claims=fixed(case.claims), blocks=blocks, matrix=tuple(matrix.values()))
+
+
 def join(case: Case, blocks: Sequence[Measured]) -> CaseResult:
+    planned = (cell for block in case.blocks for cell in block.cells.values())
+    firsts = {finding(cell).name: finding(cell) for cell in planned}
+    case = _settled(case, blocks)
     judgements = {name: one for block in blocks for name, one in block.judgements.items()}
     used = {name: rounds for block in blocks for name, rounds in block.used.items()}
     samples: dict[str, list[Sample]] = {}
     for sample in (sample for block in blocks for sample in block.samples):
         samples.setdefault(sample.cell, []).append(sample)
     cells = {name: cell for block in case.blocks for name, cell in block.cells.items()}
+    cells |= {name: cell for name, cell in firsts.items() if name in samples}
     return CaseResult(
         case=case,
         claims=tuple(
@@ -113,11 +145,11 @@ def join(case: Case, blocks: Sequence[Measured]) -> CaseResult:
     )
 
 
-def phases(found: Comparison) -> dict[str, dict[str, float]]:
+def phases(claim: Claim, measured: Measured) -> dict[str, dict[str, float]]:
     """Median seconds of each side."""
     medians = {}
-    for side, cell in zip(SIDES, found.claim.sides, strict=True):
-        samples = [s for s in found.measured.samples if s.cell == cell.name and s.status == "ok"]
+    for side, cell in zip(SIDES, claim.sides, strict=True):
+        samples = [s for s in measured.samples if s.cell == cell.name and s.status == "ok"]
         if samples:
             totals = [total(sample) for sample in samples]
             # The frameworks' own clocks include what they import while they compile.

@@ -4,12 +4,14 @@ import shlex
 from collections.abc import Sequence
 from statistics import median
 
+from perfrepro.judge.stopwatches.processes import purpose
 from perfrepro.model.case import slug
 from perfrepro.report import phrases
 from perfrepro.report.markdown import Markup, bold, escape, table
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 
 _FRAMEWORKS = ("torch", "torchvision", "jax", "keras", "tensorflow", "tensorflow-cpu")
+_MOST_STOPWATCHES = 30
 _RATIO = "Ratio (99% interval)"
 _COUNTERS = {
     "compiles": "Compiles",
@@ -139,6 +141,16 @@ def operators(case: CaseResult) -> Markup | None:
     return table(("Operator", "Slow side", "Fast side"), rows) if rows else None
 
 
+def stopwatches(case: CaseResult) -> Markup | None:
+    every = {cell: own for block in case.blocks for cell, own in block.stopwatches.items()}
+    rows = [
+        (cell, name, phrases.duration(seconds))
+        for cell, own in every.items()
+        for name, seconds in list(own.items())[:_MOST_STOPWATCHES]
+    ]
+    return table(("Process", "Stopwatch", "Time"), rows) if rows else None
+
+
 def _time(result: CellResult) -> str:
     if not result.whole:
         return result.failure.status if result.failure else "not run"
@@ -153,7 +165,8 @@ def cells(case: CaseResult) -> Markup:
     rows: dict[str, list[str]] = {}
     for result in case.cells.values():
         cell = result.cell
-        blank = [cell.label, case.case.variants.get(cell.variant, ""), *[""] * len(environments)]
+        about = purpose(cell.watch) if cell.watch else case.case.variants.get(cell.variant, "")
+        blank = [cell.label, about, *[""] * len(environments)]
         rows.setdefault(cell.label, blank)[2 + environments.index(cell.environment)] = _time(result)
     return table(("Variant", "What it is", *environments), rows.values())
 

@@ -46,6 +46,7 @@ def test_one_script_is_compared_on_the_gpu_and_the_cpu(own, capsys):
     assert found["phases"]["slow"]["import"] > 0.4 > 0.2 < found["slow_seconds"]
 
 
+@pytest.mark.wide
 def test_a_script_that_keeps_to_the_cpu_is_judged_and_said_to(own):
     found = judged(scripts(own, WORK, ON_CPU))["gap"]
     assert found.verdict == "reproduced"
@@ -57,6 +58,7 @@ def test_a_claim_about_the_gpu_is_not_settled_on_the_cpu(own):
     assert found.verdict == "inconclusive" and "No side was seen to use the GPU" in found.reason
 
 
+@pytest.mark.wide
 def test_opening_the_gpu_counts_as_an_import_and_a_child_may_use_it(own):
     opened = once(own, "import torch; torch.ones((1,), device='cuda')")
     assert opened.device_start > 0.4 > opened.calls[0] and opened.used_gpu

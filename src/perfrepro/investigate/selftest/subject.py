@@ -14,12 +14,13 @@ from perfrepro.errors import BuildError
 from perfrepro.host.gpu import find_gpu
 from perfrepro.judge.outcome import assessed
 from perfrepro.lifetime import die_with_parent
-from perfrepro.measure import measure_block, open_recorder
+from perfrepro.measure import measure_block
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.sample import Sample
+from perfrepro.record.opening import open_recorder
 from perfrepro.record.recorder import Recorder
 
 _TASKS = Path(__file__).parent / "workloads" / "tasks.py"

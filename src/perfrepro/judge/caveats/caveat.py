@@ -31,6 +31,8 @@ class Grounds:
 
     def name(self, side: int) -> str:
         cell = self.claim.sides[side]
+        if cell.stopwatch and len({one.stopwatch for one in self.claim.sides}) > 1:
+            return f"The stopwatch “{cell.stopwatch}”"
         return (
             f"The {cell.variant} side"
             if cell.variant in ("slow", "fast")

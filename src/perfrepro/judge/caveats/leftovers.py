@@ -6,8 +6,10 @@ from statistics import median
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
 from perfrepro.judge.readings import reading, serves
+from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.sample import Sample
+from perfrepro.model.stopwatch import METRIC
 
 _APART = 1.25  # between the first process and later ones, where a file explains it
 _FAR_APART, _LEAST_SECONDS = 3.0, 0.1  # where none was seen
@@ -34,11 +36,12 @@ def _left_by(first: Sample, later: Sequence[Sample]) -> str | None:
 
 
 def _first_is_unlike(grounds: Grounds, side: int) -> Iterator[Caveat]:
-    name, metric = grounds.claim.sides[side].name, grounds.claim.metric
-    samples = [taken[name] for taken in grounds.rounds if name in taken]
-    timed = [
-        (s, read.seconds) for s in samples if serves(s, metric) and (read := reading(s, metric))
-    ]
+    cell, metric = grounds.claim.sides[side], grounds.claim.metric
+    samples = [taken[cell.name] for taken in grounds.rounds if cell.name in taken]
+    name = finding(cell).name  # if there is such a process, it was the first to leave anything
+    samples[:0] = [taken[name] for taken in grounds.rounds if name in taken][:1]
+    usable = (s for s in samples if serves(s, metric))
+    timed = [(s, read.seconds) for s in usable if (read := reading(s, metric, cell.span))]
     if len(timed) < 3 or timed[0][0] is not samples[0]:
         return
     (first, seconds), later = timed[0], [seconds for _, seconds in timed[1:]]
@@ -52,7 +55,7 @@ def _first_is_unlike(grounds: Grounds, side: int) -> Iterator[Caveat]:
         unlike = seconds > max(max(later) * _FAR_APART, usual + _LEAST_SECONDS) and not (
             first.disk_reads > 2 * max(s.disk_reads for s in samples[1:]) + 100
             or first.busy > Conditions.busy_limit
-            or metric == "printed"
+            or metric in ("printed", METRIC)
         )
     if unlike:
         text = f"its first process took {seconds / usual:.1f} times as long as later ones"

@@ -6,9 +6,10 @@ from statistics import median
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
 from perfrepro.judge.outputs.values import values_of
-from perfrepro.judge.readings import total
+from perfrepro.judge.readings import stopwatch_in, total
 from perfrepro.judge.streams import shown
 from perfrepro.model.sample import Sample
+from perfrepro.model.stopwatch import METRIC
 
 _WORTH_A_WORD, _MOST_OF_IT = 0.1, 0.5  # shares of a side's time
 _CLEARLY_APART = 1.5
@@ -71,6 +72,16 @@ def _contradicted(grounds: Grounds) -> Iterator[Caveat]:
             return
 
 
+def _within_stopwatches(grounds: Grounds) -> Iterator[Caveat]:
+    for side, cell in enumerate(grounds.claim.sides):
+        found = stopwatch_in(grounds.samples(side)[0], cell.span)
+        if found and found.paced and not found.divisor:
+            text = "times a loop that a clock ends, which says nothing of speed"
+            yield Caveat(f"{grounds.name(side)} {text}. Give it fixed work.", overturns=True)
+
+
 def self_paced(grounds: Grounds) -> Iterator[Caveat]:
-    if grounds.claim.metric != "printed":
+    if grounds.claim.metric == METRIC:
+        yield from _within_stopwatches(grounds)
+    elif grounds.claim.metric != "printed":
         yield from list(_observed(grounds)) or _contradicted(grounds)

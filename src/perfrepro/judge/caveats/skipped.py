@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
+from perfrepro.judge.readings import stopwatch_in
 from perfrepro.judge.streams import shown
 from perfrepro.model.facts import Caught
 from perfrepro.model.sample import Sample
@@ -72,6 +73,15 @@ def _told(caught: Caught) -> str:
     return f"{'printed a traceback of' if caught.by == 'traceback' else 'caught'} {kind}{where}"
 
 
+def _is_timed(caught: Caught, grounds: Grounds) -> bool:
+    """Whether it may have been caught under a stopwatch whose time decides the verdict."""
+    for side, cell in enumerate(grounds.claim.sides):
+        found = stopwatch_in(grounds.samples(side)[0], cell.span)
+        if found and found.caught and grounds.changes_with(side):
+            return True
+    return caught.by in ("task", "process") and grounds.finds_no_gap
+
+
 def swallowed(grounds: Grounds) -> Iterator[Caveat]:
     sides = range(len(grounds.claim.sides))
     found = [
@@ -84,6 +94,8 @@ def swallowed(grounds: Grounds) -> Iterator[Caveat]:
             if everywhere and side:
                 continue
             who = grounds.name(side) + ", like the other," * everywhere
+            if len({cell.name for cell in grounds.claim.sides}) == 1:
+                who = "The script"
             if caught.reaction == "works":
                 text = "and went another way, so it may not measure what it is meant to."
                 yield Caveat(f"{who} {_told(caught)} {text}", overturns=False)
@@ -93,6 +105,8 @@ def swallowed(grounds: Grounds) -> Iterator[Caveat]:
             excused = expected and grounds.judged.outputs == "match"
             text = "so it may have skipped work. Mend that error, or let it end the run."
             overturns = grounds.finds_no_gap if everywhere else grounds.changes_with(side)
+            if grounds.claim.slow.span:
+                overturns = _is_timed(caught, grounds)
             yield Caveat(f"{who} {_told(caught)}, {text}", overturns and not excused)
 
 

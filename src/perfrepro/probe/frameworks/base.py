@@ -44,6 +44,17 @@ class Framework(abc.ABC):
     def wait(self, result: Any) -> None:
         """Return once the device has finished."""
 
+    def runs_ahead(self) -> bool:
+        """Whether a call may return before its work is done."""
+        return self.on_cuda
+
+    def keep_in_step(self) -> None:  # noqa: B027
+        """Makes calls finish their work before they return, where that cannot be waited for."""
+
+    def drain(self) -> None:
+        """Return once the device has finished, also with results that nothing holds any more."""
+        self.wait(None)
+
     @abc.abstractmethod
     def activity(self) -> int:
         """A number that grows whenever something is compiled or recorded. Asked after each call."""

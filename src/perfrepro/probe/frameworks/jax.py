@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
+from time import perf_counter
 from typing import Any
 
 from ..hooks import wrap, wrap_once
 from .base import Apart, Framework, switch, tf32
 
 _COMPILE_EVENTS = "/jax/core/compile/"
+_ASYNCHRONOUS = "jax_cpu_enable_async_dispatch"
+# Where releases have kept these, newest first.
+_BRIDGES = ("jax._src.xla_bridge", "jax._src.lib.xla_bridge", "jax.lib.xla_bridge")
+_COMPILERS = ("jax._src.dispatch", "jax.interpreters.xla")
 _PRODUCTS = ("dot_general_p", "conv_general_dilated_p", "ragged_dot_general_p")
 
 
@@ -19,11 +23,17 @@ class Jax(Framework):
         super().__init__(module, device, apart)
         self.compiles = 0
         self.seconds = 0.0
-        monitoring = importlib.import_module("jax._src.monitoring")
-        monitoring.register_event_duration_secs_listener(self._heard)
-        self._rounds = False
+        self._rounds = self._in_step = False
+        self._bridge = next(sys.modules[name] for name in _BRIDGES if name in sys.modules)
+        monitoring = sys.modules.get("jax._src.monitoring")
+        if hasattr(monitoring, "register_event_duration_secs_listener"):
+            vars(monitoring)["register_event_duration_secs_listener"](self._heard)
+        else:
+            any(
+                wrap(sys.modules.get(name), "backend_compile", self._compile) for name in _COMPILERS
+            )
         if self.on_cuda:
-            wrap_once(sys.modules["jax._src.xla_bridge"], "backends", self._opening)
+            wrap_once(self._bridge, "backends", self._opening)
             for name in ("pmap", "make_mesh", "shard_map"):
                 self._notice_spreading(module, name, f"jax.{name}")
             for name in _PRODUCTS:
@@ -45,22 +55,55 @@ class Jax(Framework):
             self.compiles += event.endswith("backend_compile_duration")
 
     def _backends(self) -> dict[str, Any]:
-        return dict(sys.modules["jax._src.xla_bridge"]._backends)
+        return dict(getattr(self._bridge, "_backends", None) or {})
+
+    def _compile(self, original: Any, *arguments: Any, **keywords: Any) -> Any:
+        start = perf_counter()
+        try:
+            return original(*arguments, **keywords)
+        finally:
+            self.compiles += 1
+            self.seconds += perf_counter() - start
+
+    def runs_ahead(self) -> bool:
+        return bool(self._backends()) and (self.has_context() or not self._in_step)
+
+    def keep_in_step(self) -> None:
+        """On a CPU, nothing can wait for a result that was dropped."""
+        if _ASYNCHRONOUS in self.module.config.values:
+            self.module.config.update(_ASYNCHRONOUS, False)
+            self._in_step = True
+            return
+
+        def in_step(original: Any, *_: Any, **keywords: Any) -> Any:
+            self._in_step = True
+            return original(**dict(keywords, asynchronous=False))
+
+        for name in ("get_tfrt_cpu_client", "get_cpu_client"):
+            wrap(sys.modules.get("jaxlib.xla_extension"), name, in_step)
+
+    def drain(self) -> None:
+        self.wait(None)
+        if self.has_context():  # a GPU works through its queue in order
+            compiles, seconds = self.compiles, self.seconds
+            (self.module.numpy.zeros(()) + 1).block_until_ready()
+            self.compiles, self.seconds = compiles, seconds
 
     def wait(self, result: Any) -> None:
         if type(result).__name__ == "ArrayImpl":  # spares a walk that costs 2% of a 1 ms step
             result.block_until_ready()
             return
         # JAX cannot wait for a device, only for arrays. A call that returns none gets all of them.
-        if result is None and self._backends():
+        if result is None and self._backends() and hasattr(self.module, "live_arrays"):
             result = self.module.live_arrays()
-        self.module.block_until_ready(result)
+        if hasattr(self.module, "block_until_ready"):
+            self.module.block_until_ready(result)
 
     def activity(self) -> int:
         return self.compiles
 
     def counters(self) -> dict[str, float]:
-        compiles = 0 if self.module.config.jax_disable_jit else self.compiles
+        compiles = 0 if self.module.config.values.get("jax_disable_jit") else self.compiles
         return {"compiles": compiles, "compile_seconds": self.seconds}
 
     def settings(self) -> dict[str, str]:

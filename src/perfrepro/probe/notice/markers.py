@@ -18,22 +18,31 @@ _MOST_BYTES = 1_000_000  # of source; parsing that takes about a second, off the
 
 
 class Markers(list):  # type: ignore[type-arg]
-    """Each item is a function that returns None, or 0."""
+    """What the marked code reaches. A function returns None, and is switched off by a 0."""
 
     def __reduce__(self) -> Any:
         """cloudpickle sends a function's globals along, to a process that has no probe."""
         return collections.defaultdict, (int,)
 
-    def expression(self, function: Callable[[], None], at: ast.AST) -> ast.expr:
-        self.append(function)
-        item = f"{NAME}[{len(self) - 1}]"
-        made = ast.parse(f"{item} and {item}()", mode="eval").body
+    def _made(self, held: Any, form: str, at: ast.AST) -> ast.expr:
+        self.append(held)
+        made = ast.parse(form.format(f"{NAME}[{len(self) - 1}]"), mode="eval").body
         line, column = vars(at)["lineno"], vars(at)["col_offset"]
         for node in ast.walk(made):
             if isinstance(node, ast.expr):
                 vars(node).update(lineno=line, end_lineno=line)
                 vars(node).update(col_offset=column, end_col_offset=column)
         return made
+
+    def item(self, held: Any, at: ast.AST) -> ast.expr:
+        return self._made(held, "{0}", at)
+
+    def through(self, held: Any, value: ast.expr) -> ast.expr:
+        """`held @ value`, which unlike a call leaves the count of a line's calls as it is."""
+        return ast.copy_location(ast.BinOp(self.item(held, value), ast.MatMult(), value), value)
+
+    def expression(self, function: Callable[[], None], at: ast.AST) -> ast.expr:
+        return self._made(function, "{0} and {0}()", at)
 
     def statement(self, function: Callable[[], None], at: ast.AST) -> ast.stmt:
         value = self.expression(function, at)
@@ -61,8 +70,8 @@ def markable(tree: ast.Module) -> list[ast.AST]:
 
 
 class Compiler:
-    def __init__(self, *markings: Marking) -> None:
-        self._markings = markings
+    def __init__(self, *markings: Marking, always: bool = False) -> None:
+        self._markings, self._always = markings, always
         self._markers = Markers()
         self._left = _MOST_BYTES
 
@@ -71,7 +80,8 @@ class Compiler:
         with FileIO(path) as file:
             source = file.read()
         words = (b"except", b"suppress", b"time")
-        if len(source) > self._left or not any(word in source.lower() for word in words):
+        plain = not (self._always or any(word in source.lower() for word in words))
+        if len(source) > self._left or plain:
             return None
         self._left -= len(source)
         before = len(self._markers)

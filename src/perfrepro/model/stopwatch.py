@@ -1,0 +1,114 @@
+"""Spans that the user's code times by itself, and what a report's text says of them."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from perfrepro.model.facts import Leaf
+
+METRIC = "stopwatch"
+
+
+@dataclass(frozen=True)
+class Stopwatch:
+    """All spans of one process that have the same call stack and loop values.
+
+    A tick counts the clock readings so far. Times are seconds, and a timer's are for one loop.
+    """
+
+    site: str  # the call stack, and the place of the code
+    by: str  # clock, or the timer's name
+    code: str
+    count: int
+    total: float
+    first: float
+    values: dict[str, str] = field(default_factory=dict)  # of the loops around it
+    calls: tuple[str, ...] = ()  # that led there, outermost first
+    stored: str = ""  # where the script keeps the time
+    given: str = ""  # a label that the timer was given
+    comment: str = ""
+    file: str = ""
+    line: int = 0  # of its outermost call, or else of its code
+    region: str = ""  # its statements, if they stand in one block
+    steady: float | None = None  # the mean of the later spans that compiled nothing
+    compiled: int = 0  # spans in which something was compiled
+    compile_seconds: float = 0.0
+    turns: int | None = None  # of the loop that only repeats its code
+    divisor: float | None = None  # what the script divides it by
+    summed: bool = False
+    paced: bool = False  # it holds a loop that a clock ends
+    caught: bool = False  # a handler of the user's caught an exception while it ran
+    forms: tuple[float, ...] = ()  # numbers that the script made of it, and might print
+    begun: int = 0  # ticks
+    first_ended: int = 0
+    ended: int = 0
+    finished: float = 0.0  # seconds into the script
+    outputs: tuple[Leaf, ...] = ()
+    unchecked: str | None = None
+
+    @property
+    def id(self) -> str:
+        return " ".join([self.site, *(f"{name}={value}" for name, value in self.values.items())])
+
+
+@dataclass(frozen=True)
+class Printed:
+    tick: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Span:
+    """Which stopwatch a cell reads, and how, to get the figure that its script shows."""
+
+    id: str
+    statistic: Literal["steady", "first", "mean", "total"] = "steady"
+    divided: bool = True
+
+
+@dataclass(frozen=True)
+class Target:
+    site: str
+    values: dict[str, str]
+    region: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What the probe does about a script's stopwatches, besides recording them."""
+
+    purpose: str = ""  # part of the cell's name
+    wait: bool = False  # for the device, at each reading
+    again: tuple[Target, ...] = ()  # code that compiles is run again, and only then timed
+    skip: Target | None = None
+    results: tuple[Target, ...] = ()  # whose result is captured, and which `instead` replaces
+    last: tuple[Target, ...] = ()  # the process ends once all these have
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A time in the reporter's text. Without a unit, `value` is the bare number."""
+
+    value: float
+    label: str = ""
+    has_unit: bool = False
+    code: str = ""  # the line that it stands beside or below
+
+
+@dataclass(frozen=True)
+class Said:
+    """What the claims about a script's stopwatches are fixed from."""
+
+    title: str = ""
+    sentences: tuple[str, ...] = ()
+    figures: tuple[Figure, ...] = ()
+
+
+def unfilled(says: str, subject: str = "what the script times") -> str:
+    """An open claim's sentence, where no names can be put for {slow} and {fast}."""
+    text = re.sub(r"\{(?:slow|fast)\} in ", "", says)
+    if "{slow}" in text and "{fast}" in text:
+        subject = "one thing that the script times"
+    text = text.replace("{slow}", subject).replace("{fast}", "another")
+    return text if text == says else text[:1].upper() + text[1:]

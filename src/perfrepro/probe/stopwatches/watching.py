@@ -1,0 +1,31 @@
+"""Puts the parts together for a sampler."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from ..events import Events
+from ..frameworks.base import Framework
+from .changes import Changes
+from .clocks import Clocks
+from .timers import Timers
+from .watcher import Watcher
+
+
+class Watching:
+    def __init__(
+        self, request: dict[str, Any], events: Events, frameworks: dict[str, Framework]
+    ) -> None:
+        self._frameworks = frameworks
+        self._watcher = watcher = Watcher(request["watch"], events, frameworks)
+        changes, clocks = Changes(watcher, request["instead"]), Clocks(watcher)
+        self._parts = (clocks, Timers(watcher, changes))
+        self.markings = (changes.mark, clocks.mark)
+        self.save = watcher.save
+
+    def attach(self, name: str, module: Any) -> None:
+        if name in self._frameworks and self._watcher.watch["wait"]:
+            self._frameworks[name].keep_in_step()
+        for part in self._parts if name in sys.modules else ():
+            part.attach(name, module)

@@ -1,0 +1,54 @@
+"""Opens a recorder: takes the node's turn, and checks the environments on this node."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from perfrepro.environments import cache
+from perfrepro.environments.system import require_system
+from perfrepro.errors import BuildError
+from perfrepro.host import turns
+from perfrepro.host.gpu import Gpu, find_gpu
+from perfrepro.host.privacy import scrub
+from perfrepro.model.case import Block
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment
+from perfrepro.record.recorder import Recorder
+from perfrepro.record.scratch import scratch_folder
+
+
+def _usable(environment: Environment, device: str, gpu: Gpu | None) -> Environment:
+    """Checked again on the node that measures, which may not be the one that built it."""
+    try:
+        if environment.failure:
+            raise BuildError(environment.failure)
+        if device == "cuda" and gpu is None:
+            raise BuildError("the device is cuda, but this node shows no NVIDIA GPU")
+        if gpu:
+            gpu.require(environment.cuda, environment.packages)
+        if environment.locked:
+            require_system()
+        if not os.access(environment.interpreter, os.X_OK):
+            raise BuildError(
+                "this node cannot see its interpreter; on a cluster, set PERFREPRO_CACHE "
+                "to a folder that all nodes share"
+            )
+    except BuildError as error:
+        return replace(environment, failure=scrub(str(error)))
+    return environment
+
+
+@contextmanager
+def open_recorder(
+    block: Block, environments: dict[str, Environment], conditions: Conditions
+) -> Iterator[Recorder]:
+    """Holds the node's turn, and keeps the environments from being pruned."""
+    with ExitStack() as stack:
+        turn = stack.enter_context(turns.turn())
+        for environment in environments.values():
+            if environment.locked and cache.is_built(environment.identity):
+                stack.enter_context(cache.in_use(environment.identity))
+        gpu = find_gpu() if conditions.device == "cuda" else None
+        usable = {name: _usable(one, conditions.device, gpu) for name, one in environments.items()}
+        yield Recorder(block, usable, conditions, gpu, stack.enter_context(scratch_folder()), turn)

@@ -1,0 +1,83 @@
+from making import own_claims
+
+from perfrepro.model.stopwatch import Said
+
+JAX = """
+import time
+import jax, jax.numpy as jnp, numpy as np
+x = np.random.rand({size}).astype("float32")
+y = jnp.asarray(x)
+f = jax.jit({function})
+{warm}
+t = time.time()
+np.sort(x)
+print("numpy", time.time() - t)
+t = time.time()
+f(y){wait}
+print("jax", time.time() - t)
+"""
+WAIT = ".block_until_ready()"
+
+
+def test_a_script_that_does_not_wait_for_jax_is_at_fault(current):
+    code = JAX.format(size=400_000, function="jnp.sort", warm=f"f(y){WAIT}", wait="")
+    (found,) = own_claims(code, current, Said("numpy is slower than jax"))
+    assert found.ratio > 1 > found.fair_ratio and found.verdict == "inconclusive"
+    assert found.reason.startswith("The stopwatch is at fault: “jax” stops before the device")
+
+
+def test_a_script_that_times_the_first_call_is_at_fault(current):
+    code = JAX.format(size=400_000, function="lambda v: v[0] + 1", warm="", wait=WAIT)
+    (found,) = own_claims(code, current, Said("jax is slower than numpy"))
+    assert found.ratio > 1 > found.fair_ratio and found.stopwatch_at_fault
+    assert "“jax” times compiling" in found.reason
+
+
+def test_a_sound_stopwatch_is_not_blamed(current):
+    code = JAX.format(size=400_000, function="jnp.sort", warm=f"f(y){WAIT}", wait=WAIT)
+    (found,) = own_claims(code, current)
+    assert found.verdict == "reproduced" and found.fair_ratio > 1.5 and not found.caveats
+
+
+def test_a_stopwatch_that_gains_from_running_second_has_a_caveat():
+    (found,) = own_claims("""
+        import functools, time
+        @functools.cache
+        def table(): time.sleep(0.1)
+        def one(): table(); time.sleep(0.01)
+        def other(): table(); time.sleep(0.01)
+        t = time.time()
+        one()
+        print("one", time.time() - t)
+        t = time.time()
+        other()
+        print("other", time.time() - t)
+    """)
+    assert found.verdict == "inconclusive" and "Running second helps “other”" in found.reason
+
+
+def test_set_up_and_totals_are_not_compared():
+    found = own_claims("""
+        import time
+        begun = time.time()
+        time.sleep(0.2)
+        print("loading data:", time.time() - begun)
+        for name, seconds in (("short", 0.005), ("long", 0.05)):
+            t = time.time(); time.sleep(seconds); print(name, time.time() - t)
+        print("all:", time.time() - begun)
+    """)
+    assert [(one.says, one.verdict) for one in found] == [
+        ("“long” is slower than “short”", "reproduced")
+    ]
+
+
+def test_the_text_and_not_our_times_says_which_is_slow():
+    code = """
+        import time
+        for name, seconds in (("apple", 0.005), ("pear", 0.05)):
+            t = time.time(); time.sleep(seconds); print(name, time.time() - t)
+    """
+    (found,) = own_claims(code, said=Said("apple is slower than pear"))
+    assert (found.says, found.verdict) == ("“apple” is slower than “pear”", "reversed")
+    (found,) = own_claims(code, said=Said("A question about fruit"))
+    assert found.verdict == "not-run" and "Which of these is said to be slower" in found.reason
