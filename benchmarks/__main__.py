@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Callable
 
-from benchmarks import default, effect, many, page, real, simulated, start, verdict
+from benchmarks import default, effect, many, page, real, simulated, start, stopwatch, verdict
 
 PARTS: dict[str, Callable[[], str]] = {
     "simulated": simulated.run,
     "real": real.run,
     "verdict": verdict.run,
     "effect": effect.run,
+    "stopwatch": stopwatch.run,
     "start": start.run,
     "many": many.run,
     "default": default.run,
