@@ -57,7 +57,7 @@ def _sample(spans: int, milliseconds: int) -> Sample:
 
 def run() -> str:
     streams = (_sample(2000, 1).stdout for _ in range(_PROCESSES))
-    ratios = [json.loads(stream.text) for stream in streams if stream]
+    ratios = [json.loads(stream.head) for stream in streams if stream]
     shown, taken = (median(one[n] for one in ratios) - 1 for n in (0, 1))
     few, many = (_sample(spans, 0).peak_memory / 1e6 for spans in (1000, 1_000_000))
     rows = [
