@@ -11,6 +11,7 @@ from making import SAVINGS, write
 
 from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
+from perfrepro.intake.aging import last_day
 from perfrepro.intake.issue import read_issue
 from perfrepro.intake.outline import outline_of
 
@@ -232,3 +233,10 @@ def test_output_among_code_never_changes_the_script(noise):
         p + "".join(f"{x}\n" for x in n) + "\n" for p, n in zip(pieces, noise, strict=True)
     )
     assert code_of(outline(f"```\n{text}```")).replace("\n\n", "\n") == SCRIPT
+
+
+def test_old_code_is_made_to_run_and_dated_by_what_it_uses():
+    lines = "t = time.clock()\nfor _ in xrange(9): jax.tree_map(abs, [1])\ntorch.cuda.synchronize()"
+    found = outline(f"```\n{lines}\nprint time.clock() - t\n```")
+    assert "process_time() - t)" in code_of(found) and "is_available() and" in code_of(found)
+    assert last_day(code_of(found)) == "2025-04-01" and "xrange" not in found.todo[0]

@@ -73,13 +73,18 @@ def _public(version: str) -> Version:
     return Version(Version(version).public)
 
 
+def _came_later(every: list[Release], day: str) -> bool:
+    """Whether no release of that day runs on a Python that the probe runs on."""
+    return all(min(map(str, release.dates.values())) > day for release in every)
+
+
 def _options(name: str, wish: Wish) -> list[Release | None]:
     """The releases to try, nearest first; None stands for whichever the solver takes."""
     wished, every = wish.needed[name], releases(name, wish.from_source)
     if not every:
         raise BuildError(f'the package index has no "{name}" with a wheel for Linux')
     others = regular(name, wish.from_source)
-    if wished is None and name in FRAMEWORKS and wish.as_of:
+    if wished is None and wish.as_of and (name in FRAMEWORKS or _came_later(others, wish.as_of)):
         # In case nothing of that day can be had.
         return [None, *_spaced([r for r in others if min(map(str, r.dates.values())) > wish.as_of])]
     if wished is None:

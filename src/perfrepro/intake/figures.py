@@ -88,7 +88,8 @@ def _among_code(lines: Sequence[Line]) -> Iterator[Figure]:
         is_plain = line.kind == "output" or bool(_TIMER.search(above))
         if found := _figures(text, waiting[0] if waiting else above, in_prose=not is_plain):
             is_late = len(waiting) > 1 and line.kind in CODE
-            yield from _figures(text, waiting.pop()) if is_late else found
+            most = 1 if waiting else None  # a magic has one figure, and the rest are remarks
+            yield from (_figures(text, waiting.pop()) if is_late else found)[:most]
             del waiting[: 0 if is_late else 1]
 
 

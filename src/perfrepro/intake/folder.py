@@ -16,6 +16,7 @@ from perfrepro.errors import BuildError, InputError
 from perfrepro.files import write_whole
 from perfrepro.host.privacy import scrub
 from perfrepro.inputs import scripts
+from perfrepro.intake.aging import last_day
 from perfrepro.intake.issue import Issue
 from perfrepro.intake.outline import BAD, GOOD, Outline, outline_of
 from perfrepro.intake.regression import Regression
@@ -152,6 +153,7 @@ def _qualify(outline: Outline, differences: list[Difference]) -> None:
         f"{one.name} {one.locked}, not the reporter's {one.wished or 'release'}"
         for one in differences
         if (one.name in scripts.FRAMEWORKS or (one.name == "numpy" and is_about_numpy))
+        and one.name in imported
         and one.locked
         and (one.wished or "").partition("+")[0] != one.locked.partition("+")[0]
     ]
@@ -171,7 +173,11 @@ def _qualify(outline: Outline, differences: list[Difference]) -> None:
 def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str], None]) -> Written:
     require_empty(folder)
     outline, paste = outline_of(issue), read_paste(issue.text)
-    options = replace(options, as_of=options.as_of or issue.date)
+    given_day = options.as_of or issue.date
+    day = last_day("\n".join(outline.files.values()))
+    if day and not given_day:
+        outline.notes.append(f"The issue has no date, and its code needs the packages of {day}.")
+    options = replace(options, as_of=given_day or day)
     wishes = _wishes(outline, paste, options) if outline.files else {}
     if outline.regression:
         locked, todo = _lock_releases(outline, outline.regression, wishes["reported"], say)
@@ -184,7 +190,7 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
     needed = {name for wish in wishes.values() for name in wish.needed}
     versions = {"python": paste.python, "cuda": paste.cuda}
     versions |= {name: paste.packages.get(name) for name in sorted(needed)}
-    source = {"url": issue.url, "date": options.as_of}
+    source = {"url": issue.url, "date": given_day}
     case = {
         "format": FORMAT,
         "title": issue.title,

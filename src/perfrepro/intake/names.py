@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from perfrepro.inputs import magics, scripts
 
-_GIVEN = {*dir(builtins), "__file__", "display", "get_ipython"}
+_GIVEN = {*dir(builtins), "__file__", "display", "xrange", "get_ipython"}
 _MODULES = """torch jax tensorflow keras numpy scipy pandas numba math os sys random itertools
 functools gc string operator json re timeit time datetime cProfile statistics"""
 _USUAL = {

@@ -11,6 +11,7 @@ from typing import Any
 
 from perfrepro.inputs import scripts
 from perfrepro.intake import endings, pairing
+from perfrepro.intake.aging import renewed
 from perfrepro.intake.figures import figures_in, telling
 from perfrepro.intake.fixes import fixes
 from perfrepro.intake.issue import Issue
@@ -46,7 +47,8 @@ class Outline:
 
     def variant(self, name: str, code: str, **more: Any) -> None:
         """Variants that run the same code share its file."""
-        script = as_script("\n".join([*missing_imports(code), code]))
+        script, repairs = renewed(as_script("\n".join([*missing_imports(code), code])))
+        self.repairs += [repair for repair in repairs if repair not in self.repairs]
         file = next((file for file, known in self.files.items() if known == script), f"{name}.py")
         self.files[file], self.slow_code = script, self.slow_code or code
         self.variants[name] = {"script": file} | {

@@ -153,7 +153,12 @@ def _without_quotations(program: Program) -> Program:
     kept = list(program.snippets)
     for one in reversed(program.snippets):
         rest = program.of([other for other in kept if other is not one])
-        if one.question or set(names.undefined(one.code)) & set(names.undefined(program._own)):
+        is_unused = not does_work(one.code) and re.match(r"\s*def \w+\(self\b", one.code)
+        if (
+            is_unused
+            or one.question
+            or set(names.undefined(one.code)) & set(names.undefined(program._own))
+        ):
             needed = set(names.undefined(rest._own)) & names_in(one.code).defined
             if (
                 not (needed or is_timed(one.code))

@@ -14,7 +14,8 @@ from perfrepro.model.stopwatch import Said
 _MOST_CLAIMS = 4
 _MOST_COMPARED = 60
 _LEAST_LEAN = 0.25
-_LEAST_RATIO = 1.05
+_LEAST_RATIO, _SLIGHT = 1.05, 1.5
+_FACTOR = re.compile(r"(?<![\w.])(\d{1,6}(?:\.\d+)?) ?(?:[x×]|times)(?!\w)", re.I)
 _SETUP = re.compile(
     r"(?<![a-z])(?:set.?up|load(?:ing)?|init\w*|creat\w*|generat(?:e|ing|ion)|prepar\w*|warm.?up"
     r"|build\w*|import\w*|overall)(?![a-z])",
@@ -95,6 +96,8 @@ class Reader:
                 self.words[index].setdefault(word, 0.8)
         self.title = list(wording.contrasts(said.title, 1.0, is_title=True))
         self.prose = [one for text in said.sentences for one in wording.contrasts(text, 0.5)]
+        factors = _FACTOR.findall(" ".join((said.title, *said.sentences)))
+        self._factors = [float(text) for text in factors if float(text) > 1]
         self.figures = reported.figures_for(self.named, self.words, said.figures)
 
     def _lean(self, a: int, b: int) -> float:
@@ -136,6 +139,13 @@ class Reader:
         )
         return max((x.site != y.site) + min(values, 2) - 1, 0) + sizes + rebound / 2 + scales
 
+    def _evidence(self, ratio: float) -> float:
+        """People report their large gaps, and often name the factor."""
+        values = [one.value for some in self.figures.values() for one in some if one.value]
+        is_slight = ratio < _SLIGHT and max(values) / min(values) > 2 * _SLIGHT
+        is_named = any(0.7 < ratio / factor < 1.4 for factor in self._factors)
+        return 2 + min(math.log10(ratio), 3) / 2 - 3 * is_slight + is_named
+
     def _score(self, a: int, b: int) -> float | None:
         one, other = self.named[a], self.named[b]
         if _holds(one, other) or _holds(other, one):
@@ -145,7 +155,7 @@ class Reader:
             return None
         sides = self.words[a], self.words[b]
         fit = wording.relevance(self.title, *sides) + wording.relevance(self.prose[:4], *sides) / 4
-        evidence = 2 + min(math.log10(ratio[0]), 3) / 2 if ratio else 0
+        evidence = self._evidence(ratio[0]) if ratio else 0
         distance = min(abs(a - b), 6) / 20 + (_feeds(one, other) or _feeds(other, one))
         doubts = self.side_issue(a) + self.side_issue(b) + 2.5 * self._confounds(a, b) + distance
         return 2 * lean + fit + evidence - doubts + (a + b) / 1000

@@ -19,9 +19,9 @@ def _squeezed(code: str) -> str:
 
 def _in_turn(indices: Sequence[int], figures: Sequence[Figure], named: Sequence[Named]) -> Found:
     """A paste may be cut off, or hold the output of several runs."""
-    if len(indices) == 1 and named[indices[0]].stopwatch.count > 1:
+    counts = [1 if named[n].label == PER_LOOP else named[n].stopwatch.count for n in indices]
+    if len(indices) == 1 and counts[0] > 1:
         return {indices[0]: [_middle(figures[1:] or figures)]}
-    counts = [named[index].stopwatch.count for index in indices]
     if len(figures) == sum(counts) > len(indices):  # a line for each span
         turns = [named[index].stopwatch for index in indices]
         if all(a.ended <= b.begun for a, b in itertools.pairwise(turns)):

@@ -60,7 +60,7 @@ class TensorFlow(Framework):
         return self.traces
 
     def counters(self) -> dict[str, float]:
-        if self.module.config.functions_run_eagerly():
+        if getattr(self.module.config, "functions_run_eagerly", bool)():  # since 2.3
             return {"compiles": 0}
         return {"compiles": self.traces, "compile_seconds": self.seconds} if self._trace else {}
 

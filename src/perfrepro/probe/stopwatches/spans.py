@@ -14,7 +14,9 @@ _LOOPS = (ast.For, ast.While)
 
 
 def is_aside(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.Expr) and called(statement.value) in _ASIDE
+    value = statement.value if isinstance(statement, ast.Expr) else None
+    value = value.values[-1] if isinstance(value, ast.BoolOp) else value
+    return value is not None and called(value) in _ASIDE
 
 
 def blocks(node: ast.AST) -> list[list[Any]]:
