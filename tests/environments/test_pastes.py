@@ -113,3 +113,17 @@ def test_nothing_known_is_null():
 def test_more_than_ten_megabytes_is_refused():
     Path("huge").write_bytes(b"a" * 10_000_001)
     assert "limit of 10 MB" in perfrepro("env", "read", "huge", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "$ pip download numpy==1.26.4\nSuccessfully downloaded numpy",
+        "$ pip install --dry-run jax==0.4.30\nWould install jax-0.4.30",
+        "$ pip install torch==2.99.0\nERROR: No matching distribution found for torch==2.99.0",
+        "$ conda install numpy=1.26\nThe following NEW packages will be INSTALLED:\n"
+        "  numpy  conda-forge/linux-64::numpy-1.26.4-py311h_0\nProceed ([y]/n)? n",
+    ],
+)
+def test_what_was_never_installed_has_no_version(log):
+    assert not any(read_paste(log).packages.values())

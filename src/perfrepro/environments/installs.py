@@ -25,7 +25,13 @@ _CONDA_GONE = re.compile(rf"(?:\S+::)?({_NAME})-({_VERSION})-\S+")
 _ASIDE = re.compile(
     r"(?:collecting|downloading|using cached|obtaining|attempting uninstall:|uninstalling"
     r"|would install|added / updated specs:|building wheels? for|created wheel for) ?.*"
+    r"|error: .*|.{0,80}\bpip3? download .*|.{0,80} --dry-run\b.*"
     rf"|{_NAME} {_VERSION} requires .*, (?:but you have|which is not).*|{_NAME}-{_VERSION} +\|.*"
+)
+_NOT_FOUND = re.compile(rf"error: no matching distribution found for ({_NAME})==({_VERSION})")
+_PLAN_BEGINS = re.compile(r"\W*(?:conda|mamba|micromamba) (?:install|create|update|remove)\b.*")
+_DECLINED = re.compile(
+    r"(?:proceed \(\[y\]/n\)\?|confirm changes: \[y/n\]) no?|dryrunexit.*|dry run\b.*"
 )
 _LOCK_KEY = re.compile(r"(- )?(name|version|manager|platform|url|dependencies|hash): ?(.*)")
 
@@ -57,6 +63,8 @@ def _pip(line: str, found: Installs) -> bool:
             (found.add if done[1] == "installed" else found.remove)(file[1], file[2])
     elif has := _PIP_HAS.fullmatch(line) or _PIP_HAD.fullmatch(line):
         found.add(has[1], has[2])
+    elif missing := _NOT_FOUND.fullmatch(line):
+        found.remove(missing[1], missing[2])
     else:
         return bool(_ASIDE.fullmatch(line))
     return True
@@ -111,12 +119,35 @@ def _locked(lines: list[str], found: Installs) -> set[int]:
     return {number for _, numbers in entries for number in numbers}
 
 
+def _declined(lines: list[str]) -> set[int]:
+    """The lines of plans that were not carried out."""
+    found: set[int] = set()
+    start = 0
+    for number, line in enumerate(lines):
+        if _PLAN_BEGINS.fullmatch(line):
+            start = number
+        elif _DECLINED.fullmatch(line):
+            planned = (
+                n
+                for n in range(start, number)
+                if re.match(r"the following|transaction|\W*\w+ install", lines[n])
+            )
+            found.update(range(next(planned, number), number))
+            start = number
+        elif line.startswith(("executing transaction", "transaction finished")):
+            start = number + 1
+    return found
+
+
 def read_installs(written: list[str]) -> Installs:
     """Later lines win, as later commands do."""
     lines = [" ".join(line.lower().replace("\xa0", " ").lstrip("> ").split()) for line in written]
     found, section = Installs(), ""
     locked, signed = _locked(lines, found), _signed(lines)
+    declined = _declined(lines)
     for number, line in enumerate(lines):
+        if number in declined:
+            continue
         if begun := _CONDA_SECTION.fullmatch(line):
             section = begun[1]
         elif number in signed and (change := _CHANGE.fullmatch(line)):

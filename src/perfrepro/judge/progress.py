@@ -48,7 +48,11 @@ class Situation:
         for cell in cells:
             environment = self.environments[cell.environment]
             if environment.failure:
-                why = environment.failure.strip().splitlines()[0]
+                first, *rest = environment.failure.strip().splitlines()
+                why = (
+                    " ".join(" ".join(rest if "No solution" in first else [first]).split())[:300]
+                    or first
+                )
                 reason = f"{environment.name} cannot be had here: {why}"
                 return ended(without_figures(claim, "not-run", reason), trouble=True)
             for sample in (taken[cell.name] for taken in self.fresh if cell.name in taken):

@@ -49,8 +49,9 @@ def estimate(
         cells = sum(len(block.cells) for block in blocks)
         least, most = map(sum, zip(*(_seconds(block, smoke) for block in blocks), strict=True))
         disk = cells * (1 if smoke else LOOKS[-1]) * _SAMPLE_BYTES
+        span = " to ".join(dict.fromkeys(map(_minutes, (least, most))))
         yield (
-            f"estimate for {cells} cells: {_minutes(least)} to {_minutes(most)} of measuring, less "
+            f"estimate for {cells} cells: {span} of measuring, less "
             f"what the journals hold, and about {cache.gigabytes(max(disk, 1e6))} of disk for "
             f"results ({cache.gigabytes(shutil.disk_usage('.').free)} free)"
         )

@@ -15,6 +15,8 @@ from perfrepro.files import acquire
 from perfrepro.owned import claim_folder
 from perfrepro.record import layout
 
+_INTERRUPTED_AFRESH = "interrupted; to go on from here, leave out --fresh or --forceall"
+
 
 def _leave(message: object, status: int) -> NoReturn:
     print(f"perfrepro: {message}", file=sys.stderr, flush=True)
@@ -41,7 +43,7 @@ def _records() -> dict[Path, int]:
 class Lifecycle:
     def __init__(self, started_in: str) -> None:
         self._started_in, self._planned_with = started_in, _records()
-        self._begun = self._interrupted = False
+        self._begun = self._interrupted = self.is_afresh = False
         self.jobs: set[subprocess.Popen[str]] = set()
         if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
             signal.signal(signal.SIGINT, self._interrupt)
@@ -70,4 +72,4 @@ class Lifecycle:
 
     def end(self) -> None:
         if self._interrupted:
-            _leave(INTERRUPTED, 128 + signal.SIGINT)
+            _leave(_INTERRUPTED_AFRESH if self.is_afresh else INTERRUPTED, 128 + signal.SIGINT)

@@ -1,5 +1,6 @@
 """Starts a run and its jobs."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -90,6 +91,7 @@ class Runner:
                 print(f"perfrepro: {line}", file=sys.stderr, flush=True)
             for job, block in measuring.items():
                 if self._is_asked_afresh(job):
+                    self._life.is_afresh = True
                     Path(job.output[0]).unlink(missing_ok=True)
                     Journal(Path(layout.JOURNAL.format(block=block.name))).retire(
                         block.cells.values()
@@ -125,6 +127,8 @@ class Runner:
             process.communicate(stored.encode(job))
         running.discard(process)
         if process.returncode:
+            if name == "check":  # it has said why, and Snakemake's account would look like a crash
+                logging.disable()
             raise WorkflowError(f"the step `{name}` did not succeed; the reason is above")
         if name == "measure":
             outputs.make_way(self._reports)  # the user may have edited one in the meantime

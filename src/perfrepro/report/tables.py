@@ -1,5 +1,6 @@
 """The report's tables."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from statistics import median
@@ -194,7 +195,18 @@ def compiles(case: CaseResult) -> Markup:
 
 def versions(case: CaseResult) -> Markup:
     asked = {name.lower(): version for name, version in case.case.source.versions.items()}
-    names = list(dict.fromkeys(("python", "cuda", *_FRAMEWORKS, *asked)))
+    every = [one.packages for one in case.environments.values()]
+    named = " ".join(word for one in case.environments.values() for word in one.asked[1:])
+    varied = sorted(
+        {
+            name
+            for own in every
+            for name in own
+            if re.search(rf"(?<![\w-]){re.escape(name)}[=<>~]", named)
+        }
+    )
+    plain = ["numpy"] * all(own.keys().isdisjoint(_FRAMEWORKS) for own in every)
+    names = list(dict.fromkeys(("python", "cuda", *_FRAMEWORKS, *plain, *varied, *asked)))
     rows = [["the reporter had", *(asked.get(name) for name in names), None]] if asked else []
     for name, environment in sorted(case.environments.items()):
         built = {**environment.packages, "python": environment.python, "cuda": environment.cuda}

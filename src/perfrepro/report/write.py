@@ -16,6 +16,7 @@ from perfrepro.report.results import CaseResult, join
 from perfrepro.stored import stamped
 
 ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
+_OUTDATED = "**A case has run since this was written, and its plots here are the new ones.**\n\n"
 
 
 def _joined(cases: Sequence[Case], blocks: Sequence[Measured]) -> list[CaseResult]:
@@ -78,6 +79,13 @@ def _files(case: Case) -> list[str]:
     return [*texts, *(_plot(case, name) for name in plots.NAMES)]
 
 
+def _mark_outdated(ours: OwnedFolder) -> None:
+    """The summary shares its plots with the cases, and is not written again if only one is run."""
+    if ours.is_ours("report.md"):
+        text = (ours.root / "report.md").read_text("utf-8")
+        ours.write("report.md", _OUTDATED + text.removeprefix(_OUTDATED))
+
+
 def write_case(
     folder: Path, case: Case, blocks: Sequence[Measured], conditions: Conditions, command: str
 ) -> None:
@@ -86,6 +94,8 @@ def write_case(
     pictures = {
         _plot(case, name): png for name, png in plots.draw(result, conditions.scale == "smoke")
     }
+    if any((folder / n).is_file() and (folder / n).read_bytes() != p for n, p in pictures.items()):
+        _mark_outdated(ours)
     ours.write_all(pictures)
     ours.remove(name for name in _files(case) if name.endswith(".png") and name not in pictures)
     texts = {f"{case.slug}/comment.md": _comment(result, conditions)}

@@ -34,5 +34,5 @@ def spec_of(written: str, folder: Path) -> Spec:
         lock_file="",
         file=str((folder / given).absolute()),
         content=digest(wanted),
-        asked=(given.name if given.is_absolute() or ".." in given.parts else str(given),),
+        asked=(given.name if given.is_absolute() else str(given),),
     )
