@@ -85,6 +85,7 @@ THREAD = """\
 import time
 x = list(range(300_000))
 t = time.time()
+top = sorted(x, key=str)[-1]
 total = 0
 for v in x * 3:
     total += v / 3
@@ -99,10 +100,12 @@ print("builtin", time.time() - t)
 Try `sum`:
 ```python
 total = sum(x)
+top = 99_999
 ```
 or even
 ```python
-total = max(x)
+top = max(x)
+total = sum(x)
 ```
 """
 
@@ -117,3 +120,12 @@ def test_the_first_run_fixes_the_claims_and_the_user_can_change_them(index):
     written.write_text(written.read_text().replace("- loop\n  - builtin", "- builtin\n  - loop"))
     assert answer("run", "case", *QUIET)["claims"][0]["verdict"] == "reversed"
     assert "builtin,reported" in Path("reports/latest/matrix.csv").read_text()
+
+
+@pytest.mark.wide
+def test_a_release_that_pypi_has_lost_comes_from_conda_forge():
+    code = "x = jnp.ones(10**6)\n%timeit jnp.sort(x).block_until_ready()\n%timeit x.shape"
+    write("issue.md", f"# sort is slow\njax 0.4.3\n```\n{code}\n```")
+    perfrepro("new", "issue.md", "--out", "case")
+    found = answer("run", "case", *QUIET)["claims"][0]
+    assert found["verdict"] == "reproduced" and "conda-forge's build of jax 0.4.3" in found["says"]

@@ -240,3 +240,13 @@ def test_old_code_is_made_to_run_and_dated_by_what_it_uses():
     found = outline(f"```\n{lines}\nprint time.clock() - t\n```")
     assert "process_time() - t)" in code_of(found) and "is_available() and" in code_of(found)
     assert last_day(code_of(found)) == "2025-04-01" and "xrange" not in found.todo[0]
+
+
+def test_a_module_that_the_issue_holds_is_no_package():
+    found = outline(
+        "Save as `mine.py`\n```\ndef f(n): return n\n```\nThen\n```\n"
+        "$ python -m timeit -s 'from mine import f' 'f(1)'\n"
+        "$ python -m timeit -s 'import mine' 'mine.f(2)'\n```"
+    )
+    assert not found.todo and not scripts.needed_packages(code_of(found))
+    assert "def f(n)" in code_of(found) and "_timeit('f(2)'" in code_of(found)

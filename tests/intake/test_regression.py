@@ -30,6 +30,13 @@ from perfrepro.intake.releases import Pair, pairs
             "0.5.3",
             "0.6.0",
         ),
+        (
+            "Slow",
+            "3 s (mean ± std. dev. of 7 runs, 1 loop each) <- 0.6.0\n1 s <- 0.5.0",
+            "0.5.0",
+            "0.6.0",
+        ),
+        ("Slow with jax>=0.6.0", "I have 0.5.0 too.", "0.5.0", "0.6.0"),
         ("Regression in jax 0.6.1", "", "", "0.6.1"),
     ],
 )

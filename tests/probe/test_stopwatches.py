@@ -102,6 +102,40 @@ print(timeit.timeit("spin(.03)", globals=globals(), number=2))
 print(min(timeit.repeat(lambda: spin(.003), number=2, repeat=2)))""",
         ["spin(.03)", "spin(.003)"],
     ),
+    "rates": (
+        """
+for name, n, seconds in (("long", 2, .03), ("short", 30, .003)):
+    t = time.time()
+    for _ in range(n): spin(seconds)
+    print(name, f"{n / (time.time() - t):.1f} it/s")""",
+        ["long", "short"],
+    ),
+    "a median": (
+        """
+for name, spans in (("long", [.03] * 3), ("short", [.003, .2, .003])):
+    times = []
+    for _ in range(3):
+        t = time.time(); spin(spans.pop()); times.append(time.time() - t)
+    print(name, sorted(times)[1])""",
+        ["long", "short"],
+    ),
+    "divided out of sight": (
+        """
+for name, n, seconds in (("long", 2, .03), ("short", 30, .003)):
+    t = time.time()
+    for _ in range(n): spin(seconds)
+    print(name, float(time.time() - t) / n)""",
+        ["long", "short"],
+    ),
+    "threads": (
+        """
+import threading
+def job(name, seconds):
+    t = time.time(); spin(seconds); print(name, time.time() - t)
+for given in (("long", .03), ("short", .003)):
+    thread = threading.Thread(target=job, args=given); thread.start(); thread.join()""",
+        ["long", "short"],
+    ),
     "headings above": (
         """
 for title, seconds in (("Long way", .03), ("Short way", .003)):

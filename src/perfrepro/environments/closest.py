@@ -241,32 +241,45 @@ def _differences(wish: Wish, spec: Spec, lock: Lock) -> Iterator[Difference]:
             yield Difference(name, None, locked[name], "it had no wheel on that date")
 
 
-def _rescued(wish: Wish) -> Closest | None:
-    found = from_conda_forge(wish.needed, wish.python) if wish.device == "cpu" else None
+def _rescued(wish: Wish, needed: dict[str, str | None]) -> Closest | None:
+    found = from_conda_forge(needed, wish.python) if wish.device == "cpu" else None
     if found is None:
         return None
     why = "PyPI has no wheels for it, so it is conda-forge's build"
-    pinned = {name: version for name, version in wish.needed.items() if version}
+    pinned = ((name, version) for name, version in needed.items() if version)
     return Closest(
-        *found, tuple(Difference(n, v, found[1].versions.get(n, v), why) for n, v in pinned.items())
+        *found, tuple(Difference(name, version, version, why) for name, version in pinned)
     )
+
+
+def _meant(name: str, wish: Wish) -> str | None:
+    """The release that was wished for, or else the newest of the wish's day."""
+    if wished := wish.needed[name]:
+        return None if Version(wished).is_prerelease else Version(wished).public
+    day = wish.as_of or ""
+    then = [one for one in regular(name) if min(map(str, one.dates.values())) <= day]
+    return str(then[-1].version) if then else None
 
 
 def closest(wish: Wish) -> Closest:
     """A framework's release that PyPI has lost comes from conda-forge, if it is there."""
-    asked = {n: _public(v) for n, v in wish.needed.items() if v and n in (*FRAMEWORKS, "numpy")}
-    asked = {name: version for name, version in asked.items() if not version.is_prerelease}
+    meant = {n: v for n in (*FRAMEWORKS, "numpy") if n in wish.needed and (v := _meant(n, wish))}
     try:
         found = _from_pypi(wish)
     except sources.Unreachable:
         raise
     except BuildError:
-        if asked and (rescued := _rescued(wish)):
+        stated = {name: version for name, version in meant.items() if wish.needed[name]}
+        if stated and (rescued := _rescued(wish, dict.fromkeys(wish.needed) | stated)):
             return rescued
         raise
-    versions = found.lock.versions
-    lost = any(n in versions and _public(versions[n]) != version for n, version in asked.items())
-    return (_rescued(wish) if lost else None) or found
+    others = {one.name for one in found.differences if one.locked}
+    lost = {
+        n: v
+        for n, v in meant.items()
+        if n in others and _public(found.lock.versions[n]) != Version(v)
+    }
+    return (_rescued(wish, dict.fromkeys(wish.needed) | lost) if lost else None) or found
 
 
 def _from_pypi(wish: Wish) -> Closest:

@@ -1,6 +1,7 @@
 """Takes releases that PyPI has lost from conda-forge, with the companions of their time."""
 
 import contextlib
+import itertools
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
@@ -15,7 +16,7 @@ from perfrepro.model.environment import PLATFORM, Lock, Spec
 _NAMES = {"torch": "pytorch", "matplotlib": "matplotlib-base"}
 # Their later releases break older frameworks, which declared no upper limit.
 _COMPANIONS = ("numpy", "scipy", "jaxlib", "ml_dtypes", "protobuf", "setuptools", "mkl")
-_GRACE = timedelta(days=30)
+_GRACE_DAYS = (30, 365)  # conda-forge may build a companion much later
 
 
 def _built(record: channel.Record, wished: str) -> datetime | None:
@@ -38,13 +39,13 @@ def from_conda_forge(
         if not own or (version and not dated):
             return None
         days += [min(dated)] if dated else []
-    specs = [f"{n}=={Version(v).public}" if v else n for n, v in wanted.items()] + ["jaxlib"] * (
-        "jax" in wanted
-    )
+    specs = [f"{n}=={Version(v).public}" if v else n for n, v in wanted.items()]
+    specs += [f"jaxlib<={wanted['jax'] or '99'}"] if "jax" in wanted else []
     minor = ".".join((python or "").split(".")[:2])
-    for choice in sorted(PYTHONS, key=lambda one: one != minor) if days else ():
+    pythons = sorted(PYTHONS, key=lambda one: one != minor)
+    for grace, choice in itertools.product(_GRACE_DAYS, pythons) if days else ():
         with contextlib.suppress(BuildError):
-            solved = channel.solved([f"python={choice}", *specs], max(days) + _GRACE)
+            solved = channel.solved([f"python={choice}", *specs], max(days) + timedelta(grace))
             pins = {r.name.normalized: r.version for r in solved}
             conda = tuple(f"{n}=={v}" for n, v in pins.items() if n in (*wanted, *_COMPANIONS))
             spec = Spec("", choice, None, conda, (), None, "")

@@ -4,6 +4,8 @@ import re
 
 # For code that uses one of these, a day shortly before the release that removed it.
 _LAST_DAYS = {
+    r"\btensorflow\.python\.keras\b": "2021-06-01",  # tensorflow 2.6
+    r"\bjax\.api\b": "2021-09-01",  # jax 0.2.21
     r"jax\.ops\b.*\bindex|\bops\.index_(?:update|add)\b": "2022-03-01",  # jax 0.3.2
     r"jax\.experimental(?:\.| import .*)(?:stax|optimizers|loops)\b": "2022-07-01",  # jax 0.3.16
     r"\btree_multimap\b": "2022-07-01",  # jax 0.3.16

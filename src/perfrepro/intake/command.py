@@ -69,6 +69,8 @@ def read_command(text: str) -> Command:
     variables = {}
     while words and _VARIABLE.fullmatch(words[0]) and not os.path.exists(words[0]):
         name, _, variables[name] = words.pop(0).partition("=")
+    if words[1:] and re.fullmatch(r"python[\d.]*", words[0]):
+        raise InputError(f'{text}: leave out "{words[0]}"; --python chooses the interpreter')
     if not words:
         raise InputError(f"{text}: names variables and no script; quote them together")
     if words[0] == "-m":

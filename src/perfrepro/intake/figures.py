@@ -13,6 +13,9 @@ from perfrepro.model.stopwatch import Figure
 
 _MOST_FIGURES, _MOST_SENTENCES, _MOST_LINES = 300, 12, 2000
 _TIMER = re.compile(r"%%?time|\btimeit\b|\bprint\b")
+_LABEL_AFTER = re.compile(
+    r"(?<![\w.])(\d[\d.]* ?(?:[mµμun]?s|seconds?)) (?:for|with|using|in) (.{1,60}?)(?=,| and | vs|\.?$)"
+)
 _OF_THE_MACHINE = re.compile(
     r"version|python|cuda|cudnn|ubuntu|\bos\b|driver|mhz|bogomips|gcc|clang|cmake|libc", re.I
 )
@@ -27,9 +30,15 @@ def sentences(prose: str) -> list[str]:
 
 def telling(prose: str, title: str) -> list[str]:
     """The sentences that call something slow or fast."""
-    found = (
-        text[:400] for text in sentences(prose) if PACE.search(text[:400]) and title not in text
-    )
+    found, is_wish = [], False
+    for text in sentences(prose):
+        if re.match(r"#+ |\*\*.{3,50}\*\*:?$|(?:expected|actual)\b[\w ]{0,12}:", text, re.I):
+            is_wish = "expected" in text.lower()
+        if PACE.search(text[:400]) and title not in text:
+            plain = is_wish and not re.search(
+                r"expect|should|but\b|\bI\b|currently|\bnow\b", text, re.I
+            )
+            found.append("Expected: " * plain + text[:400])
     return list(dict.fromkeys(found))[:_MOST_SENTENCES]
 
 
@@ -44,6 +53,9 @@ def _figures(text: str, code: str = "", in_prose: bool = False) -> list[Figure]:
         is_output = not in_prose or (len(text.split()) <= 8 and one.rounding < 1e-3)
         return (one.is_plainly_time or is_output) and not _is_version(one)
 
+    after = _LABEL_AFTER.findall(text.replace("`", "")) if in_prose else []
+    if len(after) > 1:  # "9 ms for one and 2 ms for the other"
+        return [one for time, label in after for one in _figures(f"{label}: {time}", code)]
     found = filter(counts, timings_in(text.replace("*", "").replace("`", "")))
     return [Figure(one.value, one.label, bool(one.scale), code[:400]) for one in found]
 

@@ -10,6 +10,7 @@ from perfrepro.inputs import magics, scripts
 from perfrepro.intake import names
 from perfrepro.intake.endings import apart
 from perfrepro.intake.names import names_in, tree_of
+from perfrepro.intake.programs import caption
 from perfrepro.intake.snippets import Snippet
 from perfrepro.intake.timing import is_timed
 from perfrepro.intake.variations import patched
@@ -56,6 +57,8 @@ def _with_setting(script: str, code: str) -> str:
 
 def _changes(number: int, one: Snippet, script: str) -> Iterator[Fix]:
     code, known = one.code, names_in(script)
+    if re.search(r"\b(?:don't|do not|avoid)\b|even (?:slower|worse)", caption(one.lead), re.I):
+        return
     if one.changed is not None:
         if changed := patched(script, code, one.changed):
             yield Fix(number, "diff", script=changed)

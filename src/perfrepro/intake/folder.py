@@ -145,7 +145,7 @@ def _lock_releases(
     return locked, todo
 
 
-def _qualify(outline: Outline, differences: list[Difference]) -> None:
+def _qualify(outline: Outline, title: str, differences: list[Difference]) -> None:
     """A claim must not read as if it were about a release that could not be had."""
     imported = {name for code in outline.files.values() for name in scripts.needed_packages(code)}
     is_about_numpy = imported.isdisjoint(scripts.FRAMEWORKS)
@@ -163,10 +163,11 @@ def _qualify(outline: Outline, differences: list[Difference]) -> None:
         if "conda-forge's build" in one.reason and one.name in (*scripts.FRAMEWORKS, "numpy")
     ]
     code = re.sub(r"(?m)#.*", "", "\n".join(outline.files.values()))
+    is_about_cpu = re.search(r"\bcpu", title, re.I) and not re.search(r"gpu|cuda", title, re.I)
     for claim in outline.claims:
         if others:
             claim["says"] += f" (with {'; '.join(others)})"
-        if _ASKS_FOR_GPU.search(code) and "is_available" not in code:
+        if _ASKS_FOR_GPU.search(code) and "is_available" not in code and not is_about_cpu:
             claim["device"] = "cuda"
 
 
@@ -185,7 +186,7 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
         locked, todo = _lock(wishes, say)
     outline.todo += todo
     differences = list(dict.fromkeys(d for one in locked.values() for d in one.differences))
-    _qualify(outline, differences)
+    _qualify(outline, issue.title, differences)
     installed = {name for one in locked.values() for name in one.lock.versions}
     needed = {name for wish in wishes.values() for name in wish.needed}
     versions = {"python": paste.python, "cuda": paste.cuda}

@@ -74,6 +74,8 @@ def _times(text: str) -> list[float]:
 def _sign(clause: str, at: int) -> float:
     """Of the mention at that place."""
     pace, before = PACE.search(clause), clause[:at]
+    if ">=" in before[-4:] and not (pace and pace["fast"]):
+        return 1
     if _DENIED.search(clause) and not (pace and THAN.search(clause, pace.end())):
         return -1
     if pace is None:
@@ -93,7 +95,9 @@ def leanings(text: str, mentions: Sequence[Mention]) -> dict[str, Leaning]:
     masked = list(text)
     for one in mentions:
         masked[one.start : one.end] = "§" * (one.end - one.start)
-    text = "".join(masked)
+    text = re.sub(
+        r"\(mean ±[^()\n]*\)|\d+ loops?, best", lambda m: " " * len(m[0]), "".join(masked)
+    )
     edges = [0, *(found.end() for found in _BREAK.finditer(text)), len(text)]
     found: dict[str, Leaning] = {}
     for one, following in zip(mentions, [*mentions[1:], None], strict=False):
@@ -108,7 +112,10 @@ def leanings(text: str, mentions: Sequence[Mention]) -> dict[str, Leaning]:
         stop = following.start if following else len(text)
         alone = len(re.findall("§+", clause)) == 1
         is_heading = len(clause.split()) <= 8 or clause.rstrip().endswith(":")
-        if _TIME_BEFORE.search(text[max(start, one.start - 60) : one.start]):
+        line = text[text.rfind("\n", 0, one.start) + 1 :].partition("\n")[0][:400]
+        if len(re.findall("§+", line)) == 1 and len(line.split()) < 12 and _times(line):
+            own.times = own.times or _times(line)
+        elif _TIME_BEFORE.search(text[max(start, one.start - 60) : one.start]):
             own.times = own.times or _times(text[start : one.start].rpartition("§")[2])[-1:]
         else:
             near = _times(clause if alone else text[one.end : min(stop, end)])

@@ -106,6 +106,10 @@ def usual_import(name: str, code: str, context: str = "") -> str | None:
         return "from keras import layers"
     if name == "nn" and re.search(r"\b(jax|jnp)\b", code):
         return "from flax import linen as nn"
+    if name in ("njit", "prange") or (
+        name == "jit" and re.search("numba|nopython", code + context)
+    ):
+        return f"from numba import {name}"
     if name in ("jit", "vmap", "grad") and not re.search(
         r"\b(jax|jnp)\b", f"{code} {context}", re.I
     ):

@@ -2,10 +2,11 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from perfrepro.inputs import magics
+from perfrepro.inputs import magics, scripts
 from perfrepro.intake import names
 from perfrepro.intake.figures import figures_in, sentences
 from perfrepro.intake.lines import CELL_MARK
@@ -169,14 +170,38 @@ def _without_quotations(program: Program) -> Program:
     return program.of(kept)
 
 
+def _without_own_modules(snippets: Sequence[Snippet]) -> list[Snippet]:
+    """A block that the text calls `name.py` is no package. What imports it continues it."""
+    coded = [one for one in snippets if one.code][:_MOST_SNIPPETS]
+    own = {
+        name
+        for one in coded
+        for name in re.findall(r"\b(\w+)\.py\b", f"{caption(one.lead)} {one.code[:60]}")
+    }
+    either = "|".join(own - {*scripts.FRAMEWORKS, "numpy", *sys.stdlib_module_names})
+    form = (
+        rf"(?m)^(?:from (?:{either}) import [\w, *]+|import (?:{either}))$"
+        rf"|(?<![\w.])(?:{either})\.(?!py\b)"
+    )
+    is_imported = either and any(
+        re.search(rf"(?m)^(from|import) ({either})\b", one.code) for one in coded
+    )
+    return [
+        replace(one, code=re.sub(form, "", one.code)) if is_imported else one for one in snippets
+    ]
+
+
 def programs(snippets: Sequence[Snippet], context: str) -> list[Program]:
     """`context` is the title and the prose."""
     groups: list[list[int]] = []
+    snippets = _without_own_modules(snippets)
     coded = [n for n, one in enumerate(snippets) if one.code and one.changed is None][
         :_MOST_SNIPPETS
     ]
     for index in coded:
         one, group = snippets[index], [snippets[n] for n in groups[-1]] if groups else []
+        if any(other.code.strip() == one.code.strip() for other in group):
+            continue
         is_bare = not (is_timed(one.code) or names_in(one.code).defined or one.question)
         if is_bare and any(is_timed(other.code) for other in group) and figures_in([one]):
             continue  # output, in which code serves as a label

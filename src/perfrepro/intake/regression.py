@@ -66,7 +66,8 @@ _LINKS = (
     "",
 )
 _SINCE = re.compile(
-    r"regress|\bsince\b|after (?:up(?:grad|dat))|(?:became|become|got|gotten) (?:\w+ )?slow", re.I
+    r"regress|\bsince\b|>= ?\d|after (?:up(?:grad|dat))|(?:became|become|got|gotten) (?:\w+ )?slow",
+    re.I,
 )
 _MOST_MENTIONS = 200
 
@@ -80,7 +81,8 @@ class Regression:
     bad: tuple[str, ...]
 
 
-def _mentions(text: str, package: str) -> Iterator[Mention]:
+def _mentions(text: str, package: str, known: Sequence[Version] = ()) -> Iterator[Mention]:
+    """A plain number such as 2.0 counts if it is `known` from elsewhere."""
     owner, line = "", -1
     for found in itertools.islice(_NUMBER.finditer(text), 10 * _MOST_MENTIONS):
         name, number = normal_name(found["name"] or "").strip("-"), found["number"]
@@ -100,7 +102,7 @@ def _mentions(text: str, package: str) -> Iterator[Mention]:
         owner = package if named else name if name in _OTHERS else owner if here == line else ""
         line = here
         is_sibling = owner == package and name in _LINKS
-        plain = not (found["v"] or number.count(".") > 1 or is_sibling)
+        plain = not (found["v"] or number.count(".") > 1 or is_sibling or version in known)
         in_title = here == 0 and name in _LINKS and version.major > 0
         fits = version.major in _MAJORS.get(package, (version.major,))
         if named and not fits:
@@ -141,7 +143,8 @@ def _by_times(found: dict[str, Leaning]) -> tuple[list[str], list[str]]:
 
 def _of(package: str, title: str, told: str) -> Regression | None:
     text = re.sub(r"\bhttps?://\S*", " ", f"{title}\n{told}")
-    mentions = list(itertools.islice(_mentions(text, package), _MOST_MENTIONS))
+    known = [Version(one.of) for one in _mentions(text, package)]
+    mentions = list(itertools.islice(_mentions(text, package, known), _MOST_MENTIONS))
     found = _merged(leanings(text, mentions))
     titled = [
         v
@@ -149,8 +152,10 @@ def _of(package: str, title: str, told: str) -> Regression | None:
         if any(m.end <= len(title) and (v == m.of or v.startswith(f"{m.of}.")) for m in mentions)
     ]
     good, bad = _by_times(found)
-    if not good:
-        good, bad = ([v for v, one in found.items() if one.words * sign > 0] for sign in (-1, 1))
+    called = [[v for v, one in found.items() if one.words * sign > 0] for sign in (-1, 1)]
+    is_misread = all(called) and not (set(called[0]) <= set(good) or set(called[1]) <= set(bad))
+    if not good or is_misread:
+        good, bad = called
     complains = (
         PACE.search(title)
         or _SINCE.search(title)
@@ -169,6 +174,7 @@ def _of(package: str, title: str, told: str) -> Regression | None:
         good = good or [v for v in found if bad and Version(v) < min(map(Version, bad))]
         if not good and len(found) == 2 and _SINCE.search(title):
             good, bad = ([version] for version in sorted(found, key=Version))
+    good = [version for version in good if version not in bad]
     if bad and (good or (_SINCE.search(title) and set(bad) & set(titled))):
         return Regression(package, *(tuple(sorted(side, key=Version)) for side in (good, bad)))
     return None

@@ -24,13 +24,23 @@ def _with_result(sample: Sample, cell: Cell) -> Sample:
     return replace(sample, outputs=found.outputs if found else (), unchecked=why)
 
 
+def _results(pair: Sequence[Sample], claim: Claim) -> list[Sample]:
+    """Several statements give their variables by name. A change need not keep those in between."""
+    ours, theirs = map(_with_result, pair, claim.sides)
+    timed = stopwatch_in(ours, claim.slow.span)
+    names = {leaf.names for leaf in theirs.outputs}
+    kept = tuple(leaf for leaf in ours.outputs if leaf.names in names)
+    is_partial = kept and claim.sides[1].instead and timed and ";" in timed.code
+    return [replace(ours, outputs=kept) if is_partial else ours, theirs]
+
+
 def _equivalence(claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Equivalence:
     for cell in claim.sides:
         if cell.unchecked:
             return unchecked(cell.unchecked)
     is_fix = claim.kind == "fix"
     if claim.metric == METRIC:
-        kept = [list(map(_with_result, pair, claim.sides)) for pair in pairs]
+        kept = [_results(pair, claim) for pair in pairs]
         return returned.compare(kept, claim.tolerance, is_fix)
     if not all(cell.script for cell in claim.sides):
         return returned.compare(pairs, claim.tolerance, is_fix)

@@ -54,9 +54,12 @@ def seconds_of(stopwatch: Stopwatch, span: Span) -> float:
         "first": stopwatch.first,
         "mean": stopwatch.total / stopwatch.count,
         "total": stopwatch.total,
+        "least": stopwatch.least,
+        "median": stopwatch.median,
     }[span.statistic]
     divides = span.divided and stopwatch.by in ("clock", "CUDA events")
-    return max(seconds / ((divides and stopwatch.divisor) or 1), _CLOCK_TICK)
+    divisor = (divides and stopwatch.divisor) or (span.per_turn and stopwatch.turns) or 1
+    return max(seconds, _CLOCK_TICK) / divisor
 
 
 def reading(sample: Sample, metric: str, span: Span | None = None) -> Reading | None:

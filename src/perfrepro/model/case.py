@@ -97,6 +97,7 @@ class Claim:
     # Checks of a verdict on stopwatches: both sides timed fairly, and the later one by itself.
     fair: tuple[Cell, ...] = ()
     alone: Cell | None = None
+    misread: float | None = None  # the ratio that the script prints over ours, if they disagree
 
     @property
     def name(self) -> str:

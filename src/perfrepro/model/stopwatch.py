@@ -7,6 +7,7 @@ from typing import Literal
 from perfrepro.model.facts import Leaf
 
 METRIC = "stopwatch"
+Statistic = Literal["steady", "first", "mean", "total", "least", "median"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Stopwatch:
     line: int = 0  # of its outermost call, or else of its code
     region: str = ""  # its statements, if they stand in one block
     steady: float | None = None  # the mean of the later spans that compiled nothing
+    least: float = 0.0  # this and the median are of the last thousand spans
+    median: float = 0.0
     compiled: int = 0  # spans in which something was compiled
     compile_seconds: float = 0.0
     turns: int | None = None  # of the loop that only repeats its code
@@ -62,8 +65,9 @@ class Span:
     """Which stopwatch a cell reads, and how, to get the figure that its script shows."""
 
     id: str
-    statistic: Literal["steady", "first", "mean", "total"] = "steady"
+    statistic: Statistic = "steady"
     divided: bool = True
+    per_turn: bool = False  # divided by its loop's turns, out of the probe's sight
 
 
 @dataclass(frozen=True)

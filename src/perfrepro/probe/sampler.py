@@ -204,6 +204,8 @@ class Sampler:
         try:
             script()
         except BaseException:
+            if self._watching:
+                self._watching.end_if_done()
             self._save_stopwatches()
             raise
         if self.events.in_fork:

@@ -81,3 +81,37 @@ def test_the_text_and_not_our_times_says_which_is_slow():
     assert (found.says, found.verdict) == ("“apple” is slower than “pear”", "reversed")
     (found,) = own_claims(code, said=Said("A question about fruit"))
     assert found.verdict == "not-run" and "Which of these is said to be slower" in found.reason
+
+
+def test_totals_of_unlike_loop_counts_give_no_verdict():
+    (found,) = own_claims("""
+        import time, timeit
+        print("many", timeit.timeit(lambda: time.sleep(0.003), number=40))
+        print("few", timeit.timeit(lambda: time.sleep(0.015), number=2))
+    """)
+    assert found.verdict == "inconclusive" and "numbers that the script prints" in found.reason
+
+
+def test_a_sweep_is_compared_size_by_size():
+    found = own_claims(
+        """
+        import time
+        for n in (1, 9):
+            for name, each in (("long", 0.008), ("short", 0.001)):
+                t = time.time(); time.sleep(n * each); print(f"{name} at {n}:", time.time() - t)
+        """,
+        scale="smoke",
+    )
+    assert sorted(one.says for one in found) == [
+        f"“long at {n}” is slower than “short at {n}”" for n in (1, 9)
+    ]
+
+
+def test_a_script_that_fails_after_its_stopwatches_is_judged():
+    (found,) = own_claims("""
+        import time
+        for name, seconds in (("long", 0.05), ("short", 0.005)):
+            t = time.time(); time.sleep(seconds); print(name, time.time() - t)
+        import a_plotting_library
+    """)
+    assert found.verdict == "reproduced"

@@ -1,8 +1,11 @@
 """Gives each cell the span that it reads, and each claim the processes that check its verdict."""
 
+import itertools
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from perfrepro.judge.readings import seconds_of
 from perfrepro.judge.stopwatches.claims import Findings, Unsettled
 from perfrepro.judge.stopwatches.naming import Named
 from perfrepro.judge.stopwatches.processes import target
@@ -85,6 +88,21 @@ class Binding:
         watch = Watch(purpose, skip=target(earlier.stopwatch), last=_targets([later]))
         return self._watched(cells[1], claim, watch)
 
+    def _misread(self, cells: Sequence[Cell]) -> float | None:
+        """A script may work on its times where the probe cannot follow."""
+        named = [self._findings.of(cell) for cell in cells]
+        if any(one.stopwatch.count > 1 and len(one.printed) > 2 for one in named):
+            return None  # it prints each span
+        spans = zip(named, cells, strict=True)
+        slow, fast = (seconds_of(one.stopwatch, cell.span or one.span) for one, cell in spans)
+        shown = ([t.value for t in one.printed if t.number >= 15 * t.rounding] for one in named)
+        ratios = [a / b for a, b in itertools.product(*shown)]
+        are_rates = all(one.stopwatch.divisor for one in named)
+        factors = [r * fast / slow for r in ratios + [1 / r for r in ratios if are_rates]]
+        # Bare numbers may be in different units.
+        agrees = any(abs(math.remainder(math.log(f), math.log(1000))) < 0.4 for f in factors)
+        return factors[0] if factors and not agrees else None
+
     def bound(self, claim: Claim) -> Claim:
         if claim.metric != METRIC or claim.not_run:
             return claim
@@ -98,7 +116,9 @@ class Binding:
         unfair = not claim.aside and any(map(self._may_be_unfair, claim.sides))
         fair = tuple(self._fair(cell, claim) for cell in claim.sides) if unfair else ()
         alone = None if claim.aside else self._alone(claim)
-        return replace(claim, slow=slow, fast=fast, fair=fair, alone=alone)
+        return replace(
+            claim, slow=slow, fast=fast, fair=fair, alone=alone, misread=self._misread((slow, fast))
+        )
 
 
 def settled(claims: Sequence[Claim], findings: Findings) -> list[Claim]:

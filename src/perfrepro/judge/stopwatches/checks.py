@@ -114,11 +114,23 @@ def _helped(grounds: Grounds, rows: Sequence[Row]) -> Caveat | None:
     )
 
 
+def _misread(grounds: Grounds, factor: float) -> Caveat:
+    slow, fast = grounds.seconds
+    return Caveat(
+        f"The numbers that the script prints are about {_times(slow / fast * factor)} apart, "
+        f"and its "
+        "stopwatches are not. It may count loops or combine times in another way. Give both "
+        "the same "
+        "number of loops, and print their mean.",
+        grounds.changes_at([slow * factor, fast]),
+    )
+
+
 def checked(
     claim: Claim, judged: Judgement, rows: Sequence[Row], rounds: Sequence[Round]
 ) -> tuple[Judgement, tuple[Cell, ...]]:
     """With the caveats of the checks; or else the cells that they still need."""
-    if judged.ratio is None or not (claim.fair or claim.alone):
+    if judged.ratio is None or not (claim.fair or claim.alone or claim.misread):
         return judged, ()
     grounds = Grounds(claim, judged, rows[: judged.rounds], rounds, {})
     needs: list[Cell] = []
@@ -134,6 +146,7 @@ def checked(
         if can_go_on and len(alone) < intervals.LOOKS[0] and (caveat or not alone):
             needs.append(claim.alone)
         found.append(caveat if len(alone) >= intervals.LOOKS[0] else None)
+    found.append(_misread(grounds, claim.misread) if claim.misread else None)
     if needs:
         return grounds.judged, tuple(needs)
     caveats = [caveat for caveat in found if caveat]

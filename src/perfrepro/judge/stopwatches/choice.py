@@ -116,7 +116,11 @@ class Reader:
         """How unlikely it is that this one is what the report is about."""
         one = self.named[index]
         if is_about_compiling(self._said):
-            return 0.0 if one.stopwatch.compiled and one.statistic != "steady" else _is_setup(one)
+            return (
+                0.0
+                if one.stopwatch.compiled and one.statistic not in ("steady", "least", "median")
+                else _is_setup(one)
+            )
         return 4.0 * one.is_first_call + 1.5 * (_is_setup(one) or one.is_said_to_compile)
 
     def _confounds(self, a: int, b: int) -> float:
@@ -201,6 +205,18 @@ _ASIDE: tuple[Callable[[Named, Sequence[Named]], bool], ...] = (
 )
 
 
+def _is_size(name: str, named: Sequence[Named]) -> bool:
+    """A number that varies by itself, and not only along with a label."""
+
+    def is_number(text: str) -> bool:
+        return bool(re.fullmatch(r"[\d\W]+", text))
+
+    every = [one.stopwatch.values for one in named]
+    labels = [tuple(text for text in values.values() if not is_number(text)) for values in every]
+    pairs = {(label, values[name]) for label, values in zip(labels, every, strict=True)}
+    return all(is_number(values[name]) for values in every) and len(pairs) > len(set(labels))
+
+
 def without_text(named: Sequence[Named]) -> list[Pair]:
     """Each against the fastest of those that it can be compared with, the largest gap first."""
     left = list(named)
@@ -212,7 +228,7 @@ def without_text(named: Sequence[Named]) -> list[Pair]:
     for one in left:  # like is compared with like: the same size, or the same case of a sweep
         values = one.stopwatch.values.items()
         shared = [(n, v) for n, v in values if all(n in other.stopwatch.values for other in left)]
-        sizes = [(name, value) for name, value in shared if re.fullmatch(r"[\d\W]+", value)]
+        sizes = [(name, value) for name, value in shared if _is_size(name, left)]
         groups.setdefault(tuple(shared if several else sizes), []).append(one)
     pairs = []
     for group in [group for group in groups.values() if len(group) > 1] or [left]:

@@ -70,6 +70,10 @@ class Findings:
         if not pairs and len(usual) < 2:
             times = f"only {_listed(named)}" if named else "nothing by itself"
             raise Unsettled(f"The script times {times}. What is it to be compared with?")
+        if not pairs and not has_text:
+            raise Unsettled(
+                f"The spans of {_listed(named)} overlap. Is the clock read anew for each?"
+            )
         if not pairs:
             raise Unsettled(f"Which of these is said to be slower than which: {_listed(named)}?")
         for number, pair in enumerate(pairs[:_MOST_CLAIMS], start=1):

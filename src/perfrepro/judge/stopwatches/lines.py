@@ -93,7 +93,8 @@ def timings_in(line: str) -> list[Timing]:
             )
         whole = not re.search(r"[.eE]", text)
         after_word = _TIME_WORD.search(before[-20:]) and re.search(r"[:=]\s*$", before)
-        if not scale and (unit or _FACTOR.match(after) or (whole and not after_word)):
+        is_rate = bool(unit and unit.kind == "rate")
+        if not (scale or is_rate) and (unit or _FACTOR.match(after) or (whole and not after_word)):
             continue
         named = re.match(rf"\s*[(\[]?(?:{TIME})\b[)\]]?", after, re.I) if scale else None
         start = value.end() + (named.end() if named else 0)

@@ -5,12 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from perfrepro.judge.readings import seconds_of
 from perfrepro.judge.stopwatches.lines import Timing, says_nothing, timings_in
 from perfrepro.model.sample import Sample
-from perfrepro.model.stopwatch import Printed, Span, Stopwatch
+from perfrepro.model.stopwatch import Printed, Span, Statistic, Stopwatch
 
 _MOST = 200
 _LONGEST_NAME = 70
@@ -23,15 +22,19 @@ _LATER = re.compile(r"after|without|w/o|excl|post|no.?compil|torch.compile", re.
 class Named:
     stopwatch: Stopwatch
     name: str
-    statistic: Literal["steady", "first", "mean", "total"] = "steady"
+    statistic: Statistic = "steady"
     label: str | None = None  # exactly what its time was printed with
     heading: str = ""  # a line printed above that
     shows_whole: bool = False  # the script prints its time undivided too
     is_first_call: bool = False  # and a steady one of the same code is there as well
+    printed: tuple[Timing, ...] = ()
 
     @property
     def span(self) -> Span:
-        return Span(self.stopwatch.id, self.statistic)
+        one, whole = self.stopwatch, Span(self.stopwatch.id, self.statistic)
+        each = seconds_of(one, whole) / (one.turns or 1)
+        is_each = one.turns and not one.divisor and any(_fits(t, each, 0.2) for t in self.printed)
+        return replace(whole, per_turn=bool(is_each and not self.shows_whole))
 
     @property
     def seconds(self) -> float:
@@ -47,18 +50,26 @@ class Named:
         )
 
 
-def _fits(timing: Timing, value: float) -> bool:
+def _fits(timing: Timing, value: float, within: float = 2e-3) -> bool:
     """A number of one digit would fit too much."""
     if timing.number < 15 * timing.rounding:
         return False
     scales = (1.0, 1 / timing.scale) if timing.scale else _SCALES
-    slack = timing.rounding + timing.number * 2e-3
+    slack = timing.rounding + timing.number * within
     return any(abs(value * scale - timing.number) <= slack for scale in scales)
 
 
 def _distance(timing: Timing, one: Stopwatch) -> float:
     mean = one.total / one.count
-    forms = (*one.forms, one.total, mean, one.steady or mean, mean / (one.turns or 1))
+    forms = (
+        *one.forms,
+        one.least,
+        one.median,
+        one.total,
+        mean,
+        one.steady or mean,
+        mean / (one.turns or 1),
+    )
     apart = (
         abs(math.log(form / timing.number, 1000) + 0.5) % 1 - 0.5
         for form in forms
@@ -105,14 +116,21 @@ def _heading(one: Stopwatch, found: Sequence[Stopwatch], lines: Sequence[Printed
     return " ".join(text.split()).strip(" :.-=#*") if is_prose else ""
 
 
-def _statistic(one: Stopwatch, shown: Sequence[Timing]) -> Literal["steady", "mean", "total"]:
-    if one.count == 1 or (any(_fits(t, one.steady or 0) for t in shown[:1]) and one.compiled):
+def _statistic(one: Stopwatch, shown: Sequence[Timing]) -> Statistic:
+    """The one that the script prints."""
+
+    def is_shown(seconds: float) -> bool:
+        return any(_fits(t, seconds / per) for t in shown[:1] for per in (1, one.divisor or 1))
+
+    if one.count == 1 or (is_shown(one.steady or 0) and one.compiled):
         return "steady"
-    is_total = one.summed or any(_fits(timing, one.total) for timing in shown[:1])
-    if is_total and one.by in ("clock", "CUDA events"):
+    if (one.summed or is_shown(one.total)) and one.by in ("clock", "CUDA events"):
         return "total"
-    is_mean = any(_fits(timing, one.total / one.count) for timing in shown[:1])
-    return "mean" if is_mean and one.compiled else "steady"
+    if is_shown(one.total / one.count):
+        return "mean" if one.compiled else "steady"
+    if len(shown) < one.count:
+        return "median" if is_shown(one.median) else "least" if is_shown(one.least) else "steady"
+    return "steady"
 
 
 def _short(text: str) -> str:
@@ -201,10 +219,12 @@ def names_of(sample: Sample) -> list[Named]:
             label = label if len({t.label for t in own}) == 1 else re.sub(r"\d+", "#", label)
         titles = (one.given, re.sub(r"\s*#", "", label or ""))
         name = next((text for text in titles if not says_nothing(text)), one.code)
-        whole = (one.total, one.first)
+        whole = (one.total, one.first, one.total / one.count, one.median, one.least)
         shows_whole = any(_fits(timing, form) for timing in own for form in whole)
         statistic = _statistic(one, own)
-        named.append(Named(one, _short(name), statistic, label, heading, shows_whole))
+        named.append(
+            Named(one, _short(name), statistic, label, heading, shows_whole, printed=tuple(own))
+        )
     headings = Counter(one.heading for one in named)
     if len(named) > 1 and "" not in headings and max(headings.values()) == 1:
         named = [
@@ -213,9 +233,11 @@ def names_of(sample: Sample) -> list[Named]:
         ]
     named = [replace(one, is_first_call=_has_steady_twin(one, named)) for one in named]
     firsts = [
-        replace(one, statistic="first", is_first_call=True, label=None)
+        replace(one, statistic="first", is_first_call=True, label=None, printed=())
         for one in named
-        if one.statistic == "steady" and one.stopwatch.compiled and one.stopwatch.steady
+        if one.statistic in ("steady", "least", "median")
+        and one.stopwatch.compiled
+        and one.stopwatch.steady
     ]
     named = _apart(named)
     names = {one.stopwatch.id: one.name for one in named}

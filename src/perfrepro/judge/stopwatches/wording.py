@@ -16,15 +16,29 @@ _SLOW = (
 )
 _FAST = (
     r"fast(?:er|est)?|quick\w*|better|outperform\w*|beats?|speed.?up|speeds? up|more efficient"
-    r"|less time|instant\w*|fine|good"
+    r"|less time|half (?:the|as much) time|instant\w*|fine|good"
 )
 PACE = re.compile(rf"(?<![a-z])(?:(?P<slow>{_SLOW})|(?P<fast>{_FAST}))(?![a-z])", re.I)
 THAN = re.compile(
-    r"\b(?:than|then|(?:compared?|comparing|relative|(?:in )?comparison|respect) (?:to|with)"
-    r"|w\.?r\.?t\.?|vs\.?|versus|against|over|unlike|instead of|behind|as (?!long))(?![a-z])",
+    r"(?<![\w-])(?:than|then|(?:compared?|comparing|relative|(?:in )?comparison"
+    r"|respect) (?:to|with)"
+    r"|w\.?r\.?t\.?|vs\.?|versus|against|over|unlike|instead of|behind|as(?= (?!long))"
+    r"|(?<=time )of)(?![a-z])",
     re.I,
 )
 _BUT = re.compile(r"[;]|,? \b(?:but|while|whereas|however|although|though)\b", re.I)
+# What someone expected, or what used to be, is the opposite of the complaint.
+_WISHED = re.compile(
+    r"\b(?:expect\w*|should(?:n't)?|supposed|ought|used to|hop(?:ed?|ing)|thought|assum\w+)\b", re.I
+)
+_AS_WISHED = re.compile(r"as (?:\w+ )?expected|than (?:\w+ ){0,2}(?:expect|should|used)", re.I)
+_NEGATED = re.compile(
+    r"(?:\bnot|n't|\bno longer|\bnever)\b(?! (?:only|sure|know|understand))", re.I
+)
+_HEARSAY = re.compile(r"\b(?:says?|said|claims?|claimed|according to)\b", re.I)
+_SWITCH = re.compile(
+    r"(?:switch|chang|mov|go|went|migrat)\w* from (.+?) to (.+?) (?:made|makes|is|was)\b", re.I
+)
 _CIRCUMSTANCE = re.compile(r"\b(?:for|on|when|if|even|because|in (?!py)|with (?=large|small))\b")
 _ALIASES = {
     **dict.fromkeys(("np", "onp"), "numpy"),
@@ -50,7 +64,7 @@ _FILLERS = frozenset(
     when than much very so way more times time x i we you can do does about up from than
     significantly extremely really quite too performance perf bug issue why code version""".split()  # noqa: SIM905
 )
-_INDIRECT = 0.6
+_INDIRECT, _LIBRARY = 0.6, 2.0
 _MOST_LOOKUPS = 3
 
 
@@ -85,11 +99,22 @@ def _contrast(slow: str, fast: str, weight: float, has_direction: bool = True) -
     return Contrast(frozenset(ours - theirs), frozenset(theirs - ours), weight, has_direction)
 
 
+def _sense(before: str) -> int:
+    """By the words before a pace: 1 if it is meant as it stands, -1 for the opposite, or else 0."""
+    before = re.sub(r"\bno longer\b", "not", _AS_WISHED.sub("", before))
+    is_negated = bool(
+        _NEGATED.search(" ".join(before.split()[-10 if _WISHED.search(before) else -4 :]))
+    )
+    if _WISHED.search(before):
+        return 1 if is_negated else -1
+    return 0 if is_negated or _HEARSAY.search(before) else 1
+
+
 def contrasts(sentence: str, weight: float, is_title: bool = False) -> Iterator[Contrast]:
     for clause in _BUT.split(sentence[:600]):
         # A name such as `fast_sum` is no word for a pace.
         masked = re.sub(r"`[^`]*`|\w*[_.]\w+", lambda found: "#" * len(found[0]), clause)
-        pace = PACE.search(masked)
+        pace = PACE.search(masked.replace("no longer", "not      "))
         than = THAN.search(masked, pace.end() if pace else 0)
         if pace is None:
             if is_title and than:
@@ -105,6 +130,8 @@ def contrasts(sentence: str, weight: float, is_title: bool = False) -> Iterator[
                 both = frozenset(words_in(other[found.start() :]))
                 yield Contrast(both, both, weight / 4, False)
                 other = other[: found.start()]
+        elif switch := _SWITCH.search(clause):
+            other, subject = switch.groups()
         elif re.match("outperform|beat|underperform|lag", pace[0], re.I):
             subject, other = clause[: pace.start()], clause[pace.end() :]
         elif earlier := THAN.search(masked, 0, pace.start()):  # "compared to B, A is slow"
@@ -113,8 +140,9 @@ def contrasts(sentence: str, weight: float, is_title: bool = False) -> Iterator[
             if not comma:
                 yield _contrast(clause[: earlier.start()], other, weight / 2, False)
                 continue
-        sides = (subject, other) if pace["slow"] else (other, subject)
-        yield _contrast(*sides, weight if other else weight * 0.7)
+        sense = _sense(masked[: pace.start()]) * (1 if pace["slow"] else -1)
+        sides = (subject, other) if sense > 0 else (other, subject)
+        yield _contrast(*sides, weight if other else weight * 0.7, bool(sense))
 
 
 def pace_of(text: str) -> int:
@@ -160,6 +188,7 @@ class Definitions:
 
     def __init__(self, script: str) -> None:
         self._texts: dict[str, list[tuple[int, str]]] = {}
+        self._libraries = words_in(" ".join(re.findall(r"(?m)^(?:import|from) (\w+)", script)))
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -200,5 +229,7 @@ class Definitions:
             code = re.sub(r"(?<![\w.])\w+", lambda m: imported.get(m[0], m[0]), code)  # noqa: B023
             for word in words_in(code, code=True):
                 found.setdefault(word, _INDIRECT**depth)
+            for text in imported.values() if not depth else ():  # a library's name says most
+                found |= dict.fromkeys(words_in(text.partition(".")[0]) & self._libraries, _LIBRARY)
             code = " ".join(text for name, text in texts.items() if name not in imported)
         return found

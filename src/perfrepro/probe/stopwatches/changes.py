@@ -58,6 +58,38 @@ def _placed(code: str, at: Any) -> list[Any]:
     return statements
 
 
+def _replaced(own: list[Any], new: list[Any], keep: Any, choose: Any) -> list[Any]:
+    """With `new` for the statements that give its variables, or else for all, and the result kept.
+
+    Of several variables, the result is a dictionary. `choose` gives a statement that runs `new` in
+    place of the old ones.
+    """
+    work = [one for one in own if not is_aside(one)] or own
+    names = list(dict.fromkeys(filter(None, map(_result_name, work))))
+    given = set(filter(None, map(_result_name, new)))
+    fits = bool(new) and _result_name(new[-1]) in names
+    old = [one for one in work if _result_name(one) in given] if fits else work
+    first, last = own.index(old[0]), own.index(old[-1]) + 1
+    rest = own[last:]
+    if len(names) > 1 and _result_name(work[-1]) and (fits or not new):
+        lost = set(map(_result_name, own[first:last])) - given if new else set()
+        (read,) = _placed(
+            f"{{{', '.join(f'{n!r}: {n}' for n in names if n not in lost)}}}", work[-1]
+        )
+        read.value = keep(read.value)
+        rest.append(read)
+    elif not new:
+        return _keeping(own, keep)
+    elif work[-1] is not old[-1]:
+        rest = _keeping(rest, keep)
+    elif len(names) > 1 and _result_name(work[-1]):
+        key = ast.Constant(_result_name(work[-1]))
+        new[:] = _keeping(new, lambda v: keep(ast.copy_location(ast.Dict([key], [v]), v)))
+    else:
+        new[:] = _keeping(new, keep)
+    return [*own[:first], *([choose(own[first:last])] if new else own[first:last]), *rest]
+
+
 def _loop(turns: ast.expr, body: list[Any], at: Any) -> ast.stmt:
     loop = ast.For(ast.Name("__perfrepro_turn__", ast.Store()), turns, body, [])
     return ast.fix_missing_locations(ast.copy_location(loop, at))
@@ -123,26 +155,16 @@ class Changes:
                 self.watcher.results[key] = capture(result)
 
     def _changed(self, statements: list[Any], region: _Region, markers: Markers) -> list[Any]:
-        at = statements[0]
-
-        def keep(value: ast.expr) -> ast.expr:
-            return markers.through(region, value)
-
-        loop = repetition(statements)
+        at, loop = statements[0], repetition(statements)
         own = loop.body if loop else statements
         new = _placed(self._instead, at)
-        if not new:
-            own[:] = _keeping(own, keep)
-            return statements
         new = repetition(new).body if loop and repetition(new) else new
-        # Of several statements, it replaces the one that gives the same variable.
-        name, work = _result_name(new[-1]), [one for one in own if not is_aside(one)]
-        old = [one for one in work if name and _result_name(one) == name] or work
-        first, last = own.index(old[0]), own.index(old[-1]) + 1
-        choice = ast.If(markers.item(region, at), new, own[first:last])
-        rest = _keeping(own[last:], keep) if work[-1] is not old[-1] else None
-        choice.body = new if rest else _keeping(new, keep)
-        own[first:] = [ast.copy_location(choice, at), *(rest or own[last:])]
+        own[:] = _replaced(
+            own,
+            new,
+            lambda value: markers.through(region, value),
+            lambda old: ast.copy_location(ast.If(markers.item(region, at), new, old), at),
+        )
         before = _placed(self._before, at)
         if not before:
             return statements

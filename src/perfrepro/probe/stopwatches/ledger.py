@@ -68,7 +68,7 @@ def _merged(parts: list[Entry]) -> dict[str, Any]:
     later = [part.first for part in parts[1:] if not part.compiled]
     steady = sum(part.steady_count for part in parts) + len(later)
     recent = [seconds for part in parts for seconds in part.recent]
-    forms = [*first._forms, *last._forms, min(recent), statistics.median(recent), recent[-1]]
+    forms = [*first._forms, *last._forms, recent[-1]]
     return {
         **first.facts,
         "site": first.site,
@@ -77,6 +77,8 @@ def _merged(parts: list[Entry]) -> dict[str, Any]:
         "total": sum(part.total for part in parts),
         "first": first.first,
         "steady": (sum(p.steady_total for p in parts) + sum(later)) / steady if steady else None,
+        "least": min(recent),
+        "median": statistics.median(recent),
         "compiled": sum(part.compiled for part in parts),
         "compile_seconds": sum(part.compile_seconds for part in parts),
         "divisor": next((part.divisor for part in parts if part.divisor), None),

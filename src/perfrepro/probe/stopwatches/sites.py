@@ -65,6 +65,12 @@ class Loop:
         listed = getattr(over, "elts", ()) if isinstance(target, ast.Name) else ()
         self._listed = [source.text(item) for item in listed]
         self._order: dict[int, int] = {}
+        self._held: tuple[Any, str] = None, ""
+
+    def _container(self, value: Any) -> str:
+        if isinstance(value, list):
+            return self.describe(tuple(value))
+        return ", ".join(f"{key}={self.describe(item)}" for key, item in value.items())
 
     def describe(self, value: Any) -> str:
         kind = type(value)
@@ -73,10 +79,12 @@ class Loop:
         if self._listed:
             index = self._order.setdefault(id(value), len(self._order))
             return self._listed[min(index, len(self._listed) - 1)][:60]
-        if isinstance(value, (tuple, list)) and len(value) <= 6:
+        if isinstance(value, (list, dict)) and len(value) <= 6:  # the loop may change it
+            if self._held[0] is not value:
+                self._held = value, self._container(value)
+            return self._held[1]
+        if isinstance(value, tuple) and len(value) <= 6:
             return f"({', '.join(map(self.describe, value))})"
-        if isinstance(value, dict) and len(value) <= 6:
-            return ", ".join(f"{key}={self.describe(item)}" for key, item in value.items())
         if isinstance(getattr(value, "__name__", None), str):
             line = getattr(getattr(value, "__code__", None), "co_firstlineno", 0)
             return f"lambda at line {line}" if value.__name__ == "<lambda>" else str(value.__name__)
@@ -96,6 +104,7 @@ class Site:
         self.statement: Any = next((one for one in above if isinstance(one, ast.stmt)), node)
         self.place = f"{source.name}:{position(node)}-{node.end_lineno}.{node.end_col_offset}"
         self.loops: list[Loop] = []
+        self.task = source.task(next((one for one in above if isinstance(one, _FUNCTIONS)), None))
         for inner, outer in zip(above, above[1:]):
             if isinstance(outer, _FUNCTIONS):
                 break
@@ -149,6 +158,14 @@ class Source:
             if part not in self._loops:
                 self._loops[part] = Loop(part.target, part.iter, body, self)
         return [self._loops[part] for part, _ in parts]
+
+    def task(self, function: Any) -> list[Loop]:
+        """A thread's first argument tells its stopwatches apart, as a loop's value does."""
+        names = [one.arg for one in function.args.args if one.arg != "self"] if function else []
+        if names and function not in self._loops:
+            first = function.args.args[-len(names)]
+            self._loops[function] = Loop(ast.Name(names[0], ast.Load()), first, [], self)
+        return [self._loops[function]] if names else []
 
     def _called_at(self, code: CodeType, offset: int, line: int) -> Any:
         """Before Python 3.11 an instruction has no column, so the line's calls are counted."""

@@ -95,6 +95,8 @@ class _Tagged:
         value = _plain(other) / _plain(self)
         if self.span and _is_number(value):
             self.span.note(value)
+            if not isinstance(other, _Tagged) and other > 1 and not other % 1:  # a rate
+                self.span.divisor = self.span.divisor or self.per * float(other)
         return value
 
     def __round__(self, digits: Any = None) -> Any:

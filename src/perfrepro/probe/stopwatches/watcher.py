@@ -9,6 +9,7 @@ import _thread
 import contextlib
 import inspect
 import os
+import re
 import sys
 from time import perf_counter
 from types import FrameType
@@ -19,13 +20,14 @@ from ..frameworks.base import Framework
 from ..origins import OWN, origin
 from .ledger import Entry, Ledger, described, named
 from .printing import Printing
-from .sites import Site, source_of
+from .sites import Loop, Site, source_of
 from .spans import Code
 
 _DEEPEST = 12  # frames of the user's that tell stopwatches apart
 _MOST_LOOSE = 200
 # With other threads about, longer bookkeeping means that one of them ran in between.
 _LONGEST_BOOKKEEPING = 200e-6
+_RUNS_TASKS = re.compile(r"/(?:threading|asyncio/\w+|futures/thread)\.py$")
 _COPIES_LOCALS = sys.version_info < (3, 13)
 
 
@@ -149,7 +151,13 @@ class Watcher:
             site = self._site(frame)
             if site:
                 sites.append(site)
-                values.append(_loop_values(site, frame) if site.loops else ())
+                is_task = (
+                    site.task
+                    and frame.f_back
+                    and _RUNS_TASKS.search(frame.f_back.f_code.co_filename)
+                )
+                loops = site.task + site.loops if is_task else site.loops
+                values.append(_loop_values(loops, frame) if loops else ())
                 entering = len(sites) if inner.endswith("enter__") else entering
             inner, frame = frame.f_code.co_name, frame.f_back
         depth = len(sites) - entering if entering else -1
@@ -257,8 +265,8 @@ def _names(frame: FrameType, wanted: Any) -> list[Any]:
     return found
 
 
-def _loop_values(site: Site, frame: FrameType) -> tuple[Any, ...]:
-    loops = [loop for loop in site.loops if not loop.repeats]
+def _loop_values(around: list[Loop], frame: FrameType) -> tuple[Any, ...]:
+    loops = [loop for loop in around if not loop.repeats]
     return tuple((loop, tuple(map(loop.describe, _names(frame, loop.names)))) for loop in loops)
 
 

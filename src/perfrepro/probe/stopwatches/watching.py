@@ -22,7 +22,7 @@ class Watching:
         changes, clocks = Changes(watcher, request["instead"]), Clocks(watcher)
         self._parts = (clocks, Timers(watcher, changes))
         self.markings = (changes.mark, clocks.mark)
-        self.save = watcher.save
+        self.save, self.end_if_done = watcher.save, watcher.end_if_done
 
     def attach(self, name: str, module: Any) -> None:
         if name in self._frameworks and self._watcher.watch["wait"]:
