@@ -14,7 +14,8 @@ from perfrepro.model.stopwatch import Figure
 _MOST_FIGURES, _MOST_SENTENCES, _MOST_LINES = 300, 12, 2000
 _TIMER = re.compile(r"%%?time|\btimeit\b|\bprint\b")
 _LABEL_AFTER = re.compile(
-    r"(?<![\w.])(\d[\d.]* ?(?:[mµμun]?s|seconds?)) (?:for|with|using|in) (.{1,60}?)(?=,| and | vs|\.?$)"
+    r"(?<![\w.])(\d[\d.]* ?(?:[mµμun]?s|seconds?)) (?:for|with|using|in) (.{1,60}?)(?=,| and "
+    r"| vs|\.?$)"
 )
 _OF_THE_MACHINE = re.compile(
     r"version|python|cuda|cudnn|ubuntu|\bos\b|driver|mhz|bogomips|gcc|clang|cmake|libc", re.I

@@ -98,7 +98,7 @@ def _issue(
     )
     header = header[:10_000] if own and own[0].kind == "prose" else ""
     url = re.search(r"(?mi)^\W*(?:url:|source:|link:)?\s*(https://[\w./-]+/issues/\d+)\W*$", header)
-    title = str(about.get("title") or _title(header)) or "An issue without a title"
+    title = _plain(str(about.get("title") or _title(header))) or "An issue without a title"
     address = about.get("html_url") or about.get("url")
     return Issue(
         title=" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", title[:2000]).split())[:200],
@@ -138,7 +138,7 @@ def _plain(text: str) -> str:
 
 def read_issue(path: Path) -> Issue:
     text, place = _plain(read_text(path, LIMIT_MB)), str(path)
-    if not (text.lstrip().startswith("{") or path.suffix.lower() == ".ipynb"):
+    if not (text.lstrip().startswith("{") or path.suffix.lower() in (".ipynb", ".json")):
         own, *replies = _thread(list(parts(text, place)))
         return _issue(own, replies, {})
     try:
