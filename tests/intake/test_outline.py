@@ -250,3 +250,10 @@ def test_a_module_that_the_issue_holds_is_no_package():
     )
     assert not found.todo and not scripts.needed_packages(code_of(found))
     assert "def f(n)" in code_of(found) and "_timeit('f(2)'" in code_of(found)
+
+
+def test_a_comparison_with_an_unnamed_release_is_a_question():
+    found = outline(
+        f"# Slowdown\nThe nightly is slow compared to the last release.\n```\n{SCRIPT}```"
+    )
+    assert found.todo[0].startswith("Which release is the slow one")

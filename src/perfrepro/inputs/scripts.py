@@ -81,6 +81,7 @@ def needed_packages(code: str, folder: Path | None = None, backend: str | None =
         for name in imported(code)
         if not (folder and ((folder / f"{name}.py").exists() or (folder / name).is_dir()))
     ]
+    modules += ["tensorflow"] * any(name.startswith("tensorflow_") for name in modules)
     if "keras" in modules:
         own = re.search(r"""KERAS_BACKEND['"]\]?\s*[=,]\s*['"](torch|jax|tensorflow)""", code)
         backend = own[1] if own else backend

@@ -75,7 +75,9 @@ def within(program: Program) -> Program | None:
             split_comment(lines[(one.end_lineno or 1) - 1])[1],
             above * above.startswith("#"),
         ]
-        if isinstance(one, ast.Expr | ast.Assign | ast.AugAssign | ast.For) and not _ASIDE.match(
+        if isinstance(one, ast.With) and re.match(r"with [\w.]*time", text, re.I):
+            marked.append(one)  # under a library's timer
+        elif isinstance(one, ast.Expr | ast.Assign | ast.AugAssign | ast.For) and not _ASIDE.match(
             text
         ):
             marked += [one] if any(map(_has_a_say, remarks)) else []
@@ -88,7 +90,7 @@ def within(program: Program) -> Program | None:
     for one in reversed(chosen):
         own = lines[one.lineno - 1 : one.end_lineno]
         # timeit keeps what its statement assigns to itself.
-        again = [ast.unparse(one)] * (not isinstance(one, ast.Expr))
+        again = [ast.unparse(one)] * (not isinstance(one, ast.Expr | ast.With))
         lines[one.lineno - 1 : one.end_lineno] = ["%%timeit", *own, CELL_MARK, *again]
     repairs = tuple(repair for one in program.snippets for repair in one.repairs)
     return program.of([Snippet("", code="\n".join(lines), repairs=repairs)])

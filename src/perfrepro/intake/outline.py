@@ -22,7 +22,7 @@ from perfrepro.intake.programs import (
     does_work,
     programs,
 )
-from perfrepro.intake.regression import Regression, names_versions, regression
+from perfrepro.intake.regression import Regression, looks_back, names_versions, regression
 from perfrepro.intake.snippets import Snippet
 from perfrepro.intake.timing import is_timed, times_several
 from perfrepro.intake.variations import Variation, variations
@@ -72,7 +72,7 @@ class Outline:
 
     def uses(self, *used: Program) -> None:
         self.repairs += dict.fromkeys(repair for one in used for repair in one.repairs)
-        self.todo += [one.question for one in used if one.question][:1]
+        self.todo = self.todo or [one.question for one in used if one.question][:1]
 
 
 def _own_stopwatches(outline: Outline, program: Program, ours: bool = False) -> None:
@@ -217,6 +217,12 @@ def _choose(outline: Outline, issue: Issue, found: Sequence[Program]) -> None:
         or not (contrasts and (several or pair))
     ):
         return _two_versions(outline, main, versions)
+    if not (contrasts or pair) and looks_back(issue.prose):
+        outline.todo.append(
+            "Which release is the slow one, and which the fast one? Give each variant its "
+            "environment."
+        )
+        return _draft(outline, main)
     if pair and not (
         is_timed(main.code)
         and not all(is_timed(one.code) and not one.question for one in pair)

@@ -9,6 +9,7 @@ from packaging.version import InvalidVersion, Version
 
 from perfrepro.environments.pastes import WELL_KNOWN, normal_name
 from perfrepro.inputs.scripts import FRAMEWORKS
+from perfrepro.intake.figures import sentences
 from perfrepro.intake.leaning import Leaning, Mention, leanings, times_apart
 from perfrepro.judge.stopwatches.wording import PACE
 
@@ -195,3 +196,14 @@ def regression(title: str, told: str, needed: Sequence[str]) -> Regression | Non
 
 def names_versions(title: str, package: str) -> bool:
     return any(_mentions(title, package)) or bool(_SINCE.search(title))
+
+
+def looks_back(prose: str) -> bool:
+    """Whether a sentence sets the slow side against another release."""
+    release = r"\W+(?:[\w-]+\W+){0,2}(?:v?\d+\.\d+\.\d|(?:release|nightly)\b|(?:previous|older) )"
+    return any(
+        (pace := PACE.search(text))
+        and pace["slow"]
+        and re.search(rf"(?:than|compared \w+){release}", text)
+        for text in sentences(prose)[:200]
+    )
