@@ -127,3 +127,7 @@ def test_more_than_ten_megabytes_is_refused():
 )
 def test_what_was_never_installed_has_no_version(log):
     assert not any(read_paste(log).packages.values())
+
+
+def test_times_in_comments_are_no_versions():
+    assert not read_paste("# numpy: 0.959 s\n# scipy: 1.41 s").packages

@@ -121,7 +121,7 @@ def _labelled(label: str, value: str) -> Iterator[_Found]:
     # TensorFlow prints its git tag before its version.
     version = re.search(rf"(?<![\w.])v?({_VERSION})", re.sub(r"v\S+-g[0-9a-f]+\b", "", value))
     version = version or re.search(rf"\bv({_VERSION})", value)
-    if not version or not words:
+    if not version or not words or re.fullmatch(r"\s*[\d.]+ ?(?:[mµun]?s|sec\w*)", value):
         return
     if " ".join(words) in ("cuda used to build pytorch", "torch.version.cuda"):
         yield _LABELLED, "cuda", version[1]
@@ -164,7 +164,7 @@ def _stated(text: str) -> Iterator[_Found]:
         label, colon, value = line.partition(":")
         if any(map(str.isdigit, line)) or "@" in line or "#egg" in line:
             yield from _requirement(line)
-            yield from _labelled(heading, line)
+            yield from _labelled(heading, line) if not line.startswith("#") else ()
             yield from _labelled(label, value) if colon else ()
             # The runtime's and the driver's CUDA say nothing about the framework's build.
             loose = not re.search(r"cuda (?:runtime )?version ?:|nvidia.smi|nvcc", line, re.I)

@@ -60,6 +60,9 @@ def write_starter(folder: Path) -> Written:
 
 def wish_for(paste: Paste, needed: list[str], options: Options) -> Wish:
     pins = dict(paste.packages)
+    for name in ("jax", "jaxlib"):  # people drop the leading zero
+        if re.fullmatch(r"[2-9]\.\d+", pins.get(name) or ""):
+            pins[name] = f"0.{pins[name]}"
     for other in ("tensorflow-cpu", "tensorflow-gpu", "tensorflow-macos", "tf-nightly"):
         if pins.get(other):
             pins.setdefault("tensorflow", pins[other])
