@@ -12,7 +12,6 @@ from perfrepro.measure import first_samples
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
-from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import Watch
 from perfrepro.report.markdown import table
 
@@ -36,12 +35,14 @@ size = int(1e5 * 1e-3 / min(span(real, 100_000) for _ in range(20))) * int(sys.a
 turns = [(turn(watched, size), turn(real, size)) for _ in range(int(sys.argv[1]) // 10) if size]
 for _ in range(int(sys.argv[1]) * (not size)):
     span(watched, 0)
-print(json.dumps([statistics.median(a[n] / b[n] for a, b in turns) for n in (0, 1) if turns]))
+peak = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) / 1000
+ratios = [statistics.median(a[n] / b[n] for a, b in turns) for n in (0, 1) if turns]
+print(json.dumps([*ratios, peak]))
 """
 _PROCESSES = 5
 
 
-def _sample(spans: int, milliseconds: int) -> Sample:
+def _figures(spans: int, milliseconds: int) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "spans.py")
         script.write_text(_SCRIPT)
@@ -52,14 +53,16 @@ def _sample(spans: int, milliseconds: int) -> Sample:
         block = block_of([Claim("bench", "spans", "cell", "", "total", cell)], 0)
         own = {"own": Environment("own", sys.executable, "own", locked=False)}
         conditions, journal = Conditions("cpu", "faithful"), Path(folder, "journal/a.jsonl")
-        return first_samples(block, [cell.process], own, conditions, journal, print)[0][cell.name]
+        firsts, _ = first_samples(block, [cell.process], own, conditions, journal, print)
+    printed = firsts[cell.name].stdout
+    assert printed
+    return list(json.loads(printed.head))
 
 
 def run() -> str:
-    streams = (_sample(2000, 1).stdout for _ in range(_PROCESSES))
-    ratios = [json.loads(stream.head) for stream in streams if stream]
+    ratios = [_figures(2000, 1) for _ in range(_PROCESSES)]
     shown, taken = (median(one[n] for one in ratios) - 1 for n in (0, 1))
-    few, many = (_sample(spans, 0).peak_memory / 1e6 for spans in (1000, 1_000_000))
+    few, many = (_figures(spans, 0)[-1] for spans in (1000, 1_000_000))
     rows = [
         ("the span that the script sees", f"{shown:+.1%}", page.against(abs(shown) < 0.02, "2%")),
         ("the time that really passes", f"{taken:+.1%}", ""),

@@ -104,7 +104,9 @@ def in_prose(issue: Issue, setup: Sequence[Snippet]) -> Program | None:
     for code, words in list(inline_code(issue.prose))[:200]:
         lines = list(read_lines(code))
         tree = tree_of(code) if [line.kind for line in lines] == ["statement"] else None
-        value = tree.body[0].value if tree and isinstance(tree.body[0], ast.Expr) else None
+        first = tree.body[0] if tree else None
+        is_side = isinstance(first, ast.Expr) or (isinstance(first, ast.Assign) and pace_of(words))
+        value = getattr(first, "value", None) if is_side else None
         only_names = (
             isinstance(value, ast.Call)
             and not value.args

@@ -118,5 +118,7 @@ def figures_in(snippets: Sequence[Snippet]) -> list[Figure]:
         texts = (
             [text for line in lines for text in sentences(line[:2000])] if one.is_prose else lines
         )
-        found += [figure for text in texts for figure in _figures(text, in_prose=one.is_prose)]
+        for above, text in zip(["", *texts], texts, strict=False):
+            is_heading = not one.is_prose and "per loop" in text and not timings_in(above)
+            found += _figures(text, above.strip() * is_heading, one.is_prose)
     return found[:_MOST_FIGURES]

@@ -213,5 +213,8 @@ def _diffs(code: str, issue: Issue) -> Iterator[Variation]:
 
 def variations(code: str, issue: Issue) -> list[Variation]:
     """The surest first."""
-    ways = (_diffs, _commands, _flags, _commented, _replacements)
-    return [found for way in ways for found in way(code, issue)]
+    commented = list(_commented(code, issue))
+    # Several such lines may belong together, so each then needs a word of its own.
+    commented = [one for one in commented if one.lean or len(commented) == 1]
+    surer = [found for way in (_diffs, _commands, _flags) for found in way(code, issue)]
+    return [*surer, *commented, *_replacements(code, issue)]

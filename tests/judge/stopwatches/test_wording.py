@@ -19,6 +19,8 @@ from perfrepro.judge.stopwatches.wording import contrasts, lean
         ("I don't expect split to be 100x slower than regex", 1),
         ("I don't understand why split is slower than regex", 1),
         ("split is slower than expected", 1),
+        ("Using regex fixed the slowness", 1),
+        ("split is slow, regex fixes it", 1),
         ("As expected, regex is slower than split", -1),
         ("regex is not slower than split", 0),
         ("regex is no longer slower than split", 0),

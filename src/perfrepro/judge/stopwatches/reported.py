@@ -45,9 +45,10 @@ def _by_code(named: Sequence[Named], figures: Sequence[Figure]) -> Found:
         code = _squeezed(re.sub(r"^\s*%%?time(?:it)?(?:\s+-[nr]\s*\d+|\s+-\w)*", "", figure.code))
         code = code or _squeezed(figure.label)
         texts = [[one.stopwatch.code, *one.stopwatch.calls[:1]] for one in named]
+        headed = [n for n, one in enumerate(named) if code and code == _squeezed(one.heading)]
         exact = [n for n, own in enumerate(texts) if code in map(_squeezed, own)]
         within = [n for n, own in enumerate(texts) if own[1:] and _squeezed(own[1]) in code]
-        groups.setdefault(tuple(exact or within), []).append(figure)
+        groups.setdefault(tuple(exact or within or headed), []).append(figure)
     groups.pop((), None)
     return {n: f for group, some in groups.items() for n, f in _in_turn(group, some, named).items()}
 

@@ -16,7 +16,8 @@ _SLOW = (
 )
 _FAST = (
     r"fast(?:er|est)?|quick\w*|better|outperform\w*|beats?|speed.?up|speeds? up|more efficient"
-    r"|less time|half (?:the|as much) time|instant\w*|fine|good"
+    r"|less time|half (?:the|as much) time|instant\w*|"
+    r"(?:fix|solv|remov)e[sd](?=\W+(?:it|th\w+)\b)|fine|good"
 )
 PACE = re.compile(rf"(?<![a-z])(?:(?P<slow>{_SLOW})|(?P<fast>{_FAST}))(?![a-z])", re.I)
 THAN = re.compile(
@@ -26,7 +27,9 @@ THAN = re.compile(
     r"|(?<=time )of)(?![a-z])",
     re.I,
 )
-_BUT = re.compile(r"[;]|,? \b(?:but|while|whereas|however|although|though)\b", re.I)
+_BUT = re.compile(
+    r"[;]|, (?=[^,]{1,60}\bfixes\b)|,? \b(?:but|while|whereas|however|although|though)\b", re.I
+)
 # What someone expected, or what used to be, is the opposite of the complaint.
 _WISHED = re.compile(
     r"\b(?:expect\w*|should(?:n't)?|supposed|ought|used to|hop(?:ed?|ing)|thought|assum\w+)\b", re.I
