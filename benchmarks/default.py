@@ -13,8 +13,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import page, tools
+from benchmarks.page import table
 from perfrepro.record import layout
-from perfrepro.report.markdown import table
 
 # The goal: two thirds of the 68.7 minutes that the samples of these 71 claims took, without
 # `interleave`, with five of them inconclusive.

@@ -9,10 +9,10 @@ from pathlib import Path
 from statistics import NormalDist, fmean, median, stdev
 
 from benchmarks import frameworks, page, tools
+from benchmarks.page import table
 from perfrepro.bundle import PACKAGE
 from perfrepro.record import layout
 from perfrepro.record.journal import Journal
-from perfrepro.report.markdown import table
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 _CASE = """

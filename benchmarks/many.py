@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks import page, tools
+from benchmarks.page import table
 from perfrepro import bundle
 from perfrepro.record import layout
-from perfrepro.report.markdown import table
 
 _SIZES = (50, 500)
 _LINEAR = 1.25  # how much dearer a case may be among 500 than among 50

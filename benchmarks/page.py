@@ -1,15 +1,20 @@
 """Where figures go: the benchmark page, and the error rates that every report quotes."""
 
 import json
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 
 from perfrepro.host import machine
-from perfrepro.report import phrases
-from perfrepro.report.write import ERROR_RATES
+from perfrepro.report import markdown, phrases, view
+from perfrepro.report.full import ERROR_RATES
 
 ROOT = Path(__file__).parent.parent
 _PAGE = ROOT / "docs/benchmarks.md"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return markdown.render(view.page(view.table(header, rows))).strip()
 
 
 def against(met: bool, target: str) -> str:

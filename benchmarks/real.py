@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import page, tools
+from benchmarks.page import table
 from benchmarks.tools import Answer, Pair
 from perfrepro.host.machine import usable_cores
-from perfrepro.report.markdown import table
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 _STEPS = 400_000

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import page
+from benchmarks.page import table
 from benchmarks.tools import MARGIN
 from perfrepro.judge.intervals import LOOKS
 from perfrepro.judge.readings import Reading
 from perfrepro.judge.rules import decide
-from perfrepro.report.markdown import table
 
 TRIALS = 10_000
 RATIOS = (1, 1.25, 1.5, 2)

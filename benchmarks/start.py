@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import page, tools
-from perfrepro.report.markdown import table
+from benchmarks.page import table
 
 _RUNS = 11
 _SCRIPT = "import time\n\nwith open('begun', 'a') as file:\n    print(time.time(), file=file)\n"

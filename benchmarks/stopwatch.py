@@ -7,13 +7,13 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import page
+from benchmarks.page import table
 from perfrepro.intake.command import block_of
 from perfrepro.measure import first_samples
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.stopwatch import Watch
-from perfrepro.report.markdown import table
 
 _SCRIPT = """
 import json, statistics, sys, time

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import frameworks, page, tools
-from perfrepro.report.markdown import table
+from benchmarks.page import table
 
 _SCRIPT = "from with_jax import prepare\n\nprint(prepare('cpu', n=50, form={!r})()[0])\n"
 

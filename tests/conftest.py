@@ -1,4 +1,5 @@
 import pytest
+from github import GitHub
 from hypothesis import settings
 from index import Index
 
@@ -59,5 +60,13 @@ def index(monkeypatch, small_cache):
     monkeypatch.setenv("PERFREPRO_CACHE", str(small_cache))
     for cached in (releases, pypi_index, files_on):
         cached.cache_clear()
+    yield served
+    served.server.shutdown()
+
+
+@pytest.fixture
+def github(monkeypatch):
+    served = GitHub()
+    monkeypatch.setenv("GITHUB_API_URL", served.url)
     yield served
     served.server.shutdown()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from perfrepro.judge import budget
 from perfrepro.judge.outcome import assessed
+from perfrepro.judge.outlook import round_line
 from perfrepro.judge.progress import Progress, Situation
 from perfrepro.judge.stopwatches.binding import settled
 from perfrepro.judge.stopwatches.claims import Findings
@@ -19,6 +20,7 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.measured import Measured
+from perfrepro.model.progress import ONGOING
 from perfrepro.model.sample import Round, Sample
 from perfrepro.record.casefiles import contents
 from perfrepro.record.journal import Journal, Stop
@@ -86,10 +88,7 @@ class _Attempt:
         cold = {cell.name for cell, metric in needs if budget.needs_cold(cell, metric, rounds)}
         order = [self.cells[name] for name in sorted({cell.name for cell, _ in needs})]
         random.Random(f"{self.block.name} {len(rounds)}").shuffle(order)
-        number = min(len(state.rows) for state in wanting) + 1
-        undecided = dict.fromkeys(s.claim.id for s in wanting if not s.claim.aside)
-        aim = f"undecided: {', '.join(undecided)}" if undecided else "for the matrix"
-        self.say(f"round {number}, {len(order)} cells; {aim}")
+        self.say(round_line(wanting, len(order), rounds))
         self.take(order, cold)
 
     def take(self, order: list[Cell], cold: Collection[str]) -> None:
@@ -159,7 +158,7 @@ def first_samples(
         found = {n: s for taken in attempt.earlier for n, s in taken.items() if _tells(s)}
         usable = (cell for cell in cells if not recorder.environments[cell.environment].failure)
         if missing := [cell for cell in usable if cell.name not in found]:
-            say(f"a first process of {', '.join(cell.name for cell in missing)}")
+            say(f"a first process of {', '.join(cell.name for cell in missing)}{ONGOING}")
             attempt.take(missing, [cell.name for cell in missing])
             found |= attempt.fresh[-1]
         attempt.situation = replace(situation, rounds=[found])
@@ -219,7 +218,7 @@ def measure_block(
 
     firsts, begun = first_samples(block, cells, environments, conditions, journal_file, say)
     findings = Findings(firsts, {name: _script(block, name) for name in block.workloads})
-    block = replace(block, claims=tuple(settled(block.claims, findings)))
+    block = replace(block, claims=tuple(settled(block.claims, findings, block.main_only)))
 
     def with_claims(measured: Measured) -> Measured:
         return replace(measured, claims=block.claims, stopwatches=findings.seconds())

@@ -9,20 +9,37 @@ from perfrepro.diagnose.bisection import bisect
 from perfrepro.model.judgement import Judgement
 
 
-def search(times, every=False):
-    """Over releases whose true times are known; None cannot be run."""
+def search(times, every=False, misjudged=(), undecided=()):
+    """Over releases whose true times are known; None cannot be run.
 
-    def compare(newer, older, factor):
+    In its first trial, a release in `misjudged` looks like the other end.
+    """
+
+    def compare(newer, older, factor, trial):
         slow, fast, threshold = times[int(newer)], times[int(older)], factor or 1.1
         about = ("c", "gap", "slower", "", "total", newer, older)
         if slow is None:
             return Judgement(*about, "failed", threshold, reason="it crashed")
+        if factor and not trial and int(newer) in (*misjudged, *undecided):
+            slow = times[0] * times[-1] / slow
         verdict = "reproduced" if slow / fast > threshold else "not-reproduced"
+        verdict = "inconclusive" if factor and int(newer) in undecided else verdict
         return Judgement(
             *about, verdict, threshold, slow / fast, slow / fast / 1.02, slow / fast * 1.02
         )
 
     return bisect([str(n) for n in range(len(times))], compare, every)
+
+
+@given(st.integers(2, 20), st.integers(2, 20), st.sets(st.integers(1, 40), max_size=3))
+def test_a_contradiction_leads_back_to_the_steps_that_were_misjudged(good, bad, misjudged):
+    found = search([1] * good + [4] * bad, misjudged=misjudged)
+    assert (found.last_good, found.first_bad) == (str(good - 1), str(good))
+
+
+def test_an_undecided_step_is_measured_beside_the_other_end():
+    found = search([1] * 3 + [4] * 30, undecided=range(1, 32))
+    assert (found.last_good, found.first_bad) == ("2", "3")
 
 
 @given(st.integers(1, 20), st.integers(1, 20), st.floats(1.2, 100), st.booleans())

@@ -5,12 +5,14 @@ import socket
 import sys
 from pathlib import Path
 
+from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from making import QUIET, claim, expanded, make_case, measure, perfrepro, sleeping, write
 
 from perfrepro.model.conditions import Conditions
-from perfrepro.report.markdown import escape, fenced, table
+from perfrepro.report import view
+from perfrepro.report.markdown import escape, fenced, render
 from perfrepro.report.write import write_report
 
 HOSTILE = "<img src=x> | [a](http://b) $\\frac{$ @someone `x`\n# heading"
@@ -18,7 +20,7 @@ HOSTILE = "<img src=x> | [a](http://b) $\\frac{$ @someone `x`\n# heading"
 
 @given(st.text())
 def test_any_text_stays_in_its_cell(text):
-    lines = table(("a", "b"), [(text + ".", "end")]).split("\n")
+    lines = render((view.table(("a", "b"), [(text + ".", "end")]),)).strip().split("\n")
     assert len(lines) == 3 and re.sub(r"\\.", "", lines[2]).count("|") == 3
     assert not re.search(r"[<>\[\]`*]", re.sub(r"\\.", "", escape(text)))
 
@@ -44,6 +46,9 @@ def test_a_report_holds_no_markup_formula_or_identity_from_outside():
         text = path.read_text()
         assert not any(raw in text for raw in ("<img", "[a](", "@someone", "\n# heading"))
         assert f"{Path.home()}/" not in text and f" {socket.gethostname()}" not in text
+    page = BeautifulSoup(Path("out/report.html").read_text(), "html.parser")
+    assert page.h1.text == HOSTILE and not page.select("script, link")
+    assert [one["src"][:15] for one in page.select("[src]")] == ["data:image/png;"] * 4
     assert "~/x" in Path("out/report.md").read_text()
     assert Path("out/samples.csv").read_text().splitlines()[1].startswith("1,'=cmd")
     assert Path("out/plots/cmd.ratios.png").exists()
@@ -56,7 +61,34 @@ def test_a_change_without_a_gap_is_not_presented_as_its_cause():
         Path("out"), [expanded(folder)], [measure(folder)], Conditions("cpu", "standard"), "run"
     )
     comment = Path("out/case/comment.md").read_text()
-    assert "the gap it should explain is reversed" in comment and "why holds" not in comment
+    assert "the gap it should explain is reversed" in comment
+    opening = comment.partition("<details>")[0]
+    assert opening.startswith("**The opposite holds** on a CPU") and "why" not in opening.lower()
+
+
+def test_a_comment_opens_with_plain_sentences_and_one_table():
+    variants = {"slow": sleeping(20), "fast": sleeping(1), "changed": sleeping(2)}
+    claims = [
+        claim("id-one", says="Sorting is slower than hashing"),
+        claim("id-two", "cause", says="Copying is the cause", gap="id-one", changed="changed"),
+        claim("id-three", "fix", says="A view makes it faster", gap="id-one", changed="changed"),
+        claim("id-four", says="Hashing is slower", slow="fast", fast="slow"),
+        claim("id-five", says="So it is on a GPU", device="cuda"),
+    ]
+    folder = make_case(variants, claims)
+    write_report(
+        Path("out"), [expanded(folder)], [measure(folder)], Conditions("cpu", "standard"), "run"
+    )
+    above = Path("out/case/comment.md").read_text().partition("<details>")[0]
+    opening, table = above.strip().split("\n\n")
+    assert re.fullmatch(
+        r"\*\*Confirmed\*\* on a CPU with Python 3: Sorting is [\d.]+ times slower than hashing\. "
+        r"Why: Copying is the cause \([\d.]+ times faster\)\. "
+        r"What helps: A view makes it [\d.]+ times faster\. "
+        r"Of 2 more claims, 1 is not confirmed and 1 is not tested\.",
+        opening,
+    )
+    assert len(table.splitlines()) == 5 and not re.search("id-|own-python|reproduced", above)
 
 
 def test_a_caveat_stands_wherever_its_verdict_does():

@@ -147,6 +147,7 @@ class _Expansion:
             threshold=section.factor or section.margin or DEFAULT_MARGIN,
             tolerance=section.tolerance or self.file.tolerance,
             reported=section.reported,
+            reported_on=section.reported_on,
             not_run=gap.not_run if gap else None,
             device=section.device or (gap.device if gap else None),
         )

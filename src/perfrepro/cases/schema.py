@@ -84,6 +84,7 @@ class ClaimSection(Section):
     tolerance: Positive | None = None
     environments: Environments | None = None
     device: Device | None = None
+    reported_on: Device | None = None
     reported: Text | None = None
 
 
@@ -138,4 +139,4 @@ KEYS: dict[Kind, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "fix": (("gap", "changed"), ("margin", "tolerance")),
     "growth": (("variant", "over", "sizes"), ("metric", "slope")),
 }
-GENERAL_KEYS = ("id", "kind", "says", "environments", "device", "reported")
+GENERAL_KEYS = ("id", "kind", "says", "environments", "device", "reported", "reported_on")

@@ -153,15 +153,18 @@ def _judging_options(command: ArgumentParser) -> None:
     )
 
 
-def _paste_options(command: ArgumentParser) -> None:
-    add = command.add_argument
-    add(
+def _as_of(command: ArgumentParser) -> None:
+    command.add_argument(
         "--as-of",
         type=_day,
         metavar="DATE",
         help="no later release counts; default: the issue's date",
     )
-    add(
+
+
+def _paste_options(command: ArgumentParser) -> None:
+    _as_of(command)
+    command.add_argument(
         "--from-source",
         action="store_true",
         help="allow packages without wheels, which runs their code",
@@ -251,6 +254,9 @@ def _diagnose(commands: Any) -> None:
         "diagnose train.py --python .venv/bin/python",
     )
     command.add_argument("script", metavar="SCRIPT", help=_SCRIPT)
+    command.add_argument(
+        "--workarounds", action="store_true", help="also try settings, and verify those that help"
+    )
     _where_options(command)
     _script_options(command)
 
@@ -260,15 +266,27 @@ def _bisect(commands: Any) -> None:
         commands,
         "bisect",
         "bisect:bisect",
-        "Find the release at which a script became slow. It writes a plot to DIR/reports/bisect.",
+        "Find the release or the commit at which a script became slow. It writes a plot to "
+        "DIR/reports/bisect.",
         "bisect loop.py --package jax --good 0.6.0 --bad 0.7.1",
+        "bisect bench.py --git --good v1.2 --bad HEAD --python .venv/bin/python",
     )
     add = command.add_argument
     add("script", metavar="SCRIPT", help=_SCRIPT)
-    add("--package", required=True, metavar="NAME", help="as PyPI names it")
-    add("--good", required=True, metavar="VERSION", help="a release on which it is fast")
+    among = command.add_mutually_exclusive_group(required=True).add_argument
+    among("--package", metavar="NAME", help="search its releases; as PyPI names it")
+    among("--git", action="store_true", help="search the commits of the repository that you are in")
+    add(
+        "--good", required=True, metavar="VERSION", help="a release or revision on which it is fast"
+    )
     add("--bad", required=True, metavar="VERSION", help="a later one on which it is slow")
-    add("--all", action="store_true", help="measure every release, as a slowdown can come and go")
+    add("--all", action="store_true", help="measure every one, as a slowdown can come and go")
+    add("--python", metavar="PATH", help="for --git: the interpreter; default: the active one")
+    add(
+        "--build",
+        metavar="COMMAND",
+        help="for --git: a shell command that builds a commit in place",
+    )
     add(
         "--with",
         action="append",
@@ -278,6 +296,31 @@ def _bisect(commands: Any) -> None:
     )
     _judging_options(command)
     _script_options(command)
+
+
+def _triage(commands: Any) -> None:
+    command = _command(
+        commands,
+        "triage",
+        "triage:triage",
+        "Settle an issue: is it real, why, since when, is it fixed, and what helps. It writes "
+        "DIR/comment.md after each step, and never posts.",
+        "triage https://github.com/jax-ml/jax/issues/31284 --out 31284",
+        "triage issue.md --out my-issue --yes --json",
+    )
+    add = command.add_argument
+    add("issue", metavar="FILE-or-URL", help="Markdown, a notebook, gh's JSON, or a GitHub issue")
+    add("--out", type=Path, required=True, metavar="DIR", help="for the case, locks and comment")
+    add("--yes", action="store_true", help="run the issue's code and packages without asking")
+    add(
+        "--budget",
+        type=_number(float, 0, 1e5),
+        default=30,
+        metavar="MINUTES",
+        help="for all steps together, with their downloads; default: 30",
+    )
+    _as_of(command)
+    _machine_options(command)
 
 
 def _new(commands: Any) -> None:
@@ -427,7 +470,7 @@ def parser() -> ArgumentParser:
         epilog=_STATUS,
     )
     commands = main.add_subparsers(metavar="COMMAND", required=True)
-    for add in (_compare, _new, _run, _diagnose, _bisect, _env, _hosts):
+    for add in (_triage, _compare, _new, _run, _diagnose, _bisect, _env, _hosts):
         add(commands)
     return main
 

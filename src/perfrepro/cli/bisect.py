@@ -4,27 +4,36 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from perfrepro.cli.options import criterion_from, options_from
-from perfrepro.cli.output import print_json, printable, say
+from perfrepro.cli.output import end_progress, print_json, say
+from perfrepro.errors import InputError
+from perfrepro.host.turns import between_turns
 from perfrepro.intake.command import read_command
-from perfrepro.investigate import bisect as bisecting
+from perfrepro.investigate.bisect import Question, bisect_commits, bisect_releases
 from perfrepro.stored import stamped
 
 
 def bisect(arguments: Namespace) -> int:
-    question = bisecting.Question(
-        read_command(arguments.script),
-        arguments.package,
-        arguments.good,
-        arguments.bad,
-        criterion_from(arguments),
-        tuple(arguments.also or ()),
-        arguments.all,
-    )
-    answer = bisecting.bisect(question, options_from(arguments), say)
-    if arguments.json:
-        result = asdict(answer.found)
-        print_json(result | {"claim": stamped(result["claim"]), "differences": answer.differences})
+    if arguments.git and arguments.also:
+        raise InputError("--with goes with --package; with --git, --python names the interpreter")
+    if arguments.package and (arguments.python or arguments.build):
+        raise InputError("--python and --build go with --git; each release gets its own lock")
+    command, criterion = read_command(arguments.script), criterion_from(arguments)
+    question = Question(command, arguments.good, arguments.bad, criterion, arguments.all)
+    options = options_from(arguments)
+    if arguments.git:
+        search, folder = bisect_commits(question, arguments.python, arguments.build, options, say)
     else:
-        print(printable("\n".join(answer.sentences)))
-        print(f"\nReport and plot: {answer.report_folder}")
-    return int(answer.found.claim.verdict in ("failed", "not-run"))
+        also = arguments.also or ()
+        search, folder = bisect_releases(question, arguments.package, also, options, say)
+    with between_turns():
+        from perfrepro.report import bisection, terminal
+
+        bisection.write_bisection(folder, search)
+    if arguments.json:
+        result = asdict(search.found)
+        print_json(result | {"claim": stamped(result["claim"]), "differences": search.differences})
+    else:
+        end_progress()
+        terminal.show(bisection.page(search))
+        print(f"Report and plot: {folder}")
+    return int(search.found.claim.verdict in ("failed", "not-run"))

@@ -6,7 +6,7 @@ from typing import Any
 
 from perfrepro.cli.diagnose import print_diagnosis
 from perfrepro.cli.options import criterion_from, options_from
-from perfrepro.cli.output import print_columns, print_json, printable, say
+from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
 from perfrepro.errors import InputError
 from perfrepro.host.gpu import choose_device
 from perfrepro.intake.command import Command, read_command
@@ -151,6 +151,7 @@ def _as_json(found: Comparison, claim: Claim) -> dict[str, Any]:
 
 def compare(arguments: Namespace) -> int:
     def announce(found: Comparison) -> None:
+        end_progress()
         for judged in map(found.judged, found.claims):
             if judged.outputs == "differ":
                 what = (
@@ -170,6 +171,7 @@ def compare(arguments: Namespace) -> int:
         claims = [_as_json(found, claim) for claim in found.claims]
         print_json(claims[0] if len(question.sides) == 2 else {"claims": claims})
     else:
+        end_progress()
         if found.measured.diagnoses:
             _print_explanation(found)
         print(f"\nReport, plots and a comment to paste: {found.report_folder}")

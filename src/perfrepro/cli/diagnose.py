@@ -1,14 +1,28 @@
 """`perfrepro diagnose`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from perfrepro.cli.options import options_from
-from perfrepro.cli.output import print_json, printable, say
+from perfrepro.cli.output import end_progress, print_json, printable, say
 from perfrepro.intake.command import read_command
 from perfrepro.investigate import diagnose as diagnosing
 from perfrepro.investigate.session import Where
 from perfrepro.model.finding import Diagnosis
+from perfrepro.model.workaround import Workaround
+from perfrepro.stored import stamped
+
+
+def workarounds_json(tried: Sequence[Workaround] | None) -> dict[str, Any]:
+    """Those that hold, and apart from them the rest."""
+    if tried is None:
+        return {"workarounds": None, "rejected": None}
+    every = [asdict(one) | {"claim": one.claim and stamped(asdict(one.claim))} for one in tried]
+    pairs = list(zip(tried, every, strict=True))
+    held = [{key: data[key] for key in ("change", "claim")} for one, data in pairs if one.holds]
+    return {"workarounds": held, "rejected": [data for one, data in pairs if not one.holds]}
 
 
 def print_diagnosis(diagnosis: Diagnosis) -> None:
@@ -29,10 +43,19 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
 
 def diagnose(arguments: Namespace) -> int:
     command, where = read_command(arguments.script), Where(arguments.python, arguments.env)
-    confirming = not arguments.no_confirm
-    diagnosis = diagnosing.diagnose(command, where, confirming, options_from(arguments), say)
+    confirming, searching = not arguments.no_confirm, arguments.workarounds
+    options = options_from(arguments)
+    diagnosis, tried = diagnosing.diagnose(command, where, confirming, searching, options, say)
     if arguments.json:
-        print_json(asdict(diagnosis))
-    else:
-        print_diagnosis(diagnosis)
+        print_json(asdict(diagnosis) | workarounds_json(tried if searching else None))
+        return 0
+    end_progress()
+    print_diagnosis(diagnosis)
+    if searching:
+        from perfrepro.report import terminal, view, workarounds
+
+        print()
+        terminal.show(
+            view.page(view.Paragraph(workarounds.sentence(tried)), workarounds.table(tried))
+        )
     return 0

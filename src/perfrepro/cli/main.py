@@ -16,13 +16,15 @@ def main(words: Sequence[str] | None = None) -> int:
     # Imported only now, so that `--help` need not wait for pandas and its kin.
     module, _, function = arguments.command.partition(":")
     command = getattr(importlib.import_module(f"perfrepro.cli.{module}"), function)
+    from perfrepro.cli.output import end_progress, say
+
     try:
         return int(command(arguments))
     except (InputError, BuildError, OSError) as error:
-        from perfrepro.cli.output import say
-
         say(f"perfrepro: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        print(f"perfrepro: {INTERRUPTED}", file=sys.stderr)
+        say(f"perfrepro: {INTERRUPTED}")
         return 130
+    finally:
+        end_progress()

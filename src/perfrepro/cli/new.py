@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from perfrepro.cli.output import print_columns, print_json, printable, say
+from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
 from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.errors import InputError
 from perfrepro.host.gpu import choose_device
@@ -49,6 +49,7 @@ def new(arguments: Namespace) -> int:
     if arguments.json:
         print_json({"folder": str(arguments.out), **asdict(written)})
         return 0
+    end_progress()
     _print_list("Claims:", () if written.todo else written.claims)
     if written.is_open and not written.todo:
         print("`run` will find the script's stopwatches, and write the claims to claims.yaml.")

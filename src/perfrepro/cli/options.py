@@ -15,7 +15,8 @@ def options_from(arguments: Namespace) -> Options:
         tuple(arguments.pass_variables or ()),
         arguments.busy_limit or Conditions.busy_limit,
     )
-    return Options(conditions, arguments.out, arguments.timeout, arguments.budget * 60)
+    timeout = getattr(arguments, "timeout", 0)  # a case has its own
+    return Options(conditions, arguments.out, timeout, arguments.budget * 60)
 
 
 def criterion_from(arguments: Namespace) -> Criterion:

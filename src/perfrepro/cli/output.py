@@ -1,17 +1,39 @@
 """Results go to standard output, progress to standard error."""
 
+import functools
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from perfrepro.report.printable import printable as printable
 from perfrepro.stored import stamped
+
+if TYPE_CHECKING:
+    from perfrepro.cli.progress import Display
+
+
+@functools.cache
+def _display() -> "Display":
+    from perfrepro.cli.progress import Display
+
+    return Display()
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    if sys.stderr.isatty():
+        _display().say(printable(text))
+    else:
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def end_progress() -> None:
+    """Before anything else is written to the terminal."""
+    if _display.cache_info().currsize:
+        _display().close()
 
 
 def print_json(value: dict[str, Any]) -> None:
+    end_progress()
     print(json.dumps(stamped(value), indent=1, allow_nan=False))
 
 
@@ -19,8 +41,3 @@ def print_columns(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def printable(text: str) -> str:
-    """A stranger's text must not drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)

@@ -6,11 +6,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 from perfrepro import bundle, stored
-from perfrepro.cli.output import print_columns, printable
+from perfrepro.cli.output import end_progress, say
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
 from perfrepro.lifetime import die_with_parent
@@ -37,25 +39,47 @@ def _profile(name: str) -> Path:
     raise InputError(f"{name}: is not a folder with a Snakemake profile")
 
 
+def _figure(one: Judgement) -> str:
+    if one.slope is not None:
+        return f"slope {one.slope:.2f}"
+    return f"{one.ratio:,.2f}x" if one.ratio else ""
+
+
 def print_verdicts(file: Path, as_json: bool) -> None:
     if as_json:
         print(file.read_text(), end="")
         return
-    rows = []
-    for claim in json.loads(file.read_bytes())["claims"]:
-        one: Judgement = stored.restore(Judgement, claim)
-        figure = f"{one.ratio:,.2f}x" if one.ratio else ""
-        figure = figure if one.slope is None else f"slope {one.slope:.2f}"
-        rows.append(
-            [one.case, one.id, one.environment, one.verdict, figure, printable(one.remarks)]
+    from perfrepro.report import terminal, view
+
+    found = json.loads(file.read_bytes())
+    judgements = [stored.restore(Judgement, claim) for claim in found["claims"]]
+    rows = [
+        (one.case, one.id, one.environment, one.verdict, _figure(one), one.remarks)
+        for one in judgements
+    ]
+    answers = found.get("answers", {}).items()
+    terminal.show(
+        view.page(
+            view.table(("Case", "Claim", "Environment", "Verdict", "Ratio", "Remarks"), rows),
+            *(view.paragraph(view.strong(f"{name}:"), f" {words}") for name, words in answers),
         )
-    print_columns(rows)
-    print(f"\nThe report: {file.with_name('report.md')}")
+    )
+    print(f"The report: {file.with_name('report.md')}, and report.html beside it")
+
+
+def _relay(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line.rstrip("\n"))
 
 
 def _snakemake(command: list[str]) -> int:
     tie = functools.partial(die_with_parent, os.getpid())
-    with subprocess.Popen(command, stdout=sys.stderr, preexec_fn=tie) as process:
+    output = subprocess.PIPE if sys.stderr.isatty() else sys.stderr
+    with subprocess.Popen(
+        command, stdout=output, stderr=subprocess.STDOUT, errors="replace", preexec_fn=tie
+    ) as process:
+        relay = threading.Thread(target=_relay, args=(process.stdout or (),), daemon=True)
+        relay.start()
         try:
             return process.wait()
         except KeyboardInterrupt:
@@ -64,6 +88,9 @@ def _snakemake(command: list[str]) -> int:
             if process.wait() != _INTERRUPTED:  # it may have cluster jobs to cancel
                 raise
             return _INTERRUPTED
+        finally:
+            relay.join()
+            end_progress()
 
 
 def run(arguments: Namespace) -> int:

@@ -1,65 +1,119 @@
-"""Finds the release at which a script became slow. It measures through the function it is given."""
+"""Finds the point of a history at which a script became slow, through the function it is given."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.judgement import Judgement
 
-# Judges "the first release is slower than the second": plainly, or by at least some factor.
-Compare = Callable[[str, str, float | None], Judgement]
-_UNUSABLE = ("failed", "not-run")
+# Judges "the first point is slower than the second": plainly, or by at least some factor. Calls
+# that differ in the last argument, the trial's number, share no samples.
+Compare = Callable[[str, str, float | None, int], Judgement]
+Range = tuple[str, str]
+_MOST_RETURNS = 3  # to steps that a verdict has contradicted
 
 
-def _try(found: Bisection, release: str, judged: Judgement) -> bool:
-    usable = judged.verdict not in _UNUSABLE and judged.ratio is not None
-    if usable:
-        found.against_good[release] = judged
-    else:
-        found.skipped[release] = judged.reason or judged.verdict
-    return usable
+def _is_usable(judged: Judgement) -> bool:
+    is_doubted = judged.verdict == "inconclusive" and judged.reason in judged.caveats
+    return (
+        judged.verdict not in ("failed", "not-run") and judged.ratio is not None and not is_doubted
+    )
 
 
-def _halve(found: Bisection, releases: Sequence[str], compare: Compare) -> list[tuple[str, str]]:
-    """Ever narrower ranges. A release is bad if it has more than half of the slowdown."""
-    halfway = math.sqrt(found.claim.ratio or 1)
-    left, ranges = list(releases), [(releases[0], releases[-1])]
-    while len(left) > 2:
-        middle = len(left) // 2
-        judged = compare(left[middle], releases[0], halfway)
-        if _try(found, left[middle], judged):
-            left = left[: middle + 1] if (judged.ratio or 1) > halfway else left[middle:]
-            ranges.append((left[0], left[-1]))
-        else:
-            del left[middle]
-    return ranges
+class _Search:
+    def __init__(self, found: Bisection, points: Sequence[str], compare: Compare) -> None:
+        self.found, self.points, self._compare = found, points, compare
+        self._halfway = math.sqrt(found.claim.ratio or 1)
+        self._is_slow = {points[0]: False, points[-1]: True}
+        self._trials: Counter[str] = Counter()
+        self._verdicts: dict[Range, Judgement] = {(points[0], points[-1]): found.claim}
+        self._taken = 0
+
+    def _against_good(self, point: str, factor: float | None) -> Judgement | None:
+        judged = self._compare(point, self.points[0], factor, self._trials[point])
+        if _is_usable(judged):
+            self.found.against_good[point] = judged
+            return judged
+        self.found.skipped[point] = judged.reason or judged.verdict
+        self.found.against_good.pop(point, None)
+        return None
+
+    def _place(self, point: str) -> None:
+        """A point is slow if it has more than half of the slowdown, on a log scale."""
+        self._is_slow.pop(point, None)
+        if judged := self._against_good(point, self._halfway):
+            is_slow = (judged.ratio or 1) > self._halfway
+            if judged.verdict == "inconclusive":
+                other = self._compare(self.points[-1], point, self._halfway, self._trials[point])
+                is_slow = {"reproduced": False, "not-reproduced": True}.get(other.verdict, is_slow)
+            self._is_slow[point] = is_slow
+        self._trials[point] += 1
+
+    def _narrowed(self, ranges: list[Range]) -> Range:
+        while True:
+            last = next(n for n, point in enumerate(self.points) if self._is_slow.get(point))
+            first = max(n for n, point in enumerate(self.points[:last]) if point in self._is_slow)
+            ranges.append((self.points[first], self.points[last]))
+            left = [one for one in self.points[first + 1 : last] if one not in self.found.skipped]
+            if not left:
+                return ranges[-1]
+            self._place(left[len(left) // 2])
+
+    def verdict(self, pair: Range, again: bool = False) -> Judgement:
+        """On samples that no step has used."""
+        if again or pair not in self._verdicts:
+            self._taken += 1
+            self._verdicts[pair] = self._compare(pair[1], pair[0], None, -self._taken)
+        return self._verdicts[pair]
+
+    def halve(self) -> list[Range]:
+        """Ever narrower ranges. If the last lacks the slowdown, its ends are measured again."""
+        ranges: list[Range] = []
+        pair = self._narrowed(ranges)
+        for _ in range(_MOST_RETURNS):
+            judged = self.verdict(pair)
+            if judged.verdict == "reproduced" and (judged.ratio or 1) >= self._halfway:
+                break
+            for point in (one for one in pair if one in self.points[1:-1]):
+                self._place(point)
+            before, pair = pair, self._narrowed(ranges)
+            if pair == before:  # the steps stand, so it is the verdict that is in doubt
+                self.verdict(pair, again=True)
+                break
+        place = self.points.index
+        return [
+            (a, b) for a, b in ranges if place(a) <= place(pair[0]) and place(pair[1]) <= place(b)
+        ]
+
+    def every(self) -> list[Range]:
+        """From the first point that is slower than the good one, back to each earlier one."""
+        for point in self.points[1:-1]:
+            self._against_good(point, None)
+        against = self.found.against_good
+        usable = [self.points[0], *(one for one in self.points if one in against)]
+        for index, point in enumerate(usable[1:], start=1):
+            if against[point].verdict == "reproduced":
+                return [(good, point) for good in usable[:index]]
+        return []
 
 
-def _every(found: Bisection, releases: Sequence[str], compare: Compare) -> list[tuple[str, str]]:
-    """From the first release that is slower than the good one, back to each earlier one."""
-    for release in releases[1:-1]:
-        _try(found, release, compare(release, releases[0], None))
-    usable = [releases[0], *(one for one in releases if one in found.against_good)]
-    for index, release in enumerate(usable[1:], start=1):
-        if found.against_good[release].verdict == "reproduced":
-            return [(good, release) for good in usable[:index]]
-    return []
-
-
-def bisect(releases: Sequence[str], compare: Compare, every: bool = False) -> Bisection:
-    """`releases` run from the good one to the bad one."""
-    ends = compare(releases[-1], releases[0], None)
-    found = Bisection(ends)
-    if not _try(found, releases[-1], ends):
+def bisect(
+    points: Sequence[str], compare: Compare, every: bool = False, ends: Judgement | None = None
+) -> Bisection:
+    """`points` run from the good one to the bad one. `ends` is the verdict on these, if known."""
+    ends = ends or compare(points[-1], points[0], None, 0)
+    if not _is_usable(ends):
         return Bisection(ends)
+    found = Bisection(ends, against_good={points[-1]: ends})
     if ends.verdict != "reproduced" and not every:
         return found
-    ranges = (_every if every else _halve)(found, releases, compare)
-    for good, bad in reversed(ranges):
-        judged = ends if (good, bad) == (releases[0], releases[-1]) else compare(bad, good, None)
+    search = _Search(found, points, compare)
+    for good, bad in reversed(search.every() if every else search.halve()):
+        judged = search.verdict((good, bad))
         if judged.verdict == "reproduced":
             found.claim, found.last_good, found.first_bad = judged, good, bad
-            found.between = list(releases[releases.index(good) + 1 : releases.index(bad)])
+            found.between = list(points[points.index(good) + 1 : points.index(bad)])
             break
     if found.first_bad and ends.verdict == "reproduced" and ends.ratio and found.claim.ratio:
         found.share = math.log(found.claim.ratio) / math.log(ends.ratio)

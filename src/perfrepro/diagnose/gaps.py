@@ -11,6 +11,7 @@ from perfrepro.host.machine import default_threads
 from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
+from perfrepro.model.progress import ONGOING
 from perfrepro.record.opening import open_recorder
 
 
@@ -36,7 +37,7 @@ def with_diagnoses(
             if file.exists():
                 seen = stored.load(Observation, file)
             else:
-                say(f"{name}: observing")
+                say(f"{name}: observing{ONGOING}")
                 seen = observe(recorder, limited(cell, measured.samples), default_threads())
                 if not (seen.failure or seen.disturbance):
                     stored.save(file, seen)

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from perfrepro import stored
@@ -103,7 +103,7 @@ def limited(cell: Cell, samples: Iterable[Sample]) -> Cell:
 
 
 def _run(
-    recorder: Recorder, cell: Cell, **options: str
+    recorder: Recorder, cell: Cell, **options: object
 ) -> tuple[object, Sample | None, str | None]:
     if failure := recorder.environments[cell.environment].failure:
         return None, None, f"{cell.environment} cannot be had here: {failure}"
@@ -117,7 +117,8 @@ def _run(
 
 
 def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
-    seen, sample, failure = _run(recorder, cell)
+    """Of a cell that reads a stopwatch, only the time under that."""
+    seen, sample, failure = _run(recorder, cell, span=cell.span and asdict(cell.span))
     if sample is None:
         return Observation(cores=cores, failure=failure)
     observation: Observation = stored.restore(Observation, seen)
@@ -130,5 +131,5 @@ def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
 def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | str:
     """Each operator's own seconds, or why there are none. The trace goes to `traces`."""
     traces.mkdir(parents=True, exist_ok=True)
-    seen, _, failure = _run(recorder, cell, traces=str(traces.absolute()))
+    seen, _, failure = _run(recorder, replace(cell, span=None), traces=str(traces.absolute()))
     return failure or dict(stored.restore(dict[str, float], seen))

@@ -10,6 +10,7 @@ from perfrepro.environments import cache, channel, index, sources
 from perfrepro.environments.locks import hashed_requirement, write_lock
 from perfrepro.files import locked
 from perfrepro.model.environment import Lock, Package
+from perfrepro.model.progress import ONGOING
 
 Say = Callable[[str], None]
 
@@ -64,8 +65,12 @@ def install(lock: Lock, say: Say) -> Path:
         download = cache.download_size([lock])
         say(cache.require_room(download) if download else "building from cached downloads")
         try:
+            layers = 1 + bool(lock.pypi)
+            say(f"layer 1 of {layers}: {len(lock.conda)} conda packages{ONGOING}")
             _install_conda(lock.conda, prefix)
             if lock.pypi:
+                size = cache.gigabytes(sum(package.size for package in lock.pypi))
+                say(f"layer 2 of 2: {len(lock.pypi)} packages from PyPI, {size}{ONGOING}")
                 _install_pypi(lock.pypi, prefix, building)
             cache.note_downloaded(lock)
             write_lock(prefix / cache.MARKER, lock)

@@ -18,6 +18,7 @@ from perfrepro.environments.locks import find_lock, first_use_file, write_lock
 from perfrepro.errors import BuildError, InputError
 from perfrepro.inputs.scripts import FRAMEWORKS
 from perfrepro.model.environment import Environment, GpuCheck, Lock, Spec, is_file_name, version_of
+from perfrepro.model.progress import ONGOING
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Provider:
         wish = Wish(versions, self.device, extras=extras, python=python, as_of=as_of, exact=True)
         note = cache.cache_folder() / "locks" / f"{stored.digest(wish)}.spec.json"
         if not note.exists():
-            self.say(f"{name}: locking")
+            self.say(f"{name}: locking{ONGOING}")
             found = closest(wish)
             if found.spec.as_of is None:
                 self.say(f"{name}: {found.differences[0]}")

@@ -17,16 +17,17 @@ from perfrepro.files import write_whole
 from perfrepro.host.privacy import scrub
 from perfrepro.inputs import scripts
 from perfrepro.intake.aging import last_day
+from perfrepro.intake.device import needs_gpu, was_on_gpu
 from perfrepro.intake.issue import Issue
 from perfrepro.intake.outline import BAD, GOOD, Outline, outline_of
 from perfrepro.intake.regression import Regression
 from perfrepro.intake.releases import Pair, pairs
 from perfrepro.model.comparison import SIDES
+from perfrepro.model.progress import ONGOING
 from perfrepro.model.stopwatch import unfilled
 from perfrepro.stored import FORMAT
 
 _STARTER = Path(__file__).parent / "starter"
-_ASKS_FOR_GPU = re.compile(r"""\.cuda\(\)|["']cuda(?::\d)?["']|devices\(["']gpu|["']/GPU:""")
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _lock(
     todo = []
     for name, wish in wishes.items():
         named = (" ".join(filter(None, pin)) for pin in wish.needed.items())
-        say(f"locking {', '.join(named) or 'Python'} for envs/{name}")
+        say(f"locking {', '.join(named) or 'Python'} for envs/{name}{ONGOING}")
         python = next((one.spec.python for one in found.values()), wish.python)
         try:
             found[name] = closest(replace(wish, python=python))
@@ -148,7 +149,7 @@ def _lock_releases(
     return locked, todo
 
 
-def _qualify(outline: Outline, title: str, differences: list[Difference]) -> None:
+def _qualify(outline: Outline, issue: Issue, differences: list[Difference]) -> None:
     """A claim must not read as if it were about a release that could not be had."""
     imported = {name for code in outline.files.values() for name in scripts.needed_packages(code)}
     is_about_numpy = imported.isdisjoint(scripts.FRAMEWORKS)
@@ -165,13 +166,14 @@ def _qualify(outline: Outline, title: str, differences: list[Difference]) -> Non
         for one in differences
         if "conda-forge's build" in one.reason and one.name in (*scripts.FRAMEWORKS, "numpy")
     ]
-    code = re.sub(r"(?m)#.*", "", "\n".join(outline.files.values()))
-    is_about_cpu = re.search(r"\bcpu", title, re.I) and not re.search(r"gpu|cuda", title, re.I)
+    code = "\n".join(outline.files.values())
     for claim in outline.claims:
         if others:
             claim["says"] += f" (with {'; '.join(others)})"
-        if _ASKS_FOR_GPU.search(code) and "is_available" not in code and not is_about_cpu:
+        if needs_gpu(issue, code):
             claim["device"] = "cuda"
+        elif was_on_gpu(issue, code):
+            claim["reported_on"] = "cuda"
 
 
 def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str], None]) -> Written:
@@ -189,7 +191,7 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
         locked, todo = _lock(wishes, say)
     outline.todo += todo
     differences = list(dict.fromkeys(d for one in locked.values() for d in one.differences))
-    _qualify(outline, issue.title, differences)
+    _qualify(outline, issue, differences)
     installed = {name for one in locked.values() for name in one.lock.versions}
     needed = {name for wish in wishes.values() for name in wish.needed}
     versions = {"python": paste.python, "cuda": paste.cuda}

@@ -16,7 +16,8 @@ from perfrepro.intake.markdown import Part, parts
 from perfrepro.intake.snippets import Snippet, snippets_of
 
 _HEADER_LINES = 12
-_MOST_COMMENTS = 30
+MOST_COMMENTS = 300
+_MOST_WITH_CODE = 30
 _MOST_PROSE = 40_000  # characters that are read for what they say
 _FORM_HEADING = re.compile(
     r"\W*(describe the (bug|issue)|(issue )?(description|type)|system information|bug|summary)\W*$",
@@ -48,7 +49,10 @@ class Issue:
 
     @cached_property
     def comments(self) -> list[list[Snippet]]:
-        return [snippets_of(reply) for reply in self.replies[:_MOST_COMMENTS]]
+        """Up to the last one whose code is tried."""
+        found = [snippets_of(reply) for reply in self.replies[:MOST_COMMENTS]]
+        with_code = [n for n, own in enumerate(found) if any(one.code for one in own)]
+        return found[: next(iter(with_code[_MOST_WITH_CODE:]), None)]
 
     @cached_property
     def prose(self) -> str:
@@ -153,7 +157,7 @@ def read_issue(path: Path) -> Issue:
             "`gh issue view N --json title,body,comments,url,createdAt`"
         )
     comments = data["comments"] if isinstance(data.get("comments"), list) else []
-    bodies = [one.get("body") for one in comments[:_MOST_COMMENTS] if isinstance(one, dict)]
+    bodies = [one.get("body") for one in comments[:MOST_COMMENTS] if isinstance(one, dict)]
     own, *replies = (
         list(parts(_plain(str(body or "")), place)) for body in (data["body"], *bodies)
     )

@@ -1,6 +1,8 @@
-"""Finds the release of a package at which a script became slow."""
+"""Finds the release of a package, or the commit, at which a script became slow."""
 
-from dataclasses import dataclass, replace
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -8,36 +10,25 @@ from packaging.version import InvalidVersion, Version
 from perfrepro.diagnose import bisection
 from perfrepro.environments.pastes import normal_name
 from perfrepro.environments.releases import PYTHONS, existing_first, regular, releases
-from perfrepro.environments.sources import Unreachable
-from perfrepro.errors import BuildError, InputError
-from perfrepro.host.privacy import scrub
-from perfrepro.host.turns import between_turns
+from perfrepro.errors import InputError
+from perfrepro.files import write_whole
 from perfrepro.intake.command import Command
-from perfrepro.investigate.session import Criterion, Options, Session
+from perfrepro.investigate.commits import SHORT, Commits
+from perfrepro.investigate.releases import Releases
+from perfrepro.investigate.repository import Repository
+from perfrepro.investigate.session import Criterion, Options, Session, Where
+from perfrepro.investigate.steps import History, Steps
 from perfrepro.measure import Say
-from perfrepro.model.bisection import Bisection
-from perfrepro.model.environment import Environment
-from perfrepro.model.judgement import Judgement
-from perfrepro.model.machine import Machine
+from perfrepro.model.bisection import Bisection, Search
 
 
 @dataclass(frozen=True)
 class Question:
     command: Command
-    package: str
     good: str
     bad: str
     criterion: Criterion
-    also: tuple[str, ...] = ()  # more requirements
-    every: bool = False  # measure all releases, in place of halving
-
-
-@dataclass(frozen=True)
-class Answer:
-    found: Bisection
-    differences: dict[str, list[str | None]]  # between the last two locks
-    sentences: list[str]
-    report_folder: Path
+    every: bool = False  # measure all points, in place of halving
 
 
 def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
@@ -63,71 +54,67 @@ def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
     return [str(one.version) for one in (first, *inner, last)], shared[0] if shared else None
 
 
-class _Steps:
-    def __init__(self, session: Session, question: Question, python: str | None) -> None:
-        self.session, self.question, self.python = session, question, python
-        self.command, self.package = question.command, question.package
-        self.environments: dict[str, Environment] = {}
-        self.journals = Path()
-        self.machine: Machine | None = None
-
-    def _environment(self, release: str) -> Environment:
-        name = f"{self.package}-{release}"
-        if name not in self.environments:
-            provider = self.session.provider
-            wanted = [f"{self.package}=={release}", *self.question.also]
-            try:
-                spec = provider.pinned(wanted, self.command.needed, self.python)
-                with between_turns():
-                    self.environments[name] = provider.built(replace(spec, name=name))
-            except Unreachable:
-                raise
-            except BuildError as error:
-                self.environments[name] = Environment(
-                    name, failure=scrub(" ".join(str(error).split()))
-                )
-        return self.environments[name]
-
-    def compare(self, newer: str, older: str, factor: float | None) -> Judgement:
-        cells = [
-            self.session.cell(self.command, "script", self._environment(r).name)
-            for r in (newer, older)
-        ]
-        says = f"{self.command.shown} is slower with {self.package} {newer} than with {older}"
-        claim = self.question.criterion.claim(self.session.name, says, *cells)
-        if factor:
-            claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
-        self.session.say(f"{self.package} {newer} against {older}")
-        measured = self.session.measure(claim, self.environments, self.journals)[1]
-        self.session.say_failures(measured)
-        self.machine = measured.machine
-        return measured.judgements[claim.name]
-
-    def differences(self, older: str | None, newer: str | None) -> dict[str, list[str | None]]:
-        if not (older and newer):
-            return {}
-        old, new = (
-            {"python": e.python, **e.packages} for e in map(self._environment, (older, newer))
-        )
-        names = sorted((old.keys() | new.keys()) - {self.package})
-        return {n: [old.get(n), new.get(n)] for n in names if old.get(n) != new.get(n)}
+def _steps(session: Session, question: Question, history: History, journals: Path) -> Steps:
+    cell = session.cell(question.command, "script", "")
+    claim = question.criterion.claim(session.name, "", cell, cell)
+    return Steps(session, history, claim, question.command.shown, journals)
 
 
-def bisect(question: Question, options: Options, say: Say) -> Answer:
-    package = normal_name(question.package)
-    if not package.replace("-", "").isalnum():
-        raise InputError(f'--package: "{question.package}" is not the name of a package')
-    versions, python = _range(package, question.good, question.bad)
+def bisect_releases(
+    question: Question, package: str, also: Sequence[str], options: Options, say: Say
+) -> tuple[Search, Path]:
+    """And the folder for its report. `also` are more requirements."""
+    name = normal_name(package)
+    if not name.replace("-", "").isalnum():
+        raise InputError(f'--package: "{package}" is not the name of a package')
+    versions, python = _range(name, question.good, question.bad)
     session = Session("bisect", options, say)
-    steps = _Steps(session, replace(question, package=package), python)
-    cell = session.cell(question.command, "script", package)
-    with session.journals(cell, question.criterion.figure, versions) as steps.journals:
+    history = Releases(session.provider, name, also, question.command.needed, python)
+    cell = session.cell(question.command, "script", name)
+    with session.journals(cell, question.criterion.figure, versions) as journals:
+        steps = _steps(session, question, history, journals)
         found = bisection.bisect(versions, steps.compare, question.every)
-    differences = steps.differences(found.last_good, found.first_bad)
+    differences = history.differences(found.last_good, found.first_bad)
+    names = {version: version for version in versions}
+    return Search(found, names, steps.machine, name, differences), session.report_folder
 
-    from perfrepro.report.releases import write_bisection
 
-    assert steps.machine  # the two ends are always compared
-    folder = session.report_folder
-    sentences = write_bisection(folder, package, versions, found, differences, steps.machine)
-    return Answer(found, differences, sentences, folder)
+def _into_merges(
+    repository: Repository, line: list[str], steps: Steps, every: bool
+) -> tuple[Bisection, list[str]]:
+    """A merge that brought the slowdown stands only if its branch does not show it."""
+    found = bisection.bisect(line, steps.compare, every)
+    good, bad = found.last_good, found.first_bad
+    if good and bad and not found.between and (branch := repository.merged(good, bad)):
+        inner, commits = _into_merges(repository, branch, steps, every)
+        if inner.first_bad and (inner.claim.ratio or 1) ** 2 > (found.claim.ratio or 1):
+            return inner, commits
+    return found, line
+
+
+def bisect_commits(
+    question: Question, python: str | None, build: str | None, options: Options, say: Say
+) -> tuple[Search, Path]:
+    """And the folder for its report."""
+    command = question.command
+    repository = Repository(Path.cwd(), command.script.absolute().parent)
+    line = repository.line(
+        repository.commit(question.good, "--good"), repository.commit(question.bad, "--bad")
+    )
+    session = Session("bisect", options, say)
+    for folder in (session.results_folder, session.report_folder):
+        if not (folder / ".gitignore").exists():
+            write_whole(folder / ".gitignore", "*\n")
+    environment = session.environment(Where(python), command.needed)
+    cell = session.cell(command, "script", environment.name)
+    with session.journals(cell, question.criterion.figure, line, build) as journals:
+        trees = (journals / "trees").resolve()
+        trees.mkdir(parents=True, exist_ok=True)
+        steps = _steps(
+            session, question, Commits(repository, environment, trees, build, cell, say), journals
+        )
+        found, line = _into_merges(repository, line, steps, question.every)
+        shutil.rmtree(trees)
+    subjects = {c: repository.subject(c) for c in (found.last_good, found.first_bad) if c}
+    names = {commit: commit[:SHORT] for commit in line}
+    return Search(found, names, steps.machine, subjects=subjects), session.report_folder

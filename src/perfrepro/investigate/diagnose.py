@@ -8,14 +8,17 @@ from perfrepro.diagnose import causes, confirm
 from perfrepro.diagnose.observation import limited, observe
 from perfrepro.errors import BuildError
 from perfrepro.host.machine import default_threads
-from perfrepro.intake.command import Command, block_of
-from perfrepro.investigate.session import Options, Session, Where
+from perfrepro.intake.command import Command
+from perfrepro.investigate.session import Criterion, Options, Session, Where
+from perfrepro.investigate.workarounds import Trials
 from perfrepro.measure import Say
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.progress import ONGOING
 from perfrepro.model.sample import Sample
+from perfrepro.model.workaround import Workaround
 from perfrepro.record.opening import open_recorder
 
 
@@ -31,9 +34,11 @@ def diagnosis_of(
         session.say(f"measuring {claim.says}")
         return session.measure(claim, environments, journals)[1].judgements[claim.name]
 
-    block = block_of([Claim(session.name, "observe", "slower", "", "total", cell, cell)], 0)
-    session.say(f"{cell.name}: observing")
-    with open_recorder(block, environments, session.options.conditions) as recorder:
+    block = session.block([Claim(session.name, "observe", "slower", "", "total", cell, cell)])
+    session.say(f"{cell.name}: observing{ONGOING}")
+    with open_recorder(
+        block, {cell.environment: environments[cell.environment]}, session.options.conditions
+    ) as recorder:
         seen = observe(recorder, limited(cell, samples), default_threads())
     if not confirming:
         return causes.diagnose(seen)
@@ -41,15 +46,22 @@ def diagnosis_of(
 
 
 def diagnose(
-    command: Command, where: Where, confirming: bool, options: Options, say: Say
-) -> Diagnosis:
+    command: Command, where: Where, confirming: bool, searching: bool, options: Options, say: Say
+) -> tuple[Diagnosis, list[Workaround]]:
+    """With `searching`, also the workarounds that were tried."""
     session = Session("diagnose", options, say)
     environment = session.environment(where, command.needed)
     cell = session.cell(command, "script", environment.name)
     with session.journals(cell) as journals:
-        found = diagnosis_of(session, cell, {environment.name: environment}, journals, confirming)
+        built, tried = {environment.name: environment}, []
+        found = diagnosis_of(session, cell, built, journals, confirming)
+        if searching and not found.failure:
+            trials = Trials(
+                session, Criterion().claim(session.name, "", cell, cell), built, journals
+            )
+            tried = list(trials.search([finding.cause for finding in found.findings]))
     if found.failure:
         raise BuildError(f"{command.script} failed: {found.failure}")
     folder = command.script.parent
     findings = (replace(f, file=f.file and str(folder / f.file)) for f in found.findings)
-    return replace(found, findings=tuple(findings))
+    return replace(found, findings=tuple(findings)), tried

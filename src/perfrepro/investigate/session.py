@@ -1,4 +1,4 @@
-"""What `compare`, `diagnose` and `bisect` share: they measure scripts, and start no Snakemake."""
+"""What the investigations share: they measure scripts, and start no Snakemake."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -13,7 +13,7 @@ from perfrepro.host.gpu import find_gpu
 from perfrepro.host.turns import between_turns
 from perfrepro.intake.command import Command, block_of
 from perfrepro.measure import Say, first_samples, measure_block
-from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim
+from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim, slug
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
@@ -60,8 +60,9 @@ class Criterion:
 
 
 class Session:
-    def __init__(self, name: str, options: Options, say: Say) -> None:
-        self.name, self.options, self.say = name, options, say
+    def __init__(self, name: str, options: Options, say: Say, case: Block | None = None) -> None:
+        """With a block of a `case`, the scripts are that case's, and run as its samples do."""
+        self.name, self.options, self.say, self._case = name, options, say, case
         device = options.conditions.device
         gpu = find_gpu() if device == "cuda" else None
         self.provider = Provider(device, say, gpu.require if gpu else None)
@@ -83,6 +84,13 @@ class Session:
     def cell(self, command: Command, variant: str, environment: str) -> Cell:
         return command.cell(variant, environment, self.options.timeout)
 
+    def block(self, claims: Sequence[Claim]) -> Block:
+        budget = self.options.budget * len(claims)
+        if self._case is None:
+            return block_of(claims, budget)
+        name = slug(claims[0].name)
+        return replace(self._case, name=name, claims=tuple(claims), budget=budget, main_only=True)
+
     def journals(self, *identity: object) -> AbstractContextManager[Path]:
         return resumable(self.results_folder / stored.digest(identity))
 
@@ -98,10 +106,7 @@ class Session:
         journals: Path,
         firsts: Round | None = None,
     ) -> tuple[Block, Measured]:
-        block, conditions = (
-            block_of(claims, self.options.budget * len(claims)),
-            self.options.conditions,
-        )
+        block, conditions = self.block(claims), self.options.conditions
         used = {name: environments[name] for name in block.environments}
         journal = journals / f"{block.name}.jsonl"
         return block, measure_block(block, used, conditions, journal, self.say, firsts=firsts)
@@ -110,10 +115,9 @@ class Session:
         self, cells: Sequence[Cell], environments: dict[str, Environment], journals: Path
     ) -> Round:
         claims = [Claim(self.name, cell.name, "cell", "", "total", cell) for cell in cells]
-        block, conditions = block_of(claims, self.options.budget), self.options.conditions
-        return first_samples(
-            block, cells, environments, conditions, journals / "first.jsonl", self.say
-        )[0]
+        block, conditions = self.block(claims), self.options.conditions
+        used = {name: environments[name] for name in block.environments}
+        return first_samples(block, cells, used, conditions, journals / "first.jsonl", self.say)[0]
 
     def say_failures(self, measured: Measured) -> None:
         for environment in measured.environments.values():

@@ -18,7 +18,7 @@ def needs_cold(cell: Cell, metric: str, rounds: Sequence[Round]) -> bool:
     return metric != "steady"
 
 
-def _cost(cell: Cell, metric: str, rounds: Sequence[Round]) -> float:
+def cost(cell: Cell, metric: str, rounds: Sequence[Round]) -> float:
     samples = [taken[cell.name] for taken in rounds if cell.name in taken]
     cold = needs_cold(cell, metric, rounds)
     alike = [sample for sample in samples if sample.cold == cold] or samples
@@ -34,7 +34,7 @@ def unaffordable(
 
     def costs(state: Progress) -> dict[str, float]:
         left = next_look(len(state.rows)) - len(state.rows)
-        return {c.name: left * _cost(c, state.claim.metric, rounds) for c in state.needs}
+        return {c.name: left * cost(c, state.claim.metric, rounds) for c in state.needs}
 
     planned: dict[str, float] = {}
     dropped = []

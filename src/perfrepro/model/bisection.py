@@ -1,8 +1,9 @@
-"""Where a search through releases ended."""
+"""Where a search through releases or commits ended."""
 
 from dataclasses import dataclass, field
 
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.machine import Machine
 
 
 @dataclass
@@ -15,3 +16,15 @@ class Bisection:
     between: list[str] = field(default_factory=list)  # releases within the answer's range
     spread: bool = False
     share: float | None = None  # of the whole slowdown, on a log scale
+
+
+@dataclass(frozen=True)
+class Search:
+    """A bisection, with what its report needs."""
+
+    found: Bisection
+    names: dict[str, str]  # of all its points in order, for people
+    machine: Machine | None
+    package: str | None = None  # none where the points are commits
+    differences: dict[str, list[str | None]] = field(default_factory=dict)  # of the last two locks
+    subjects: dict[str, str] = field(default_factory=dict)  # of the last two commits

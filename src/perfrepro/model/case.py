@@ -39,6 +39,8 @@ class Cell:
     stopwatch: str | None = None  # the name of the one that it reads
     span: Span | None = None  # the same, once a process has shown which that is
     instead: str | None = None  # code that takes the place of that stopwatch's
+    prelude: str | None = None  # code that runs as if it were the script's first line
+    directory: str | None = None  # where a loose script runs, if not in the working directory
 
     @property
     def label(self) -> str:
@@ -62,7 +64,8 @@ class Cell:
         path, watch = PurePath(self.workload), self.watch
         folder = "" if path.is_absolute() else str(path.parent).strip(".")
         more = (folder, self.arguments, self.variables, self.device, self.instead, watch.wait)
-        words = (self.module or path.stem, digest(more)[:4] * any(more), watch.purpose)
+        mark = digest(more, *filter(None, [self.prelude]))[:4] * any((*more, self.prelude))
+        words = (self.module or path.stem, mark, watch.purpose)
         name = ".".join(filter(None, words))
         return replace(self, variant=name, stopwatch=None, span=None, unchecked=None)
 
@@ -90,6 +93,7 @@ class Claim:
     reported: str | None = None
     not_run: str | None = None
     device: str | None = None  # the one that it is about
+    reported_on: str | None = None  # the device on which it was seen; it may hold on others too
     aside: bool = False
     said: Said | None = None  # set while the first process has yet to show what it compares
     of_compiling: bool = False  # so a stopwatch is not at fault for timing that
@@ -124,6 +128,7 @@ class Block:
     budget: float  # seconds
     shared_cache: bool = False  # warm samples in one environment use one compile cache
     interleave: bool = False  # on a CPU, the calls of a round's samples alternate
+    main_only: bool = False  # of the claims that an open one gives, only the first is judged
     # As plain Python, the files that Python cannot run as they are: notebooks, and UTF-16.
     sources: dict[str, str] = field(default_factory=dict)
 

@@ -1,5 +1,7 @@
 """One fresh process measuring one cell."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -80,3 +82,8 @@ class Sample:
 
 
 Round = dict[str, Sample]  # by cell
+
+
+def packages_in(samples: Iterable[Sample]) -> set[str]:
+    """The names of the libraries and files that they loaded."""
+    return {os.path.basename(path) for sample in samples for path in sample.code or ()}

@@ -23,7 +23,7 @@ class Script:
         sys.argv = [os.path.relpath(path) if below else path, *request["arguments"]]
         self._module = ModuleType("__main__")
         self._stop: SystemExit | None = None
-        self._apart = apart
+        self._apart, self._prelude = apart, request["prelude"]
         if self._name:
             self._find = vars(importlib.import_module("runpy"))["_get_module_details"]
             return
@@ -44,6 +44,8 @@ class Script:
             )
 
     def __call__(self) -> None:
+        if self._prelude:
+            exec(self._prelude, {})
         if self._name:
             self._load_module()
         sys.modules["__main__"] = self._module

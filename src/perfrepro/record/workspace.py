@@ -36,7 +36,9 @@ class Workspace:
 
     def folder(self, cell: Cell) -> Path:
         """Apart from other cells', so that none reads the data that another has written."""
-        return self._scratch / f"case-{digest(cell.name)[:12]}" if self._case else Path.cwd()
+        if self._case:
+            return self._scratch / f"case-{digest(cell.name)[:12]}"
+        return Path(cell.directory) if cell.directory else Path.cwd()
 
     def file(self, cell: Cell) -> Path:
         """A notebook, or a script in an encoding that Python refuses, runs from a plain copy."""

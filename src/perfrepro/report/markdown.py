@@ -1,60 +1,58 @@
-"""Keeps users' text as text in Markdown, and fills the templates."""
+"""A page as Markdown, in which users' text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any
 
-import jinja2
+from perfrepro.report import view
 
 
-class Markup(str):
-    """Markdown of our own, which is not escaped."""
+def _printable(text: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", text)
 
 
-def escape(value: Any) -> Markup:
-    if isinstance(value, Markup):
-        return value
-    text = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", "" if value is None else str(value)).split())
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+def escape(text: str) -> str:
+    text = _printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|^[#+=-](?!\w)", r"\\\g<0>", text)
     # Posted as it is, @name would notify someone and #12 would link to an issue.
-    return Markup(re.sub(r"(?<![\w\]])@(?=\w)|#(?=\d)", "\\g<0>\u2060", text))
+    return re.sub(r"(?<![\w\]])@(?=\w)|#(?=\d)", "\\g<0>\u2060", text)
 
 
-def bold(value: Any) -> Markup:
-    return Markup(f"**{escape(value)}**")
-
-
-def link(url: str) -> Markup:
-    plain = re.fullmatch(r"https?://[\w.~:/?#@!&+,;=%-]+", url)
-    return Markup(f"<{url}>") if plain else escape(url)
-
-
-def fenced(text: str) -> Markup:
+def fenced(text: str) -> str:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return Markup(f"{fence}text\n{text}\n{fence}")
+    return f"{fence}text\n{text}\n{fence}"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Markup:
-    """Columns that are empty in every row are left out."""
-    body = [[escape(value) for value in row] for row in rows]
-    kept = [index for index in range(len(header)) if any(row[index] for row in body)]
-    lines = [[escape(name) for name in header], [Markup("---")] * len(header), *body]
-    return Markup("\n".join(f"| {' | '.join(line[i] for i in kept)} |" for line in lines))
+def _span(span: view.Span) -> str:
+    if span.target == span.text:
+        return f"<{span.target}>"
+    if span.target:
+        return f"[{escape(span.text)}]({span.target})"
+    if span.style == "code" and not re.search(r"[`|]", span.text):
+        return f"`{_printable(span.text)}`"
+    return f"**{escape(span.text.strip())}**" if span.style == "strong" else escape(span.text)
 
 
-_templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-    finalize=escape,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-)
-_templates.filters.update(link=link, fenced=fenced, verbatim=Markup)
+def _text(text: view.Text) -> str:
+    return "".join(map(_span, text)).strip()
 
 
-def render(template: str, **values: Any) -> str:
-    text = _templates.get_template(template).render(**values)
-    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+def _part(part: view.Part) -> str:
+    match part:
+        case view.Heading(level, text):
+            return f"{'#' * level} {escape(text)}"
+        case view.Paragraph(spans):
+            return _text(spans)
+        case view.Bullets(items):
+            return "\n".join(f"- {_text(item)}" for item in items)
+        case view.Table(header, rows):
+            lines = [map(escape, header), ["---"] * len(header), *(map(_text, r) for r in rows)]
+            return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        case view.Code(text):
+            return fenced(text)
+        case view.Picture(about, path):
+            return f"![{escape(about)}]({path})"
+        case view.Fold(summary, parts):
+            return f"<details><summary>{escape(summary)}</summary>\n\n{render(parts)}\n</details>"
+
+
+def render(page: view.Page) -> str:
+    return "\n\n".join(map(_part, page)) + "\n"

@@ -12,9 +12,9 @@ from perfrepro.judge.readings import reading, serves
 from perfrepro.model.case import Entry
 from perfrepro.model.sample import Sample
 from perfrepro.report import phrases
-from perfrepro.report.markdown import Markup, bold, table
 from perfrepro.report.results import CaseResult
 from perfrepro.report.samples import inert
+from perfrepro.report.view import Table, strong, table
 
 COLUMNS = (
     *("case", "variant", "environment", "python", "cuda", "metric"),
@@ -124,7 +124,7 @@ def _main_claim(case: CaseResult, column: str) -> str:
     return ""
 
 
-def as_table(case: CaseResult, smoke: bool) -> Markup:
+def as_table(case: CaseResult, smoke: bool) -> Table | None:
     cells = frame(case, smoke)
     texts = []
     for row in cells.itertuples():
@@ -133,9 +133,9 @@ def as_table(case: CaseResult, smoke: bool) -> Markup:
         texts.append(f"{time} ({more}){apart}" if time else f"empty: {more}")
     wide = pivoted(cells, texts).fillna(f"empty: {UNUSED}")
     metrics = dict(zip(cells.variant, cells.metric, strict=True))
-    rows = [[name, metrics[str(name)], *row] for name, row in wide.iterrows()]
+    rows: list[list[object]] = [[name, metrics[str(name)], *row] for name, row in wide.iterrows()]
     claim, columns = case.headline.claim, list(wide.columns)
     if any(ratios := [_main_claim(case, column) for column in columns]):
-        name = bold(" / ".join(cell.label for cell in claim.sides))
+        name = strong(" / ".join(cell.label for cell in claim.sides))
         rows.append([name, claim.metric, *(one or "empty: no common rounds" for one in ratios)])
     return table(("Variant", "Metric", *(phrases.environment(c, case) for c in columns)), rows)

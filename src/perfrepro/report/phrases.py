@@ -1,19 +1,18 @@
 """Figures and verdicts in words, as plain text."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from perfrepro.model.case import Claim, window
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
+from perfrepro.model.measured import Measured
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.report.results import CaseResult, ClaimResult
 
 _WORTH_A_WORD = 0.01  # seconds
 _UNITS = ((1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns"))
-_DECIDED = ("reproduced", "not-reproduced", "reversed")
 
 
 def number(value: float) -> str:
@@ -114,15 +113,14 @@ def call_numbers(indices: Sequence[int]) -> str:
     return ", ".join(str(index + 1) for index in indices[:6]) + (", …" if indices[6:] else "")
 
 
-def tally(results: Iterable[ClaimResult]) -> str:
-    counts = Counter(result.judged.verdict for result in results)
-    return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-
-
 def machine(one: Machine) -> str:
     gpu = f"{one.gpu} (driver {one.driver}), " if one.gpu else ""
     threads = f"{one.threads} thread{'s' * (one.threads != 1)}"
     return f"{gpu}{one.cpu}, {threads}, {one.memory_gb} GB, {one.system}"
+
+
+def machines(blocks: Iterable[Measured]) -> list[str]:
+    return sorted({machine(block.machine) for block in blocks})
 
 
 def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
@@ -158,46 +156,3 @@ def without_gap(result: ClaimResult, case: CaseResult) -> str | None:
     if gap and result.judged.verdict == "reproduced" and gap.judged.verdict != "reproduced":
         return f"the change is faster, but the gap it should explain is {gap.judged.verdict}"
     return None
-
-
-def _proposals(case: CaseResult, kind: str, plural: str) -> str | None:
-    verdicts: dict[str, set[str]] = {}
-    for result in case.claims:
-        if result.claim.kind == kind and result.judged.verdict in _DECIDED:
-            seen = "faster" if without_gap(result, case) else result.judged.verdict
-            verdicts.setdefault(result.claim.id, set()).add(seen)
-    groups = {
-        ("holds", "hold"): [name for name, seen in verdicts.items() if seen == {"reproduced"}],
-        ("is faster without a gap to explain", "are faster without a gap to explain"): [
-            name for name, seen in verdicts.items() if seen == {"faster"}
-        ],
-        ("does not hold", "do not hold"): [
-            name for name, seen in verdicts.items() if not seen & {"reproduced", "faster"}
-        ],
-    }
-    parts = [f"{listing(names)} {verb[len(names) > 1]}" for verb, names in groups.items() if names]
-    return f"of the {plural}, {' while '.join(parts)}" if parts else None
-
-
-def summary(case: CaseResult) -> str:
-    """One sentence, made from the verdicts."""
-    head = case.headline
-    alike = [result.judged for result in case.claims if result.claim.id == head.claim.id]
-    outcomes = list(dict.fromkeys(judged.verdict for judged in alike))
-    if len(outcomes) > 1:
-        outcome = listing(
-            f"{judged.verdict} in {environment(judged.environment, case)}" for judged in alike
-        )
-    else:
-        figures = [figure for judged in alike if (figure := estimate(judged))]
-        detail = listing(figures) if figures else head.judged.reason
-        doubted = all(judged.reason in judged.caveats for judged in alike)
-        outcome = outcomes[0] + (f" ({detail})" if detail and not doubted else "")
-    doubt = ", with a caveat below" * any(j.caveats[j.stopwatch_at_fault :] for j in alike)
-    inner = head.claim.says.replace("“", "\u2018").replace("”", "\u2019")
-    parts = [f"“{inner}” is {outcome}{doubt}"]
-    parts += filter(None, (_proposals(case, "cause", "causes"), _proposals(case, "fix", "fixes")))
-    if len(case.claims) > 1:
-        parts.append(f"in all, {tally(case.claims)}")
-    fault = f"{head.judged.caveats[0]} " if head.judged.stopwatch_at_fault else ""
-    return fault + "; ".join(parts) + "."

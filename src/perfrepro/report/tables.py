@@ -2,18 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping
 from statistics import median
 
 from perfrepro.judge.stopwatches.processes import purpose
-from perfrepro.model.case import slug
+from perfrepro.model.finding import Diagnosis
 from perfrepro.report import phrases
-from perfrepro.report.markdown import Markup, bold, escape, table
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
+from perfrepro.report.view import Code, Table, Text, code, strong, table, text
 
 _FRAMEWORKS = ("torch", "torchvision", "jax", "keras", "tensorflow", "tensorflow-cpu")
 _MOST_STOPWATCHES = 30
-_RATIO = "Ratio (99% interval)"
+RATIO = "Ratio (99% interval)"
 _COUNTERS = {
     "compiles": "Compiles",
     "recompiles": "Recompiles",
@@ -22,58 +22,43 @@ _COUNTERS = {
 }
 
 
-def _verdict(result: ClaimResult, case: CaseResult) -> Markup:
+def _verdict(result: ClaimResult, case: CaseResult) -> Text:
     judged = result.judged
     remarks = [phrases.without_gap(result, case)]
     if judged.outputs == "differ" and judged.kind not in ("fix", "cause"):
         remarks.append("the two sides' outputs differ")
     remark = "; ".join(filter(None, [*phrases.remarks(judged), *remarks])).replace(".; ", ". ")
-    return Markup(bold(judged.verdict) + (f": {escape(remark)}" if remark else ""))
+    return text(strong(judged.verdict), remark and f": {remark}")
 
 
-def overview(cases: Sequence[CaseResult]) -> Markup:
-    """A main claim gets a row for each environment, if these disagree."""
-    rows = []
-    for case in cases:
-        head, name = case.headline, case.case.name
-        alike = [result for result in case.claims if result.claim.id == head.claim.id]
-        agree = len({result.judged.verdict for result in alike}) == 1
-        for result in [head] if agree else alike:
-            rows.append(
-                (
-                    Markup(f"[{escape(name)}](#{slug(name).lower()})"),
-                    head.claim.says + ("" if agree else f" ({phrases.where(result, case)})"),
-                    _verdict(result, case),
-                    phrases.with_interval(result.judged),
-                    phrases.reported(head.claim.reported),
-                    phrases.tally(case.claims) if result is head else "",
-                )
-            )
-    header = ("Case", "Main claim", "Verdict", _RATIO, "The reporter saw", "All its claims")
-    return table(header, rows)
-
-
-def verdicts(case: CaseResult) -> Markup:
-    """A claim that cannot run here takes one row for all its environments, at the end."""
-    rows, skipped = [], {}
+def verdicts(case: CaseResult) -> Table | None:
+    """A claim is stated once. One that cannot run here has one row, at the end."""
+    rows, skipped, stated = [], {}, set()
     for result in case.claims:
         claim, judged = result.claim, result.judged
+        is_new = claim.not_run or claim.id not in stated
+        stated.add(claim.id)
         row = [
-            Markup(f"`{claim.id}` {escape(claim.says)}"),
+            text(code(claim.id), f" {claim.says}" if is_new else None),
             _verdict(result, case),
             phrases.with_interval(judged),
-            phrases.reported(claim.reported),
+            phrases.reported(claim.reported) if is_new else "",
             "" if claim.not_run else phrases.where(result, case),
         ]
         if claim.not_run:
             skipped[claim.id] = row
         else:
             rows.append(row)
-    header = ("Claim", "Verdict", _RATIO, "The reporter saw", "Environment")
+    header = ("Claim", "Verdict", RATIO, "The reporter saw", "Environment")
     return table(header, [*rows, *skipped.values()])
 
 
-def evidence(case: CaseResult) -> Markup:
+def _lacks_gap(result: ClaimResult, case: CaseResult) -> bool:
+    gap = case.gap_of(result)
+    return bool(gap and gap.judged.verdict != "reproduced")
+
+
+def evidence(case: CaseResult) -> Table | None:
     def row(result: ClaimResult) -> list[object]:
         claim, judged = result.claim, result.judged
         compared = " / ".join(cell.label for cell in claim.sides)
@@ -83,7 +68,7 @@ def evidence(case: CaseResult) -> Markup:
         )
         return [
             claim.name,
-            claim.kind,
+            "change" if _lacks_gap(result, case) else claim.kind,
             compared,
             claim.metric,
             " / ".join(filter(None, times)),
@@ -109,9 +94,9 @@ def evidence(case: CaseResult) -> Markup:
     )
 
 
-def findings(case: CaseResult) -> Markup:
+def findings(diagnoses: Mapping[str, Diagnosis]) -> Table | None:
     rows: list[list[object]] = []
-    for name, diagnosis in case.diagnoses.items():
+    for name, diagnosis in diagnoses.items():
         for one in diagnosis.findings:
             certainty = "confirmed" if one.confirmed else "suspected"
             where = f"{one.file}:{one.line}" if one.file else ""
@@ -130,26 +115,26 @@ def findings(case: CaseResult) -> Markup:
         )
         if not (diagnosis.findings or diagnosis.failure):
             rows.append([name, "no finding", *[""] * 4])
-        rows += [[name, "not observed", "", "", text, ""] for text in blind]
+        rows += [[name, "not observed", "", "", words, ""] for words in blind]
     return table(("Cell", "Cause", "Share", "Where", "Evidence", "Remedy"), rows)
 
 
-def operators(case: CaseResult) -> Markup | None:
+def operators(case: CaseResult) -> Table | None:
     found = [one for block in case.blocks for one in block.operators]
     rows = [
         (one.name[:80], phrases.duration(one.slow), phrases.duration(one.fast)) for one in found
     ]
-    return table(("Operator", "Slow side", "Fast side"), rows) if rows else None
+    return table(("Operator", "Slow side", "Fast side"), rows)
 
 
-def stopwatches(case: CaseResult) -> Markup | None:
+def stopwatches(case: CaseResult) -> Table | None:
     every = {cell: own for block in case.blocks for cell, own in block.stopwatches.items()}
     rows = [
         (cell, name, phrases.duration(seconds))
         for cell, own in every.items()
         for name, seconds in list(own.items())[:_MOST_STOPWATCHES]
     ]
-    return table(("Process", "Stopwatch", "Time"), rows) if rows else None
+    return table(("Process", "Stopwatch", "Time"), rows)
 
 
 def _time(result: CellResult) -> str:
@@ -161,19 +146,20 @@ def _time(result: CellResult) -> str:
     return f"{phrases.duration(result.seconds('first-call'))} ({what})"
 
 
-def cells(case: CaseResult) -> Markup:
-    environments = sorted({result.cell.environment for result in case.cells.values()})
-    rows: dict[str, list[str]] = {}
-    for result in case.cells.values():
-        cell = result.cell
-        about = purpose(cell.watch) if cell.watch else case.case.variants.get(cell.variant, "")
-        blank = [cell.label, about, *[""] * len(environments)]
-        rows.setdefault(cell.label, blank)[2 + environments.index(cell.environment)] = _time(result)
-    return table(("Variant", "What it is", *environments), rows.values())
+def variants(case: CaseResult) -> list[str]:
+    cells = (result.cell for result in case.cells.values())
+    about = {
+        cell.label: purpose(cell.watch) if cell.watch else case.case.variants.get(cell.variant)
+        for cell in cells
+        if cell.size is None
+    }
+    return [f"{name}: {words}" for name, words in about.items() if words]
 
 
-def compiles(case: CaseResult) -> Markup:
+def cells(case: CaseResult) -> Table | None:
     def row(result: CellResult) -> list[object]:
+        if not result.whole:
+            return [result.cell.name, _time(result), *[""] * (len(_COUNTERS) + 4)]
         sample = result.typical
         gigabytes = [
             f"{size / 1e9:.2f} GB"
@@ -183,17 +169,18 @@ def compiles(case: CaseResult) -> Markup:
         ]
         return [
             result.typical_name,
-            *(f"{sample.counters[key]:g}" if key in sample.counters else "" for key in _COUNTERS),
+            _time(result),
+            *(f"{sample.counters[key]:g}" if sample.counters.get(key) else "" for key in _COUNTERS),
             phrases.duration(sample.counters.get("compile_seconds") or None),
             phrases.call_numbers(sample.compiling),
             *gigabytes,
         ]
 
-    header = ("Cell", *_COUNTERS.values(), "Compile time", "In calls", "Memory", "GPU memory")
-    return table(header, map(row, case.measured))
+    header = ("Cell", "Time", *_COUNTERS.values(), "Compile time", "In calls", "Memory")
+    return table((*header, "GPU memory"), map(row, case.cells.values()))
 
 
-def versions(case: CaseResult) -> Markup:
+def versions(case: CaseResult) -> Table | None:
     asked = {name.lower(): version for name, version in case.case.source.versions.items()}
     every = [one.packages for one in case.environments.values()]
     named = " ".join(word for one in case.environments.values() for word in one.asked[1:])
@@ -231,7 +218,8 @@ def settings(case: CaseResult) -> list[str]:
     ]
 
 
-def entering(case: CaseResult) -> str:
+def entering(case: CaseResult) -> Code | None:
     """A command for each environment that perfrepro can build."""
     asked = sorted({one.asked for one in case.environments.values() if one.asked})
-    return "\n".join(shlex.join(("perfrepro", "env", "shell", *words)) for words in asked)
+    lines = [shlex.join(("perfrepro", "env", "shell", *words)) for words in asked]
+    return Code("\n".join(lines)) if lines else None

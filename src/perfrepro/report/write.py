@@ -3,19 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
 from perfrepro.owned import OwnedFolder
-from perfrepro.report import matrix, phrases, plots, samples, tables
-from perfrepro.report.markdown import Markup, render
+from perfrepro.report import comment, full, html, markdown, matrix, plots, samples, view
 from perfrepro.report.results import CaseResult, join
 from perfrepro.stored import stamped
 
-ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
 _OUTDATED = "**A case has run since this was written, and its plots here are the new ones.**\n\n"
 
 
@@ -26,47 +23,17 @@ def _joined(cases: Sequence[Case], blocks: Sequence[Measured]) -> list[CaseResul
     return [join(case, by_case.get(case.name, [])) for case in cases]
 
 
-def _machines(blocks: Sequence[Measured]) -> list[str]:
-    return sorted({phrases.machine(block.machine) for block in blocks})
-
-
-def _comment(case: CaseResult, conditions: Conditions) -> str:
-    shared = {"conditions": conditions, "tables": tables, "phrases": phrases, "matrix": matrix}
-    shared["smoke"] = conditions.scale == "smoke"
-    return render("comment.md.j2", result=case, machines=_machines(case.blocks), **shared)
-
-
-def _text(
+def _page(
     results: Sequence[CaseResult], ours: OwnedFolder, conditions: Conditions, command: str, top: str
-) -> str:
-    """`top` leads from the text's folder to the report's."""
-    blocks = [block for result in results for block in result.blocks]
-    taken = [sample for block in blocks for sample in block.samples]
-    wall = sum(sample.wall for sample in taken)
-    return render(
-        "report.md.j2",
-        results=results,
-        plots={
-            r.case.name: [n for n in plots.NAMES if ours.is_ours(_plot(r.case, n))] for r in results
-        },
-        top=Markup(top),
-        smoke=conditions.scale == "smoke",
-        matrix=matrix,
-        conditions=conditions,
-        command=command,
-        scaled=any(block.folder for r in results for block in r.case.blocks),
-        machines=_machines(blocks),
-        variables=sorted({f"{n}={v}" for block in blocks for n, v in block.variables.items()}),
-        samples=len(taken),
-        disturbed=sum(bool(sample.disturbance) for sample in taken),
-        interleaved=[r.case.name for r in results if r.interleaved],
-        rates=json.loads(ERROR_RATES.read_text()),
-        lasted=f"{phrases.number(wall / 60)} minutes" if wall > 120 else f"{wall:.1f} s",
-        date=max((sample.started[:10] for sample in taken), default=None),
-        version=version("perfrepro"),
-        tables=tables,
-        phrases=phrases,
-    )
+) -> view.Page:
+    """`top` leads from the page's folder to the report's."""
+    drawn = {
+        one.case.name: {
+            name: top + path for name in plots.NAMES if ours.is_ours(path := _plot(one.case, name))
+        }
+        for one in results
+    }
+    return full.report(results, drawn, conditions, command)
 
 
 def _plot(case: Case, name: str) -> str:
@@ -98,9 +65,10 @@ def write_case(
         _mark_outdated(ours)
     ours.write_all(pictures)
     ours.remove(name for name in _files(case) if name.endswith(".png") and name not in pictures)
-    texts = {f"{case.slug}/comment.md": _comment(result, conditions)}
+    texts = {f"{case.slug}/comment.md": markdown.render(comment.comment(result, conditions))}
     if any(block.folder for block in case.blocks):  # a report of loose scripts holds nothing else
-        texts[f"{case.slug}/report.md"] = _text([result], ours, conditions, command, "../")
+        page = _page([result], ours, conditions, command, "../")
+        texts[f"{case.slug}/report.md"] = markdown.render(page)
     ours.write_all(texts)
 
 
@@ -115,8 +83,14 @@ def write_summary(
     results, ours = _joined(cases, blocks), OwnedFolder(folder)
     claims = [stamped(asdict(one.judged)) for result in results for one in result.claims]
     verdicts = stamped({"device": conditions.device, "scale": conditions.scale, "claims": claims})
+    verdicts["answers"] = {
+        one.case.name: view.plain(view.joined(comment.opening(one, conditions.device)))
+        for one in results
+    }
+    page = _page(results, ours, conditions, command, "")
     files = {
-        "report.md": _text(results, ours, conditions, command, ""),
+        "report.md": markdown.render(page),
+        "report.html": html.render(page, folder),
         "samples.csv": samples.as_csv(results),
         "matrix.csv": matrix.as_csv(results, conditions.scale == "smoke"),
         "verdicts.json": json.dumps(verdicts, indent=1, allow_nan=False) + "\n",

@@ -17,6 +17,7 @@ _LOOKS_FOR = (
     mismatches.withheld_variables,
     mismatches.unlike_units,
     mismatches.shadowed_packages,
+    devices.without_its_gpu,
     devices.off_the_gpu,
     devices.start_of_the_gpu,
     devices.several_gpus,

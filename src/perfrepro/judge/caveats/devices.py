@@ -7,6 +7,15 @@ from statistics import median
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
 
 
+def without_its_gpu(grounds: Grounds) -> Iterator[Caveat]:
+    """A CPU can show that a slowdown is there too, but not that a GPU lacks it."""
+    has_gpu = any(sample.gpu for row in grounds.rows for sample in row.samples)
+    if grounds.claim.reported_on == "cuda" and not has_gpu:
+        refutes = grounds.judged.verdict in ("not-reproduced", "reversed")
+        text = "The report is about a GPU, and this was measured on a CPU."
+        yield Caveat(text + " It needs a GPU to be settled." * refutes, overturns=refutes)
+
+
 def off_the_gpu(grounds: Grounds) -> Iterator[Caveat]:
     claim = grounds.claim
     used = [any(s.used_gpu for s in grounds.samples(side)) for side in range(len(claim.sides))]

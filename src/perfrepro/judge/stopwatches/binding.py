@@ -121,12 +121,20 @@ class Binding:
         )
 
 
-def settled(claims: Sequence[Claim], findings: Findings) -> list[Claim]:
-    """One that cannot be settled has a question in `not_run`."""
+def unbound(claim: Claim) -> Claim:
+    """A claim that was settled, fit to be measured again with other cells."""
+    slow, fast = (
+        replace(cell, watch=cell.watch and Watch(wait=cell.watch.wait)) for cell in claim.sides
+    )
+    return replace(claim, slow=slow, fast=fast, fair=(), alone=None, misread=None)
+
+
+def settled(claims: Sequence[Claim], findings: Findings, main_only: bool) -> list[Claim]:
+    """One that cannot be settled has a question in `not_run`. An open one may become several."""
     fixed: list[Claim] = []
     for claim in claims:
         try:
-            found = findings.fixed(claim, fixed)
+            found = findings.fixed(claim, fixed)[: 1 if main_only else None]
             for cell in (cell for one in found for cell in one.cells if cell.watch):
                 findings.of(cell)
             fixed += found

@@ -53,7 +53,10 @@ class Findings:
         usual = [one for one in named if one.statistic != "first"]
         if cell.stopwatch is None and len(usual) == 1:
             return usual[0]
-        if found := by_name(cell.stopwatch or "", named):
+        # In another environment the name may differ, as a label can hold a version.
+        spans = (one for one in named if cell.span and one.span.id == cell.span.id)
+        same = (one for one in spans if cell.span and one.statistic == cell.span.statistic)
+        if found := next(same, None) or by_name(cell.stopwatch or "", named):
             return found
         has = f"it has {_listed(named)}" if named else "it times nothing"
         raise Unsettled(f"{cell.workload} has no stopwatch “{cell.stopwatch}”; {has}")

@@ -1,6 +1,7 @@
 """A sampler that watches, profiles, or only switches a suspected cause off.
 
 The request's `observe` holds `switch`, or `out` for the file of results and, to profile, `traces`.
+With `span`, only the time under that stopwatch counts.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from .profiles import Profiles
 from .stacks import Stacks
 from .stopwatch import Stopwatches
 from .switches import Switches
+from .within import Within
 
 
 def _placed(site: Site, **more: Any) -> dict[str, Any]:
@@ -25,13 +27,16 @@ def _placed(site: Site, **more: Any) -> dict[str, Any]:
 
 
 class _Watch:
-    def __init__(self, sampler: Sampler, places: Places, switches: Switches) -> None:
-        self._sampler, self._switches = sampler, switches
+    def __init__(
+        self, sampler: Sampler, places: Places, switches: Switches, within: Within | None
+    ) -> None:
+        self._sampler, self._switches, self._within = sampler, switches, within
         self._census = Census(places)
         self._compiles = Compiles(places, self._census.end)
         self.unhooked = self._compiles.unhooked
         self._stacks = Stacks(places, sampler.imports, self._tick)
-        self._stopwatches = Stopwatches(places, sampler.request["device"] == "cuda")
+        on_cuda = sampler.request["device"] == "cuda"
+        self._early = {} if within else Stopwatches(places, on_cuda).totals
         self._stacks.start()
 
     def _tick(self) -> tuple[str, ...]:
@@ -58,7 +63,8 @@ class _Watch:
             for index in range(bisect.bisect(times, start), bisect.bisect(times, end)):
                 within[index] = label
         totals: dict[tuple[Site, tuple[str, ...]], float] = {}
-        for index, (_, seconds, site, labels) in enumerate(moments):
+        for index in sorted(self._within.indices(times)) if self._within else range(len(times)):
+            _, seconds, site, labels = moments[index]
             key = (site, (*labels, within[index]) if index in within else labels)
             totals[key] = totals.get(key, 0.0) + seconds
         return [_placed(site, labels=labels, seconds=s) for (site, labels), s in totals.items()]
@@ -91,7 +97,7 @@ class _Watch:
             "threads": _placed(switches.threads[1], count=switches.threads[0]),
             "stopwatches": [
                 _placed(site, shown=shown, missed=missed)
-                for site, (shown, missed) in self._stopwatches.totals.items()
+                for site, (shown, missed) in self._early.items()
             ],
             "torch_calls": census.torch_calls,
             "unhooked": self.unhooked + ["operations"] * (not counted),
@@ -112,7 +118,9 @@ class Observer(Sampler):
         if "traces" in self._options:
             self._parts.append(Profiles(self._options["traces"]))
         elif "out" in self._options:
-            self._watch = _Watch(self, places, switches)
+            span = self._options.get("span")
+            within = Within(self._watching.watcher, span) if span else None
+            self._watch = _Watch(self, places, switches, within)
             self._parts.append(self._watch)
 
     def _attach(self, name: str) -> None:

@@ -18,14 +18,14 @@ class Watching:
         self, request: dict[str, Any], events: Events, frameworks: dict[str, Framework]
     ) -> None:
         self._frameworks = frameworks
-        self._watcher = watcher = Watcher(request["watch"], events, frameworks)
+        self.watcher = watcher = Watcher(request["watch"], events, frameworks)
         changes, clocks = Changes(watcher, request["instead"]), Clocks(watcher)
         self._parts = (clocks, Timers(watcher, changes))
         self.markings = (changes.mark, clocks.mark)
         self.save, self.end_if_done = watcher.save, watcher.end_if_done
 
     def attach(self, name: str, module: Any) -> None:
-        if name in self._frameworks and self._watcher.watch["wait"]:
+        if name in self._frameworks and self.watcher.watch["wait"]:
             self._frameworks[name].keep_in_step()
         for part in self._parts if name in sys.modules else ():
             part.attach(name, module)

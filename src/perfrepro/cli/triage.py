@@ -1,0 +1,73 @@
+"""`perfrepro triage`."""
+
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from perfrepro.cli.diagnose import workarounds_json
+from perfrepro.cli.options import options_from
+from perfrepro.cli.output import end_progress, print_json, say
+from perfrepro.errors import InputError
+from perfrepro.intake import folder, github
+from perfrepro.investigate.triage import run
+from perfrepro.investigate.triage.folder import CASE, Prepared, prepare
+from perfrepro.model.triage import Triage
+from perfrepro.report import terminal
+from perfrepro.report.triage import page
+from perfrepro.stored import stamped
+
+
+def _consent(prepared: Prepared, is_given: bool) -> None:
+    for name, code in prepared.code.items():
+        lines = "\n".join(f"  | {line}" for line in code.splitlines())
+        say(f"\n{prepared.folder / CASE / name}:\n{lines}")
+    say(f"\nPackages, with their dependencies and other releases: {', '.join(prepared.packages)}")
+    say("This code and these packages will run with your rights, in no sandbox.")
+    if is_given:
+        return
+    if not sys.stdin.isatty():
+        raise InputError("nothing was run; without a terminal, read the code and then add --yes")
+    print("Run them? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError("nothing was run")
+
+
+def _as_json(found: Triage) -> dict[str, Any]:
+    is_refuted = found.judged and found.judged.verdict in ("not-reproduced", "reversed")
+    findings = found.diagnosis.findings if found.diagnosis else () if is_refuted else None
+    return {
+        "claim": found.judged and stamped(asdict(found.judged)),
+        "package": found.package,
+        "last_good": found.since and found.since.last_good,
+        "first_bad": found.since and found.since.first_bad,
+        "newest": found.newest,
+        "still_slow": found.still_slow,
+        "fixed_in": found.fixed_in,
+        "findings": None if findings is None else list(map(asdict, findings)),
+        **workarounds_json(() if is_refuted else found.workarounds),
+        "unknown": found.unknown,
+        "question": found.question,
+    }
+
+
+def triage(arguments: Namespace) -> int:
+    tokens, options = github.take_tokens(), options_from(arguments)
+    reading = folder.Options(options.conditions.device, arguments.as_of)
+    prepared = prepare(arguments.issue, options.out, reading, tokens, say)
+    if not prepared.questions:
+        _consent(prepared, arguments.yes)
+    found = run.triage(prepared, options, say)
+    if arguments.json:
+        print_json(_as_json(found))
+    else:
+        end_progress()
+        terminal.show(page(found))
+        print(f"The comment to post: {options.out / 'comment.md'}, and report.html beside it")
+    if found.question:
+        step = 'remove "todo" there, and ' * bool(prepared.questions)
+        raise InputError(
+            f"{found.question} Settle this in {options.out / CASE / 'case.yaml'}, {step}run the "
+            "same command again."
+        )
+    return int(found.trouble)

@@ -1,0 +1,1 @@
+"""From an issue to the comment that settles it."""

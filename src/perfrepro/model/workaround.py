@@ -1,0 +1,18 @@
+"""A change that was tried against a slowdown."""
+
+from dataclasses import dataclass
+
+from perfrepro.model.judgement import Judgement
+
+
+@dataclass(frozen=True)
+class Workaround:
+    """One that screening dropped has no claim, and says why."""
+
+    change: str  # a line to paste: variables before the command, code, or a pip command
+    claim: Judgement | None = None
+    dropped: str | None = None
+
+    @property
+    def holds(self) -> bool:
+        return self.claim is not None and self.claim.verdict == "reproduced"

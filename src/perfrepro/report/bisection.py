@@ -1,0 +1,119 @@
+"""The report of a bisection."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from perfrepro.model.bisection import Search
+from perfrepro.model.judgement import Judgement
+from perfrepro.owned import OwnedFolder
+from perfrepro.report import canvas, html, markdown, phrases, sentences, view
+
+PLOT = "releases.png"
+_MOST_NAMED = 6
+
+
+def _answer(search: Search) -> Iterator[str]:
+    found, names = search.found, search.names
+    kind, package = ("release", f"{search.package} ") if search.package else ("commit", "")
+    claim = found.claim
+    if found.first_bad is None or found.last_good is None:
+        differ = "could not be compared" if claim.ratio is None else "show no slowdown"
+        differ = "could not be told apart" if claim.verdict == "inconclusive" else differ
+        yield f"The two ends {differ}, so no {kind} is named."
+        ratio = phrases.with_interval(claim)
+        yield from [f"The ratio of their times is {ratio}."] * bool(ratio)
+        if claim.reason and claim.reason not in claim.caveats:
+            yield f"The reason: {claim.reason.rstrip('.')}."
+        return
+    good, bad = names[found.last_good], names[found.first_bad]
+    if len(found.between) > _MOST_NAMED:
+        yield f"It became slow after {package}{good}, and by {bad}."
+    elif found.between:
+        among = phrases.listing([*map(names.__getitem__, found.between), bad])
+        yield f"It became slow after {package}{good}, within {among}."
+    else:
+        subject = f" (“{search.subjects[found.first_bad]}”)" if search.subjects else ""
+        yield f"{package}{good} is the last good {kind}, {bad} the first bad{subject}."
+    yield f"{sentences.with_ratio(claim.says, claim)}."
+    if found.spread:
+        yield f"The slowdown is spread over several {kind}s; this is {found.share:.0%} of it."
+    if claim.outputs == "differ":
+        yield f"The two print different results: {claim.outputs_reason}."
+
+
+def changes(differences: Mapping[str, list[str | None]]) -> str:
+    return "; ".join(
+        f"{n} {old or 'absent'} to {new or 'absent'}" for n, (old, new) in differences.items()
+    )
+
+
+def plot(
+    title: str,
+    names: Mapping[str, str],
+    against: Mapping[str, Judgement | None],
+    spans: Mapping[str, tuple[str, str]],
+) -> Figure:
+    """`names` are in order. A point that was skipped stands `against` the first with None."""
+    points = list(names)
+    figure = canvas.page(f"{title}, with 99% intervals", 4)
+    axes = figure.subplots()
+    axes.set_yscale("log")
+    axes.plot(0, 1, "o", color=canvas.BLUE)
+    axes.axhline(1, color="black", linewidth=0.8)
+    for point, judged in against.items():
+        if judged and judged.ratio:
+            place = points.index(point)
+            limits = [judged.low or judged.ratio, judged.high or judged.ratio]
+            axes.plot([place, place], limits, color=canvas.BLUE)
+            axes.plot(place, judged.ratio, "o", color=canvas.BLUE)
+    for (label, span), colour in zip(spans.items(), ("#f6ddd0", "#d8eee4"), strict=False):
+        axes.axvspan(points.index(span[0]), points.index(span[1]), color=colour, label=label)
+        axes.legend(loc="best")
+    shown = [p for p in points if p in against or p == points[0] or len(points) <= 30]
+    labels = [names[p] + " (skipped)" * (against.get(p, True) is None) for p in shown]
+    axes.set_xticks([points.index(point) for point in shown], labels, rotation=45, ha="right")
+    canvas.plain_log(axes.yaxis, "×")
+    axes.set_ylabel(f"time, relative to {names[points[0]]}")
+    axes.grid(axis="y")
+    return figure
+
+
+def page(search: Search) -> view.Page:
+    found, names = search.found, search.names
+    first, *rest = _answer(search)
+    rows = (
+        (name, phrases.with_interval(found.against_good[point]), "")
+        if point in found.against_good
+        else (name, "", found.skipped[point][:200])
+        for point, name in names.items()
+        if point in found.against_good or point in found.skipped
+    )
+    against = f"Against {next(iter(names.values()))} (99% interval)"
+    return view.page(
+        view.paragraph(view.strong(first), " ", " ".join(rest)),
+        view.bullets(f"Caveat: {text}" for text in found.claim.caveats),
+        view.table(("Release" if search.package else "Commit", against, "Skipped"), rows),
+        view.paragraph(f"The last two locks also differ in: {changes(search.differences)}.")
+        if search.differences
+        else None,
+    )
+
+
+def write_bisection(folder: Path, search: Search) -> None:
+    found, ours = search.found, OwnedFolder(folder)
+    title = f"Time against the {f'release of {search.package}' if search.package else 'commit'}"
+    spans = {}
+    if found.last_good and found.first_bad:
+        spans["where it became slow"] = (found.last_good, found.first_bad)
+    against = {**found.against_good, **dict.fromkeys(found.skipped)}
+    ours.write(PLOT, canvas.as_png(plot(title, search.names, against, spans)))
+    method = view.paragraph(
+        f"Measured with perfrepro on {phrases.machine(search.machine)}. " if search.machine else "",
+        "Each release is locked with the packages of its own day. " * bool(search.package),
+        "Times leave out the import of libraries, and intervals are 99% t intervals over fresh "
+        "processes that take turns.",
+    )
+    whole = view.page(view.Heading(1, title), page(search), view.Picture(title, PLOT), method)
+    ours.write_all({"report.md": markdown.render(whole), "report.html": html.render(whole, folder)})

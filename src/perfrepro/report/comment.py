@@ -1,0 +1,162 @@
+"""A case's comment for the thread: a few sentences, one small table, and the rest folded."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.sample import packages_in
+from perfrepro.report import matrix, phrases, sentences, tables, view
+from perfrepro.report.results import CaseResult, ClaimResult
+
+MOST_SENTENCES = 5
+_MOST_NAMED = 2  # causes, and fixes
+
+
+def _used(result: ClaimResult, case: CaseResult) -> set[str]:
+    cells = (case.cells.get(cell.name) for cell in result.claim.sides)
+    return packages_in(sample for cell in cells if cell for sample in cell.samples)
+
+
+def _says(result: ClaimResult, case: CaseResult) -> str:
+    return sentences.without_ids(result.judged.says, case.environments)
+
+
+def _answer(result: ClaimResult, case: CaseResult, device: str) -> list[view.Text]:
+    judged = replace(result.judged, says=_says(result, case))
+    return sentences.answer(result.claim, judged, device, case.environments, _used(result, case))
+
+
+def _mains(case: CaseResult) -> list[ClaimResult]:
+    """The main claim, and the same in one environment where it fares otherwise."""
+    head = case.headline
+    alike = (one for one in case.claims if one.claim.id == head.claim.id)
+    return [head, *[one for one in alike if one.judged.verdict != head.judged.verdict][:1]]
+
+
+def _holding(case: CaseResult, kind: str) -> list[ClaimResult]:
+    """Changes that explain a slowdown which is real, those of the main claim first."""
+    found = [
+        one
+        for one in case.claims
+        if one.claim.kind == kind and one.judged.verdict == "reproduced"
+        if (gap := case.gap_of(one)) and gap.judged.verdict == "reproduced"
+    ]
+    found.sort(
+        key=lambda one: (one.claim.gap != case.headline.claim.name, -(one.judged.ratio or 1))
+    )
+    firsts = {one.claim.id: one for one in reversed(found)}
+    return [one for one in found if firsts[one.claim.id] is one][:_MOST_NAMED]
+
+
+def _named(case: CaseResult) -> list[ClaimResult]:
+    return [*_mains(case), *_holding(case, "cause"), *_holding(case, "fix")]
+
+
+def _others(case: CaseResult) -> str | None:
+    named = {one.claim.id for one in (*_named(case), case.claims[0])}
+    verdicts: dict[str, set[str]] = {}
+    for one in (one for one in case.claims if one.claim.id not in named):
+        verdicts.setdefault(one.claim.id, set()).add(_standing(one, case))
+    counts = Counter(
+        seen.pop() if len(seen) == 1 else "different from release to release"
+        for seen in verdicts.values()
+    )
+    if len(verdicts) < 2:
+        return next((f"One more claim is {words}." for words in counts), None)
+    parts = (f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.most_common())
+    return f"Of {len(verdicts)} more claims, {phrases.listing(parts)}."
+
+
+def _standing(result: ClaimResult, case: CaseResult) -> str:
+    if phrases.without_gap(result, case):
+        return "a speed-up where no slowdown was confirmed"
+    words = {"reversed": "not confirmed", "failed": "not tested"}
+    return words.get(result.judged.verdict) or sentences.RESULTS[result.judged.verdict]
+
+
+def _sentences(case: CaseResult, device: str) -> Iterator[view.Text]:
+    if case.claims[0].claim.id != case.headline.claim.id:
+        yield from _answer(case.claims[0], case, device)
+    for result in _mains(case):
+        yield from _answer(result, case, device)
+    for kind, lead in (("cause", "Why"), ("fix", "What helps")):
+        if held := _holding(case, kind):
+            said = (sentences.with_ratio(_says(one, case), one.judged) for one in held)
+            doubt = ", with the caveat below" * any(one.judged.caveats for one in held)
+            yield view.text(f"{lead}{doubt}: {'; '.join(said)}.")
+    if others := _others(case):
+        yield view.text(others)
+
+
+def opening(case: CaseResult, device: str) -> list[view.Text]:
+    return list(_sentences(case, device))[:MOST_SENTENCES]
+
+
+def headline(case: CaseResult, device: str) -> list[view.Text]:
+    """The sentences of the opening that say whether the report is real."""
+    more = sum(bool(_holding(case, kind)) for kind in ("cause", "fix")) + bool(_others(case))
+    return list(_sentences(case, device))[: -more or None][:MOST_SENTENCES]
+
+
+def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | None:
+    rows = []
+    for one in results:
+        claim, judged = one.claim, one.judged
+        times = [phrases.reading(claim, v) for v in (judged.slow_seconds, judged.fast_seconds)]
+        says = _says(one, case)
+        if sum(other.claim.id == claim.id for other in results) > 1:
+            built = case.environments.get(judged.environment)
+            says += f" ({', '.join(sentences.releases(built, _used(one, case)))})" if built else ""
+        rows.append(
+            (
+                says,
+                sentences.RESULTS[judged.verdict],
+                " against ".join(filter(None, times)),
+                phrases.with_interval(judged),
+                phrases.reported(claim.reported),
+                sentences.without_ids(" ".join(judged.caveats), case.environments),
+            )
+        )
+    return view.table(("Claim", "Result", "Times", tables.RATIO, "Reported", "Caveat"), rows)
+
+
+def assumptions(case: CaseResult) -> view.Bullets | None:
+    scaled = (f"At this scale, {name} is {value}." for name, value in case.case.scaled.items())
+    return view.bullets([*scaled, *case.case.notes])
+
+
+def method(machines: Sequence[str], device: str, interleaved: bool = False) -> view.Paragraph:
+    return view.paragraph(
+        f"Measured with perfrepro on {sentences.device(device)}",
+        f" ({'; '.join(machines)})" * bool(machines),
+        ", in fresh processes that take turns",
+        ", interleaved in slices of 0.1 s or one call" * interleaved,
+        ". A ratio is the time said to be slow over the other time, the import of libraries "
+        "aside; for a cause or a fix, before over after.",
+    )
+
+
+def comment(case: CaseResult, conditions: Conditions) -> view.Page:
+    smoke = conditions.scale == "smoke"
+    readings = (
+        f"{one.claim.id}: {phrases.against(one.claim, one.judged)}{phrases.imports(one, case)}"
+        + (f"; {phrases.stopwatch(one, case)}" if one.judged.fair_ratio else "")
+        for one in case.claims
+        if one.judged.ratio
+        and (one.claim.metric in ("printed", "stopwatch") or len(case.claims) == 1)
+    )
+    has_matrix = len({entry.column for entry in case.case.matrix}) > 1 and not smoke
+    return view.page(
+        view.Paragraph(view.joined(opening(case, conditions.device))),
+        figures(case, _named(case)),
+        view.fold("Every claim", tables.verdicts(case), view.bullets(readings)),
+        view.fold(
+            "Machine, versions and assumptions",
+            method(phrases.machines(case.blocks), conditions.device, case.interleaved),
+            matrix.as_table(case, smoke) if has_matrix else None,
+            tables.versions(case),
+            tables.entering(case),
+            assumptions(case),
+        ),
+    )

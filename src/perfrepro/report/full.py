@@ -1,0 +1,201 @@
+"""The whole report: an answer for every case, each case's verdicts, and its evidence folded."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from perfrepro.model.conditions import Conditions
+from perfrepro.report import comment, matrix, phrases, sentences, tables, view
+from perfrepro.report.results import CaseResult
+
+ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
+_SHOWN_OPEN = ("matrix", "ratios")
+Plots = Mapping[str, str]  # the path of each, by its name
+
+
+def address(url: str) -> view.Span:
+    is_plain = re.fullmatch(r"https?://[\w.~:/?#@!&+,;=%-]+", url)
+    return view.Span(url, target=url if is_plain else None)
+
+
+def _evidence(case: CaseResult, pictures: view.Page) -> view.Fold | None:
+    lost = (one for one in case.environments.values() if one.failure)
+    unfinished = ((name, one.failure) for name, one in case.cells.items() if one.failure)
+    return view.fold(
+        "Evidence",
+        tables.evidence(case),
+        pictures,
+        view.section(
+            "The scripts' own stopwatches",
+            "From one process of each, which no verdict uses.",
+            tables.stopwatches(case),
+        ),
+        view.section(
+            "All cells",
+            "A time is that of a steady call unless marked, as the median over processes. Counts "
+            'are of one process, with an empty compile cache unless marked. "In calls" are the '
+            "calls that compiled or recorded a CUDA graph.",
+            tables.cells(case),
+            view.bullets(tables.variants(case)),
+        ),
+        view.section(
+            "Why it is slow",
+            "From one whole process under observation, with an empty compile cache and apart from "
+            "any timing. A share is of its time outside imports. A suspected cause was seen, but "
+            "not switched off and measured.",
+            tables.findings(case.diagnoses),
+        ),
+        view.section(
+            "Operators",
+            "Those whose own time differs most, under the framework's profiler. Its traces are "
+            "in traces/.",
+            tables.operators(case),
+        ),
+        *(
+            view.section(f"{e.name} could not be had", None, view.Code(str(e.failure)))
+            for e in lost
+        ),
+        *(
+            view.section(f"{name} did not finish", one.error, view.Code(one.tail or "no output"))
+            for name, one in unfinished
+        ),
+    )
+
+
+def _versions(case: CaseResult) -> view.Fold | None:
+    source, entering = case.case.source, tables.entering(case)
+    about = [
+        source.url
+        and view.text("The report: ", address(source.url), source.date and f", {source.date}"),
+        source.hardware and f"The reporter's hardware: {source.hardware}",
+    ]
+    return view.fold(
+        "Source, versions and assumptions",
+        view.bullets(about),
+        comment.assumptions(case),
+        tables.versions(case),
+        view.bullets(tables.settings(case)),
+        entering and view.page(view.paragraph("To step into an environment:"), entering),
+    )
+
+
+def _case(case: CaseResult, said: Sequence[view.Text], plots: Plots, smoke: bool) -> view.Page:
+    pictures = {name: view.Picture(f"{case.case.slug}: {name}", p) for name, p in plots.items()}
+    return view.page(
+        view.Paragraph(view.joined(said)) if said else None,
+        matrix.as_table(case, smoke) if case.case.matrix else None,
+        pictures.get("matrix"),
+        tables.verdicts(case),
+        pictures.get("ratios"),
+        _evidence(case, tuple(p for name, p in pictures.items() if name not in _SHOWN_OPEN)),
+        _versions(case),
+    )
+
+
+def _error_rates(interleaved: bool) -> view.Bullets | None:
+    rates = json.loads(ERROR_RATES.read_text())
+    lines = (
+        "Under ten kinds of simulated noise, equal sides were called different in at most "
+        "{simulated_alarms:.2%} of the trials. A slowdown of 1.25 times was found in "
+        "{simulated_found:.0%} under the worst kind, and denied in at most {simulated_denied:.2%}.",
+        "At least {simulated_coverage:.1%} of the simulated intervals held the true ratio. That is "
+        "below 99% because measuring stops at the first look that decides.",
+        "A real script ran against its copy {real_copies} times, half of the time beside a busy "
+        "neighbour: {real_alarms} called them different, and {real_undecided} were inconclusive. A "
+        "real slowdown of 1.25 times was found in {real_found} of {real_runs} runs.",
+        "Those real runs were not interleaved." * interleaved,
+    )
+    return view.bullets(line.format(**rates) for line in lines)
+
+
+def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -> view.Page:
+    blocks = [block for case in cases for block in case.blocks]
+    taken = [sample for block in blocks for sample in block.samples]
+    wall = sum(sample.wall for sample in taken)
+    lasted = f"{phrases.number(wall / 60)} minutes" if wall > 120 else f"{wall:.1f} s"
+    variables = sorted({f"{n}={v}" for block in blocks for n, v in block.variables.items()})
+    is_loose = not any(block.folder for case in cases for block in case.case.blocks)
+    interleaved = [case.case.name for case in cases if case.interleaved]
+    facts = [
+        *(f"Machine: {machine}" for machine in phrases.machines(blocks)),
+        f"Variables passed on from the shell: {', '.join(variables) or 'none'}"
+        + "; the scripts also saw its other variables, less secrets" * is_loose,
+        f"{len(taken)} processes ran for {lasted}; {sum(bool(s.disturbance) for s in taken)} were "
+        f"disturbed from outside and do not count. Others were allowed "
+        f"{conditions.busy_limit:.0%} of the cores.",
+    ]
+    rules = [
+        "Each sample is a fresh process, and compared cells take turns in random order. Times "
+        "leave out the import of libraries.",
+        "A ratio is the time of the side said to be slow over that of the other; for a cause or a "
+        "fix, before over after. Times are geometric means, and intervals 99% t intervals over "
+        "rounds. Only a ratio comes from processes that took turns, so cells of different "
+        "environments may have run at different times.",
+        "A claim is reproduced when its whole interval lies above its threshold, not-reproduced "
+        "when it lies below, and reversed when the other side is slower by that much. A claim of "
+        "kind same needs its interval inside the threshold on both sides. A fix must also give "
+        "the same outputs, and its share says how much of the gap it closes. A caveat that could "
+        "overturn a verdict makes it inconclusive.",
+        f"In {phrases.listing(interleaved)}, the processes of a round alternate after their first "
+        "call, in slices of 0.1 s or one call, while the others are frozen. Where no claim is "
+        "about imports or the first call, several processes may do those at once."
+        if interleaved
+        else None,
+    ]
+    return view.section(
+        "How it was measured",
+        None,
+        view.bullets(facts),
+        view.fold("The rules", view.bullets(rules)),
+        view.fold("How often this is wrong, by the benchmarks", _error_rates(bool(interleaved))),
+        view.paragraph(f"To repeat this run with perfrepro {version('perfrepro')}:"),
+        view.Code(command),
+        level=2,
+    )
+
+
+def answers(cases: Sequence[CaseResult], device: str) -> view.Table | None:
+    rows = (
+        (
+            view.Span(case.case.name, target=f"#{case.case.slug.lower()}"),
+            view.joined(comment.headline(case, device)),
+        )
+        for case in cases
+    )
+    return view.table(("Case", "Answer"), rows)
+
+
+def report(
+    cases: Sequence[CaseResult], plots: Mapping[str, Plots], conditions: Conditions, command: str
+) -> view.Page:
+    device, smoke, several = conditions.device, conditions.scale == "smoke", len(cases) > 1
+    days = (s.started[:10] for case in cases for block in case.blocks for s in block.samples)
+    day = max(days, default=None)
+    is_scaled = any(block.folder for case in cases for block in case.case.blocks)
+    parts: list[view.Part] = [
+        view.Heading(
+            1, f"Verdicts on {len(cases)} performance reports" if several else cases[0].case.title
+        ),
+        view.paragraph(
+            f"Measured on {sentences.device(device)}",
+            f" at {conditions.scale} scale" * is_scaled,
+            day and f", on {day}",
+            ". The verdicts hold for ",
+            view.Span("this machine", target="#how-it-was-measured"),
+            ", not for all.",
+            " At smoke scale a time only shows that the cell runs." * smoke,
+        ),
+    ]
+    sections: list[view.Page] = []
+    for case in cases:
+        said = comment.opening(case, device)[len(comment.headline(case, device)) * several :]
+        title = (view.Heading(2, case.case.slug), view.paragraph(view.strong(case.case.title)))
+        sections += [title * several, _case(case, said, plots[case.case.name], smoke)]
+    return view.page(
+        *parts,
+        answers(cases, device) if several else None,
+        *sections,
+        _method(cases, conditions, command),
+    )

@@ -1,0 +1,50 @@
+"""GitHub's API for one issue, on this machine."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+ADDRESS = "https://github.com/some/project/issues/7"
+
+
+class GitHub:
+    """Gives two comments a page. `refusals` are answered first: a status, headers and a message."""
+
+    def __init__(self):
+        self.title, self.body, self.comments = "A title", "A text", []
+        self.refusals, self.requests, self.elsewhere = [], [], None
+        github = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                github.requests.append((self.path, dict(self.headers)))
+                status, headers, data = github.answer(self.path)
+                body = data if isinstance(data, bytes) else json.dumps(data).encode()
+                self.send_response(status)
+                for name, value in {**headers, "Content-Length": len(body)}.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def answer(self, address):
+        if self.refusals:
+            return self.refusals.pop(0)
+        path, query = urlsplit(address)[2:4]
+        if path.endswith("/issues/7"):
+            dated = {"created_at": "2024-12-01T00:00:00Z", "html_url": ADDRESS}
+            about = {"title": self.title, "body": self.body, "comments": len(self.comments)}
+            return 200, {}, about | dated
+        if not path.endswith("/issues/7/comments"):
+            return 404, {}, {"message": "Not Found"}
+        page = int(parse_qs(query).get("page", ["1"])[0])
+        following = f"{self.elsewhere or self.url}/repositories/1/issues/7/comments?page={page + 1}"
+        link = {"Link": f'<{following}>; rel="next"'} if self.comments[2 * page :] else {}
+        return 200, link, [{"body": text} for text in self.comments[2 * page - 2 : 2 * page]]

@@ -1,0 +1,110 @@
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+from making import QUIET, answer, perfrepro, write
+
+WORK = "import time\ndef work(): time.sleep({})\n".format
+FAST, SLOW = WORK(0.01), WORK(0.1)
+BENCH = "import gear; gear.work()"
+
+
+def git(*words):
+    named = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    return subprocess.run(
+        ["git", *named, *words], capture_output=True, text=True, check=True
+    ).stdout
+
+
+def commit(files):
+    for name, text in files.items():
+        write(name, text)
+    git("add", *files)
+    git("commit", "--allow-empty", "-m", "<b>a change</b>")
+    return git("rev-parse", "HEAD").strip()
+
+
+def history(codes, file="gear/__init__.py"):
+    git("init", "-b", "main")
+    return [commit({file: code}) for code in codes]
+
+
+def words(commits, script="bench.py", python=sys.executable):
+    ends = ("--good", commits[0], "--bad", "HEAD")
+    return ("bisect", script, "--git", *ends, "--python", python, "--margin", "2", *QUIET)
+
+
+def test_a_planted_slowdown_is_found_past_a_crash_under_an_editable_install(tmp_path_factory):
+    commits = history([FAST] * 12 + ["1 / 0"] + [FAST] * 4 + [SLOW] * 7, "src/gear/__init__.py")
+    home = tmp_path_factory.mktemp("venv")
+    venv.create(home)
+    write(next(home.glob("lib/*/site-packages")) / "gear.pth", str(Path("src").absolute()))
+    write("benchmarks/bench.py", f"open('data.txt').read(); import helper; {BENCH}")
+    write("benchmarks/helper.py", "")
+    write("data.txt", "untracked")
+    write("staged.txt", "staged")
+    git("add", "staged.txt")
+    edited = write("src/gear/__init__.py", WORK(0) + "# not committed")
+
+    def state():
+        index = Path(".git/index").read_bytes()
+        return (
+            index,
+            git("--no-optional-locks", "status", "-s"),
+            git("worktree", "list"),
+            edited.read_text(),
+        )
+
+    before = state()
+    found = answer(*words(commits, "benchmarks/bench.py", home / "bin/python"))
+    assert (found["last_good"], found["first_bad"]) == (commits[16], commits[17])
+    assert list(found["skipped"]) == [commits[12]] and state() == before
+    assert "&lt;b&gt;a change" in Path("reports/bisect/report.html").read_text()
+    assert not list(Path("results").rglob("gear"))
+
+
+def test_each_commit_is_built_and_one_that_does_not_build_is_skipped():
+    commits = history([FAST, FAST, "", FAST, SLOW], "gear.in")
+    write("bench.py", BENCH)
+    write("gear.py", FAST)  # as the checkout was built
+    found = answer(*words(commits), "--build", "test -s gear.in && cp gear.in gear.py")
+    assert (
+        found["first_bad"] == commits[4]
+        and "build ended with status 1" in found["skipped"][commits[2]]
+    )
+    assert Path("gear.py").read_text() == FAST
+
+
+def test_the_commit_is_found_within_a_branch_that_was_merged():
+    commits = history([FAST])
+    git("switch", "-c", "side")
+    side = [commit({"gear/__init__.py": code}) for code in (FAST, SLOW, SLOW)]
+    git("switch", "main")
+    commit({"notes.txt": ""})
+    git("merge", "side", "-m", "merge")
+    write("bench.py", BENCH)
+    assert answer(*words(commits))["first_bad"] == side[1]
+
+
+def test_code_from_the_checkout_is_never_taken_for_a_commits():
+    commits = history([FAST, SLOW])
+    write("bench.py", f"import sys; sys.path.insert(0, {os.getcwd()!r}); {BENCH}")
+    found = answer(*words(commits), status=1)
+    assert found["first_bad"] is None and "loaded from the checkout" in found["claim"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        (("--good", "nowhere"), 'has no commit "nowhere"'),
+        (("--good", "HEAD", "--bad", "HEAD~"), "must be an ancestor"),
+        ((), "loads nothing from this repository"),
+    ],
+)
+def test_a_search_that_cannot_answer_says_why(more, message):
+    commits = history([FAST, SLOW])
+    write("bench.py", "pass")
+    assert message in perfrepro(*words(commits), *more, status=2).stderr

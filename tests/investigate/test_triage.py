@@ -1,0 +1,112 @@
+import os
+import pty
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from github import ADDRESS
+from making import QUIET, answer, command, journal_lines, perfrepro, wait_until, write
+
+WORK = "import time\ndef work():\n    time.sleep({})\n    return 7".format
+ISSUE = """
+gear 4.0 is slower than gear 1.0, where this was quick:
+
+```python
+import os, time
+import gear
+assert "GITHUB_TOKEN" not in os.environ
+start = time.perf_counter()
+result = gear.work()
+print("work", time.perf_counter() - start)
+```
+"""
+TITLE = "gear 4.0 is slower than 1.0"
+WORDS = ("--out", "out", "--yes", *QUIET)
+
+
+def releases(index, *seconds):
+    for month, time in enumerate(seconds, 1):
+        index.add("gear", f"{month}.0", f"2024-0{month}-01", WORK(time))
+    return write("issue.md", f"# {TITLE}\n{ISSUE}")
+
+
+def above_the_fold():
+    return Path("out/comment.md").read_text().partition("<details>")[0]
+
+
+def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, github, monkeypatch):
+    releases(index, 0.01, 0.01, 0.1, 0.1, 0.01, 0.01)
+    github.title, github.body, github.comments = TITLE, ISSUE, ["Same here."] * 3
+    monkeypatch.setenv("GITHUB_TOKEN", "a-secret-token")
+    words = ("triage", ADDRESS, *WORDS, "--pass-variable", "GITHUB_TOKEN")
+    with subprocess.Popen(command(*words)) as killed:
+        wait_until(lambda: Path("out/comment.md").exists() and "Confirmed" in above_the_fold(), 200)
+        killed.kill()
+    assert "not known yet" in above_the_fold()
+    before, asked = journal_lines("out"), len(github.requests)
+
+    found = answer(*words)
+    assert set(before) < set(journal_lines("out")) and len(github.requests) == asked
+    assert found["claim"]["verdict"] == "reproduced" and found["findings"] == []
+    keys = ("last_good", "first_bad", "newest", "still_slow", "fixed_in")
+    assert [found[key] for key in keys] == ["2.0", "3.0", "6.0", False, "5.0"]
+    [held] = found["workarounds"]
+    assert (held["change"], held["claim"]["outputs"]) == ("pip install gear==6.0", "match")
+    opening, table = above_the_fold().strip().split("\n\n")
+    assert len(re.split(r"(?<=\.) (?=[A-Z])", opening)) == 5 and table.startswith("| Compared")
+    assert "began in gear 3.0" in opening and "gone in gear 5.0" in opening
+    assert "`result = gear.work()`" in opening
+    assert not re.search(r"reproduced|py3\d\d|gear-\d|halfway|\bgap\b", above_the_fold())
+    assert Path("out/envs/gear-5-0/spec.yaml").exists() and Path("out/case/case.yaml").exists()
+    assert ADDRESS in Path("out/repeat.sh").read_text()
+    assert not any(b"a-secret" in p.read_bytes() for p in Path("out").rglob("*") if p.is_file())
+
+
+def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
+    issue = releases(index, 0.01, 0.01, 0.01, 0.1, 600)
+    found = answer("triage", issue, *WORDS, "--budget", "0.5")
+    assert (found["claim"]["verdict"], found["still_slow"]) == ("reproduced", None)
+    assert found["unknown"]["newest"] == "the time ran out" and found["findings"] == []
+    assert "is unknown, as the time ran out" in above_the_fold()
+
+
+def test_nothing_runs_without_consent(index):
+    issue = releases(index, 0.01, 0.01, 0.01, 0.1)
+    said = perfrepro("triage", issue, "--out", "out", status=2).stderr
+    assert "| result = gear.work()" in said and "gear==4.0" in said and "--yes" in said
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"n\n")
+    done = subprocess.run(
+        command("triage", issue, "--out", "out"), stdin=terminal, capture_output=True
+    )
+    assert done.returncode == 2 and b"Run them?" in done.stderr and not journal_lines("out")
+    other = write("other.md", "# Something else")
+    assert "another issue" in perfrepro("triage", other, *WORDS, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("title", "more", "verdict"),
+    [
+        ("is slower than", "", "not-reproduced"),
+        ("is slower on the GPU than", "", "inconclusive"),
+        ("is slower than", "device = 'cuda'\n", "not-run"),
+    ],
+)
+def test_a_report_about_a_gpu_is_never_refuted_on_a_cpu(index, title, more, verdict):
+    issue = releases(index, *[0.2] * 4)
+    write(
+        issue,
+        issue.read_text().replace("is slower than", title, 1).replace("start =", f"{more}start ="),
+    )
+    found = answer("triage", issue, *WORDS)
+    assert (
+        found["claim"]["verdict"] == verdict and found["first_bad"] is found["still_slow"] is None
+    )
+    assert ("needs a GPU" in above_the_fold()) == (verdict != "not-reproduced")
+
+
+def test_an_issue_that_leaves_something_open_gets_its_question():
+    found = answer("triage", write("issue.md", "# It is slow\n\nNo code."), *WORDS, status=2)
+    assert found["claim"] is None and "no Python code" in found["question"]
+    assert above_the_fold().startswith("**Not tested**")
