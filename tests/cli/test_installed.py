@@ -3,12 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from making import ROOT, verdicts
 
 from perfrepro.environments.sources import run_uv
 
 
-def test_a_wheel_runs_a_case_that_it_ships_from_another_folder(current, tmp_path):
+@pytest.fixture
+def installed(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT,
@@ -26,7 +28,20 @@ def test_a_wheel_runs_a_case_that_it_ships_from_another_folder(current, tmp_path
         stdin="\n".join(pins),
     )
     Path("elsewhere").mkdir()
-    line = [tmp_path / "empty/bin/perfrepro", "run", "jax-loop", "--scale", "smoke"]
+    return tmp_path / "empty/bin/perfrepro"
+
+
+def test_a_wheel_holds_every_file_that_is_no_code(installed):
+    package = next(installed.parent.parent.glob("lib/*/site-packages/perfrepro"))
+    files = (p for p in (ROOT / "src/perfrepro").rglob("*.*") if p.suffix not in (".py", ".pyc"))
+    assert all((package / file.relative_to(ROOT / "src/perfrepro")).exists() for file in files)
+    subprocess.run([installed, "pack", "jax-loop", "--out", "packed"], cwd="elsewhere", check=True)
+    assert Path("elsewhere/packed/cases/jax-loop/case.yaml").exists()
+
+
+@pytest.mark.wide
+def test_a_wheel_runs_a_case_that_it_ships_from_another_folder(current, installed):
+    line = [installed, "run", "jax-loop", "--scale", "smoke"]
     subprocess.run(line, cwd="elsewhere", check=True)
     assert set(verdicts("elsewhere").values()) == {"not-run"}
     # No verdict on speed, but the rewrite that computes something else is already found.

@@ -15,10 +15,17 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.record.recorder import Recorder
 from perfrepro.record.scratch import Scratch
 
+DEAR = (
+    "compile-time-torch",
+    "healthy-keras-tensorflow",
+    "healthy-keras-jax",
+    "healthy-keras-torch",
+)
+
 
 def sampled(examples, group):
     """One of each group runs by default, and the others in the wide tests."""
-    usual = {group(example): example for example in examples}.values()
+    usual = {group(example): example for example in examples if str(example) not in DEAR}.values()
     return [
         pytest.param(e, id=str(e), marks=() if e in usual else pytest.mark.wide) for e in examples
     ]
@@ -69,6 +76,7 @@ def test_a_healthy_training_loop_gets_no_finding(example, findings_of):
     assert findings_of(example, False) == [()]
 
 
+@pytest.mark.wide
 def test_a_cause_that_can_be_switched_off_is_confirmed_at_the_line_that_sets_it(current):
     code = """
         import jax

@@ -146,6 +146,7 @@ def test_a_lock_of_the_first_release_is_exported():
     assert all(one.md5 for one in found.conda_files)
 
 
+@pytest.mark.wide
 def test_a_case_is_measured_in_what_conda_lock_itself_locked(index):
     write(
         "case/environment.yml",
@@ -223,6 +224,7 @@ def test_a_file_from_no_index_is_fetched_by_its_address(index):
     )
 
 
+@pytest.mark.wide
 def test_compare_takes_requirements_files_and_a_shell_enters_one(index, monkeypatch):
     for version, seconds in (("1.0", 0.01), ("2.0", 0.2)):
         index.add("nap", version, code=f"SECONDS = {seconds}")

@@ -10,24 +10,24 @@ from making import QUIET, answer, command, journal_lines, perfrepro, wait_until,
 
 WORK = "import time\ndef work():\n    time.sleep({})\n    return 7".format
 ISSUE = """
-gear 4.0 is slower than gear 1.0, where this was quick:
+cog 4.0 is slower than cog 1.0, where this was quick:
 
 ```python
 import os, time
-import gear
+import cog
 assert "GITHUB_TOKEN" not in os.environ
 start = time.perf_counter()
-result = gear.work()
+result = cog.work()
 print("work", time.perf_counter() - start)
 ```
 """
-TITLE = "gear 4.0 is slower than 1.0"
+TITLE = "cog 4.0 is slower than 1.0"
 WORDS = ("--out", "out", "--yes", *QUIET)
 
 
 def releases(index, *seconds):
     for month, time in enumerate(seconds, 1):
-        index.add("gear", f"{month}.0", f"2024-0{month}-01", WORK(time))
+        index.add("cog", f"{month}.0", f"2024-0{month}-01", WORK(time))
     return write("issue.md", f"# {TITLE}\n{ISSUE}")
 
 
@@ -52,19 +52,19 @@ def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, gith
     keys = ("last_good", "first_bad", "newest", "still_slow", "fixed_in")
     assert [found[key] for key in keys] == ["2.0", "3.0", "6.0", False, "5.0"]
     [held] = found["workarounds"]
-    assert (held["change"], held["claim"]["outputs"]) == ("pip install gear==6.0", "match")
+    assert (held["change"], held["claim"]["outputs"]) == ("pip install cog==6.0", "match")
     opening, table = above_the_fold().strip().split("\n\n")
     assert len(re.split(r"(?<=\.) (?=[A-Z])", opening)) == 5 and table.startswith("| Compared")
-    assert "began in gear 3.0" in opening and "gone in gear 5.0" in opening
-    assert "`result = gear.work()`" in opening
-    assert not re.search(r"reproduced|py3\d\d|gear-\d|halfway|\bgap\b", above_the_fold())
-    assert Path("out/envs/gear-5-0/spec.yaml").exists() and Path("out/case/case.yaml").exists()
+    assert "began in cog 3.0" in opening and "gone in cog 5.0" in opening
+    assert "`result = cog.work()`" in opening
+    assert not re.search(r"reproduced|py3\d\d|cog-\d|halfway|\bgap\b", above_the_fold())
+    assert Path("out/envs/cog-5-0/spec.yaml").exists() and Path("out/case/case.yaml").exists()
     assert ADDRESS in Path("out/repeat.sh").read_text()
     assert not any(b"a-secret" in p.read_bytes() for p in Path("out").rglob("*") if p.is_file())
 
 
 def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
-    issue = releases(index, 0.01, 0.01, 0.01, 0.1, 600)
+    issue = releases(index, 0.01, 0.01, 0.01, 0.1, 0.1, 0.1, 600)
     found = answer("triage", issue, *WORDS, "--budget", "0.5")
     assert (found["claim"]["verdict"], found["still_slow"]) == ("reproduced", None)
     assert found["unknown"]["newest"] == "the time ran out" and found["findings"] == []
@@ -74,7 +74,7 @@ def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
 def test_nothing_runs_without_consent(index):
     issue = releases(index, 0.01, 0.01, 0.01, 0.1)
     said = perfrepro("triage", issue, "--out", "out", status=2).stderr
-    assert "| result = gear.work()" in said and "gear==4.0" in said and "--yes" in said
+    assert "| result = cog.work()" in said and "cog==4.0" in said and "--yes" in said
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"n\n")
     done = subprocess.run(

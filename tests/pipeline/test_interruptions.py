@@ -63,7 +63,9 @@ def snakemake_of(run):
 @pytest.mark.parametrize(
     "strike",
     [
-        pytest.param(lambda run: os.killpg(run.pid, signal.SIGINT), id="ctrl-c"),
+        pytest.param(
+            lambda run: os.killpg(run.pid, signal.SIGINT), id="ctrl-c", marks=pytest.mark.wide
+        ),
         pytest.param(
             lambda run: run.send_signal(signal.SIGINT), id="interrupt-one", marks=pytest.mark.wide
         ),
@@ -124,7 +126,8 @@ def test_a_run_killed_at_twenty_random_moments_loses_no_sample(start):
     assert "To repeat this run" in Path("reports/latest/report.md").read_text()
 
 
-@pytest.mark.parametrize("calls", [150, pytest.param(4, marks=pytest.mark.wide)])
+@pytest.mark.wide
+@pytest.mark.parametrize("calls", [150, 4])
 def test_a_run_goes_on_once_the_disk_has_room_again(calls, start):
     """A limit on file size cuts writes short as a full disk does: in the journal, or in a plot."""
     make_case({"slow": sleeping(4), "fast": sleeping(0)}, params={"calls": calls})

@@ -99,7 +99,10 @@ def test_an_environments_record_is_a_target(two_cases, tensorflow):
 @pytest.mark.parametrize(
     "again",
     [
-        lambda: snakemake("--cores=all", "--forceall", "--config", "cases=one"),
+        pytest.param(
+            lambda: snakemake("--cores=all", "--forceall", "--config", "cases=one"),
+            marks=pytest.mark.wide,
+        ),
         lambda: perfrepro(*run_words("one"), "--fresh"),
     ],
     ids=["forceall", "fresh"],

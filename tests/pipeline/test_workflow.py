@@ -41,12 +41,12 @@ def snakemake(*words):
 def test_a_planted_slowdown_in_a_locked_environment_gets_its_verdicts(current):
     variants = {
         name: {"workload": "products.py", "params": {"times": n}}
-        for name, n in (("slow", 2), ("fast", 1))
+        for name, n in (("slow", 6), ("fast", 1))
     }
     claims = [
         claim(),
         claim("mirror", slow="fast", fast="slow"),
-        claim("itself", slow="fast", margin=1.6),
+        claim("itself", slow="fast", margin=4),
     ]
     make_case(
         variants,
@@ -79,6 +79,7 @@ def test_a_planted_slowdown_in_a_locked_environment_gets_its_verdicts(current):
     assert Path("report.html").read_text().count("data:image/png") >= 3
 
 
+@pytest.mark.wide
 def test_a_crash_costs_only_its_own_claims_on_every_run():
     variants = {"slow": sleeping(20), "fast": sleeping(1), "broken": {"workload": "broken.py"}}
     make_case(variants, [claim(), claim("lost", fast="broken")], files={"broken.py": "1 / 0"})

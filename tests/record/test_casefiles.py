@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import pytest
 from making import against, answer, journal_lines, lay_out, make_case, measure, run_words, write
 
 
@@ -47,6 +48,7 @@ def test_a_case_is_copied_whole_and_what_cannot_be_is_named(tmp_path, capsys):
     assert "loop, venv" in capsys.readouterr().out
 
 
+@pytest.mark.wide
 def test_a_run_within_the_cases_folder_does_not_take_its_own_results_for_input():
     os.chdir(make_case())
     answer(*run_words("."), "--scale", "smoke")

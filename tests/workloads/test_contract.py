@@ -40,6 +40,7 @@ def test_a_case_keeps_the_contract(folder):
     assert [path.name for path in ours if folder.name in path.read_text()] == []
 
 
+@pytest.mark.wide
 def test_both_sides_of_sine_mlp_have_the_reporters_parameters(current, tensorflow):
     for environment, module, count in (
         (current, "with_torch", "sum(p.numel() for p in build_model().parameters())"),

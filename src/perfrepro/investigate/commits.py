@@ -164,7 +164,8 @@ class Commits:
         path += [tree / root for root in self._roots]
         variables = cell.variables | {"PYTHONPATH": ":".join(map(str, dict.fromkeys(path)))}
         placed = replace(cell, variant=tree.name, workload=str(copy), directory=str(directory))
-        return replace(placed, variables=variables if path else cell.variables), self._environment
+        placed = replace(placed, variables=variables if path else cell.variables)
+        return replace(placed, environment=self._environment.name), self._environment
 
     def against(self, newer: str, older: str) -> str:
         return f"at {newer[:SHORT]} than at {older[:SHORT]}"

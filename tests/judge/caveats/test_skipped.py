@@ -92,6 +92,7 @@ def test_skipped_work_overturns_only_a_verdict_that_it_could_change(slow, fast, 
     assert found.verdict == verdict and "caught FileNotFoundError at" in found.caveats[0]
 
 
+@pytest.mark.wide
 def test_a_child_that_never_ends_is_a_caveat_and_no_time():
     found = compared(sleeping(0.3, "subprocess.Popen(['sleep', '600'])"), sleeping(0.02))
     assert found.verdict == "reproduced" and found.slow_seconds < 2.5

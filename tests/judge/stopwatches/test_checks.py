@@ -1,3 +1,4 @@
+import pytest
 from making import own_claims
 
 from perfrepro.model.stopwatch import Said
@@ -33,6 +34,7 @@ def test_a_script_that_times_the_first_call_is_at_fault(current):
     assert "“jax” times compiling" in found.reason
 
 
+@pytest.mark.wide
 def test_a_sound_stopwatch_is_not_blamed(current):
     code = JAX.format(size=400_000, function="jnp.sort", warm=f"f(y){WAIT}", wait=WAIT)
     (found,) = own_claims(code, current)
