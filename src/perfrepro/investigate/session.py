@@ -1,5 +1,6 @@
 """What the investigations share: they measure scripts, and start no Snakemake."""
 
+import copy
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -70,6 +71,11 @@ class Session:
         self.results_folder = options.out / "results" / name
         make_folder(options.out)
         claim_folder(self.results_folder)
+
+    def changed(self, options: Options) -> "Session":
+        other = copy.copy(self)
+        other.options = options
+        return other
 
     def environment(
         self, where: Where, needed: Sequence[str], python: str | None = None

@@ -56,11 +56,8 @@ class Steps:
                 return measured
             session.say("the machine is busy, so disturbed rounds count from here on")
             self._is_busy = True
-        session.options = replace(usual, conditions=replace(usual.conditions, busy_limit=1))
-        try:
-            return session.measure(claim, built, journals)[1]
-        finally:
-            session.options = usual
+        tolerant = replace(usual, conditions=replace(usual.conditions, busy_limit=1))
+        return session.changed(tolerant).measure(claim, built, journals)[1]
 
     def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
         claim = replace(

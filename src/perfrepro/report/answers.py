@@ -110,6 +110,10 @@ def _since(found: Triage) -> view.Text:
 
 def _compared(found: Triage, judged: Judgement) -> str:
     ratio = sentences.factor(judged.ratio or 1)
+    if found.good and (judged.high or 1) < 1:
+        return (
+            f"it is {sentences.factor(1 / (judged.ratio or 1))} times faster than with {found.good}"
+        )
     return (
         f"it takes {ratio} times as long as with {found.good}"
         if found.good

@@ -31,6 +31,7 @@ from perfrepro.model.triage import Triage
 from perfrepro.model.workaround import Workaround
 
 _GONE_BELOW = 1.5  # a later release may differ from the good one for other reasons
+_PATIENCE = 5  # times the budget of other verdicts, for the one that they all rest on
 _LIBRARIES = ("keras", "jax", "torch", "tensorflow", "scipy", "numpy")
 
 
@@ -88,7 +89,9 @@ class Work:
             found.judged = without_figures(claim, "not-run", claim.not_run)
             return
         found.environments = self._built(claim)
-        measured = self._session.measure(claim, found.environments, self._journals)[1]
+        usual = self._session.options
+        patient = self._session.changed(replace(usual, budget=_PATIENCE * usual.budget))
+        measured = patient.measure(claim, found.environments, self._journals)[1]
         self._session.say_failures(measured)
         found.claim = claim = next(iter(measured.claims), claim)
         found.judged, found.trouble = measured.judgements[claim.name], measured.trouble
