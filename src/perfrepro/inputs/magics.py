@@ -35,6 +35,11 @@ def _timeit(statement, names, loops=None, runs=3):
 '''
 
 
+def is_added(line: str) -> bool:
+    """Whether a script has this line only because a magic was converted."""
+    return line.strip() in map(str.strip, _TIMEIT.splitlines())
+
+
 def _parses(code: str) -> ast.Module | None:
     try:
         return ast.parse(code)

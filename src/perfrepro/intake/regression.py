@@ -142,6 +142,11 @@ def _by_times(found: dict[str, Leaning]) -> tuple[list[str], list[str]]:
     return [v for v in levels if levels[v] < middle], [v for v in levels if levels[v] >= middle]
 
 
+def _base(text: str) -> Version:
+    """A release candidate has what its release has, though it comes before."""
+    return Version(Version(text).base_version)
+
+
 def _of(package: str, title: str, told: str) -> Regression | None:
     text = re.sub(r"\bhttps?://\S*", " ", f"{title}\n{told}")
     known = [Version(one.of) for one in _mentions(text, package)]
@@ -172,7 +177,8 @@ def _of(package: str, title: str, told: str) -> Regression | None:
         good, bad = ([newer], [older]) if is_mended else ([older], [newer])
     if _SINCE.search(text) and not (good and bad):
         bad = bad or titled or [v for v in found if good and Version(v) > max(map(Version, good))]
-        good = good or [v for v in found if bad and Version(v) < min(map(Version, bad))]
+        earlier = (v for v in found if bad and _base(v) not in map(_base, bad))
+        good = good or [v for v in earlier if Version(v) < min(map(Version, bad))]
         if not good and len(found) == 2 and _SINCE.search(title):
             good, bad = ([version] for version in sorted(found, key=Version))
     good = [version for version in good if version not in bad]

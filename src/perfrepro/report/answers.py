@@ -1,5 +1,7 @@
 """A triage's answers, a sentence each: is it real, why, since when, is it fixed, what helps."""
 
+import re
+
 from perfrepro.model.finding import Finding
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.triage import Triage
@@ -29,11 +31,18 @@ def _why_unknown(found: Triage, step: str) -> str | None:
     return None if step in found.done else "not known yet"
 
 
+def _obstacle(question: str) -> str:
+    """Without what it tells the user to edit, which is nothing to the thread."""
+    if lost := re.findall(r"No lock could be made: (.*?)(?= Write envs/|$)", question):
+        why = phrases.listing(dict.fromkeys(map(sentences.clause, lost)))
+        return f", because the reporter's versions cannot be installed: {why}."
+    asked = question[: question.rfind("?") + 1] or question
+    return f", because the report leaves something open. {asked}"
+
+
 def _real(found: Triage) -> list[view.Text]:
     if found.question:
-        asked = sentences.without_ids(found.question, found.environments)
-        lead = view.text(view.strong("Not tested"), ", because the report leaves something open.")
-        return [lead, view.text(asked)]
+        return [view.text(view.strong("Not tested"), _obstacle(found.question))]
     if not (found.claim and found.judged):
         return [view.text(f"Whether this is real is {_why_unknown(found, 'real')}.")]
     return sentences.answer(

@@ -110,6 +110,7 @@ def verdict(claim: Claim, judged: Judgement, where: str, reason: str | None) -> 
         lead = "Not settled here"
         rest = f"because {says} needs a GPU; {where}, {_ratio(judged)}"
     elif judged.verdict == "inconclusive":
+        why = re.sub(r"^disturbed in \d+ rounds running: ", "the machine was too busy, as ", why)
         why = "the caveat below could change the answer" if judged.reason in judged.caveats else why
         parts = ", and ".join(filter(None, (_ratio(judged), why.removeprefix("undecided when "))))
         lead, rest = (

@@ -14,7 +14,7 @@ from perfrepro.diagnose import bisection
 from perfrepro.diagnose.workarounds import Change
 from perfrepro.environments.releases import regular
 from perfrepro.host.turns import between_turns
-from perfrepro.inputs import scripts
+from perfrepro.inputs import magics, scripts
 from perfrepro.investigate import workarounds
 from perfrepro.investigate.diagnose import diagnosis_of
 from perfrepro.investigate.releases import Releases
@@ -32,6 +32,7 @@ from perfrepro.model.workaround import Workaround
 
 _GONE_BELOW = 1.5  # a later release may differ from the good one for other reasons
 _PATIENCE = 5  # times the budget of other verdicts, for the one that they all rest on
+_TRIES = 3
 _LIBRARIES = ("keras", "jax", "torch", "tensorflow", "scipy", "numpy")
 
 
@@ -91,7 +92,10 @@ class Work:
         found.environments = self._built(claim)
         usual = self._session.options
         patient = self._session.changed(replace(usual, budget=_PATIENCE * usual.budget))
-        measured = patient.measure(claim, found.environments, self._journals)[1]
+        for _ in range(_TRIES):
+            measured = patient.measure(claim, found.environments, self._journals)[1]
+            if measured.trouble or not measured.again:  # or else it was disturbed
+                break
         self._session.say_failures(measured)
         found.claim = claim = next(iter(measured.claims), claim)
         found.judged, found.trouble = measured.judgements[claim.name], measured.trouble
@@ -189,9 +193,8 @@ class Work:
         places = [f"{one.file}:{one.line}" for one in diagnosis.findings if one.file]
         for place in filter(None, (*places, diagnosis.busiest)):
             file, _, line = place.rpartition(":")
-            found.lines[place] = linecache.getline(
-                f"{self._case.blocks[0].folder}/{file}", int(line)
-            ).strip()
+            text = linecache.getline(f"{self._case.blocks[0].folder}/{file}", int(line)).strip()
+            found.lines[place] = "" if magics.is_added(text) else text
         found.diagnosis = diagnosis
 
     def since(self) -> None:
