@@ -257,3 +257,14 @@ def test_a_comparison_with_an_unnamed_release_is_a_question():
         f"# Slowdown\nThe nightly is slow compared to the last release.\n```\n{SCRIPT}```"
     )
     assert found.todo[0].startswith("Which release is the slow one")
+
+
+def test_code_that_is_never_called_is_run_as_asv_would_or_asked_about():
+    def outlined(code):
+        text = f"# Slower in numpy 2.0.0 than in 1.26.4\n\n```python\nimport numpy\n{code}\n```"
+        return outline_of(read_issue(write("issue.md", text)))
+
+    suite = outlined("class Suite:\n  def setup(self): pass\n  def time_sum(self): numpy.ones(9)")
+    assert not suite.todo and "_timeit('benchmark.time_sum()'" in suite.files["script.py"]
+    assert "never runs `work`" in outlined("def work(n): numpy.ones(n)\nprint(1)").todo[0]
+    assert not outlined("def work(n): numpy.ones(n)\nwork(9)").todo

@@ -38,6 +38,7 @@ from perfrepro.intake.releases import Pair, pairs
         ),
         ("Slow with jax>=0.6.0", "I have 0.5.0 too.", "0.5.0", "0.6.0"),
         ("Regression in jax 0.6.1", "", "", "0.6.1"),
+        ("Regression in jax 0.6.1", "I have 0.6.1rc1, and had 0.5.0.", "0.5.0", "0.6.1"),
     ],
 )
 def test_good_and_bad_versions_are_read(title, told, good, bad):

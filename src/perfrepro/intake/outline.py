@@ -25,6 +25,7 @@ from perfrepro.intake.programs import (
 from perfrepro.intake.regression import Regression, looks_back, names_versions, regression
 from perfrepro.intake.snippets import Snippet
 from perfrepro.intake.timing import is_timed, times_several
+from perfrepro.intake.uncalled import as_asv_runs, uncalled
 from perfrepro.intake.variations import Variation, variations
 from perfrepro.judge.stopwatches import reported, wording
 from perfrepro.model.stopwatch import METRIC, Figure
@@ -85,7 +86,12 @@ def _own_stopwatches(outline: Outline, program: Program, ours: bool = False) -> 
 def _two_versions(outline: Outline, program: Program, found: Regression) -> None:
     outline.uses(program)
     outline.regression = found
-    outline.variant("script", program.code)
+    idle = uncalled(program.code)
+    if calls := as_asv_runs(idle):
+        outline.repairs.append("The benchmark is set up and timed as asv would.")
+    elif idle and not outline.todo:
+        outline.todo.append(f"The code never runs `{idle[-1].name}`. How is it called?")
+    outline.variant("script", "\n".join([program.code, *calls]))
     outline.gap(
         f"{{slow}} is slower with {found.package} {BAD} than with {GOOD}",
         "script@bad",
