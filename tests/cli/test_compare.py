@@ -18,6 +18,7 @@ def scripts():
 def test_a_verdict_comes_with_a_plot_and_a_comment():
     said = perfrepro("compare", "slow.py", "fast.py", *OWN).stdout
     assert "slow.py is slower than fast.py\nVerdict: reproduced" in said and "match" in said
+    assert "Confirmed on a CPU" in said
     assert "reproduced" in Path("reports/compare/compare/comment.md").read_text()
     assert Path("reports/compare/plots/compare.ratios.png").exists()
     assert not Path(".snakemake").exists()

@@ -20,7 +20,7 @@ from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
 from perfrepro.record import layout
 from perfrepro.report import phrases
-from perfrepro.report.results import phases
+from perfrepro.report.results import join, phases
 
 SLOWDOWN_STATUS = 3
 _MOST_STOPWATCHES = 12
@@ -132,6 +132,14 @@ def _print_explanation(found: Comparison) -> None:
         print_columns([["", *SIDES], *rows])
 
 
+def _print_answer(found: Comparison) -> None:
+    from perfrepro.report import comment, terminal, view  # too heavy to precede the first sample
+
+    opening = comment.opening(join(found.case, [found.measured]), found.device)
+    print()
+    terminal.show(view.page(view.Paragraph(view.joined(opening))))
+
+
 def _as_json(found: Comparison, claim: Claim) -> dict[str, Any]:
     measured = found.measured
     more: dict[str, Any] = {
@@ -174,7 +182,8 @@ def compare(arguments: Namespace) -> int:
         end_progress()
         if found.measured.diagnoses:
             _print_explanation(found)
-        print(f"\nReport, plots and a comment to paste: {found.report_folder}")
+        _print_answer(found)
+        print(f"Report, plots and a comment to paste: {found.report_folder}")
     if found.measured.trouble:
         return 1
     slower = any(found.judged(claim).verdict == "reproduced" for claim in found.claims)

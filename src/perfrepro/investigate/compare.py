@@ -214,7 +214,9 @@ def compare(
         block, measured = session.measure_all(claims, by_name, journals, firsts)
         session.say_failures(measured)
         measured = _with_stopwatches(session, question, cells, measured, journals)
-        found = Comparison(measured.claims or block.claims, names, measured, session.report_folder)
+        fixed = measured.claims or block.claims
+        case, device = case_of(fixed[0].says, names, [block]), options.conditions.device
+        found = Comparison(fixed, names, measured, session.report_folder, case, device)
         on_verdict(found)
         if question.diagnosing and not measured.trouble:
             measured = _explained(session, block, measured, journals, question.confirming)
@@ -223,7 +225,6 @@ def compare(
     with between_turns(), locked(ours, waiting="waiting for another report"):
         from perfrepro.report.write import write_report
 
-        case = case_of(found.claims[0].says, names, [block])
         command = _repeat(question, options, environments)
         write_report(session.report_folder, [case], [measured], options.conditions, command)
     return replace(found, measured=measured)

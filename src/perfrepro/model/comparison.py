@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfrepro.model.case import Claim
+from perfrepro.model.case import Case, Claim
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.measured import Measured
 
@@ -16,6 +16,8 @@ class Comparison:
     names: dict[str, str]  # of each variant, for people
     measured: Measured
     report_folder: Path
+    case: Case  # as the report shows it
+    device: str
 
     def judged(self, claim: Claim) -> Judgement:
         return self.measured.judgements[claim.name]

@@ -1,0 +1,144 @@
+"""The commands that take issues and cases, and those for the hosts that measure them."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from perfrepro.cli.arguments.parts import (
+    ENVIRONMENT,
+    add_as_of,
+    add_command,
+    add_device,
+    add_machine_options,
+    add_out,
+    add_paste_options,
+    number_type,
+)
+
+
+def _case_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "cases",
+        nargs="*",
+        metavar="CASE",
+        help="a case's folder, or its name under workloads/ or among those that ship; default: all",
+    )
+    add("--scale", help="smoke, standard or faithful; default: faithful on a GPU, else standard")
+
+
+def add_triage(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "triage",
+        "triage:triage",
+        "Settle an issue: is it real, why, since when, is it fixed, and what helps. It writes "
+        "DIR/comment.md after each step, and never posts.",
+        "triage https://github.com/jax-ml/jax/issues/31284 --out 31284",
+        "triage issue.md --out my-issue --yes --json",
+    )
+    add = command.add_argument
+    add("issue", metavar="FILE-or-URL", help="Markdown, a notebook, gh's JSON, or a GitHub issue")
+    add("--out", type=Path, required=True, metavar="DIR", help="for the case, locks and comment")
+    add("--yes", action="store_true", help="run the issue's code and packages without asking")
+    add(
+        "--budget",
+        type=number_type(float, 0, 1e5),
+        default=30,
+        metavar="MINUTES",
+        help="for all steps together, with their downloads; default: 30",
+    )
+    add_as_of(command)
+    add_machine_options(command)
+
+
+def add_new(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "new",
+        "new:new",
+        "Make a case folder from a saved issue, or a small one to start from. It executes nothing.",
+        "new issue.json --out my-case  # gh issue view N --json title,body,comments,url,createdAt",
+        "new --out my-case",
+    )
+    add = command.add_argument
+    add("file", nargs="?", type=Path, metavar="FILE", help="Markdown, a notebook, or gh's JSON")
+    add("--out", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
+    add_paste_options(command)
+
+
+def add_run(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "run",
+        "run:run",
+        "Judge the claims of cases and write a report. It goes on from where an earlier run ended.",
+        "run --scale smoke",
+        "run ./my-case --python .venv/bin/python --out /tmp/verdicts",
+    )
+    _case_options(command)
+    add = command.add_argument
+    add(
+        "--env",
+        action="append",
+        metavar="NAME",
+        help="a name or a file, in place of the cases' own; may be repeated",
+    )
+    add("--python", metavar="PATH", help="an interpreter of your own, for every variant")
+    add(
+        "--matrix",
+        action="append",
+        metavar="ADDITION",
+        help="add a Python (py314), a CUDA build (cu126), a release (torch==2.13.0) or an "
+        "environment to each case's matrix; may be repeated",
+    )
+    add("--fresh", action="store_true", help="measure again; older samples are kept, and unused")
+    add("--profile", help="a Snakemake profile's folder, or `slurm` for the one that ships")
+    add_machine_options(command)
+    add_out(command)
+
+
+def add_hosts(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "doctor",
+        "doctor:doctor",
+        "Show what would stop or blur a run here.",
+        "doctor",
+        "doctor --self-test",
+    )
+    add = command.add_argument
+    add("--offline", action="store_true", help="ask no package source")
+    add(
+        "--self-test",
+        action="store_true",
+        help="try what measuring assumes of this host, in at most eight minutes",
+    )
+    where = command.add_mutually_exclusive_group().add_argument
+    where(
+        "--python",
+        metavar="PATH",
+        help="for the self-test; default: the active one, and today's environments if built",
+    )
+    where("--env", metavar="ENV", help=f"for the self-test: {ENVIRONMENT}")
+    add_device(command)
+    add_out(command)
+    command = add_command(
+        commands,
+        "pack",
+        "pack:pack",
+        "Pack cases for a host without network. There, `python measure.py` needs only Python "
+        "3.10 or newer with the frameworks.",
+        "pack ./my-case --out carried",
+    )
+    _case_options(command)
+    command.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="to carry")
+    add_machine_options(command, "cuda")
+    command = add_command(
+        commands,
+        "report",
+        "pack:report",
+        "Write the report of a pack that came back.",
+        "report carried",
+    )
+    command.add_argument("folder", type=Path, metavar="FOLDER", help="the pack")

@@ -1,0 +1,164 @@
+"""The commands that take scripts."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from perfrepro.cli.arguments.parts import (
+    DEVICES,
+    ENVIRONMENT,
+    add_command,
+    add_machine_options,
+    add_out,
+    number_type,
+)
+from perfrepro.model.case import DEFAULT_MARGIN
+
+_SCRIPT = (
+    'a script or notebook; quote it together with variables and arguments: "N=1 train.py '
+    '--size 8", '
+    'or "-m package.module"'
+)
+
+
+def _script_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--timeout",
+        type=number_type(float, 0, 1e6),
+        default=900,
+        metavar="SECONDS",
+        help="for one process; default: 900",
+    )
+    add(
+        "--budget",
+        type=number_type(float, 0, 1e5),
+        default=20,
+        metavar="MINUTES",
+        help="for one verdict, though three rounds are always taken; default: 20",
+    )
+    add_machine_options(command)
+    add_out(command)
+
+
+def _where_options(command: ArgumentParser) -> None:
+    add = command.add_mutually_exclusive_group().add_argument
+    add(
+        "--python",
+        metavar="PATH",
+        help="an interpreter of your own; default: the active one if it has the script's "
+        "frameworks, or else a locked environment",
+    )
+    add("--env", metavar="ENV", help=f"{ENVIRONMENT}, or the path of an interpreter")
+    command.add_argument(
+        "--no-confirm",
+        action="store_true",
+        help="do not measure with and without a suspected cause",
+    )
+
+
+def _judging_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--figure", metavar="LABEL", help="judge the number that the script prints after this text")
+    add("--higher-is-better", action="store_true", help="that figure is a rate, not a time")
+    add(
+        "--margin",
+        type=number_type(float, 1, 1e6),
+        default=DEFAULT_MARGIN,
+        metavar="RATIO",
+        help="the least ratio that counts as slower; default: %(default)s",
+    )
+
+
+def add_compare(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "compare",
+        "compare:compare",
+        "Judge whether one script is slower than another. It times all but libraries' imports, "
+        "in fresh processes that take turns, and writes a report to DIR/reports/compare.",
+        "compare slow.py fast.py",
+        "compare bench.py     # a script that times several things by itself",
+        """compare --setup "x = list(range(1000))" -c "sorted(x)[-1]" -c "max(x)\"""",
+        'compare "OMP_NUM_THREADS=1 -m bench.train" "-m bench.train"',
+        'compare "train.py --loader rows" "train.py --loader slices" --diagnose',
+        "compare bench.py --slow-env torch==2.9.1 --fast-env torch==2.8.0",
+    )
+    add = command.add_argument
+    add(
+        "sides",
+        metavar="SIDE",
+        nargs="*",
+        help=f"{_SCRIPT}. Of two, the first is said to be slow; more are judged against the "
+        "fastest; one has its own stopwatches compared, or runs in two environments",
+    )
+    add("-c", dest="statements", action="append", metavar="STATEMENT", help="a side, as for timeit")
+    add(
+        "--setup",
+        "-s",
+        action="append",
+        default=[],
+        metavar="CODE",
+        help="runs before each statement",
+    )
+    _where_options(command)
+    add("--slow-env", metavar="ENV", help="for the slow side alone")
+    add("--fast-env", metavar="ENV", help="for the fast side alone")
+    for side in ("slow", "fast"):
+        add(f"--{side}-device", type=str.lower, choices=DEVICES, help=f"for the {side} side alone")
+    _judging_options(command)
+    add("--fail-on-slowdown", action="store_true", help="exit with status 3 if it is reproduced")
+    add("--diagnose", action="store_true", help="also name causes and operators, and save traces")
+    _script_options(command)
+
+
+def add_diagnose(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "diagnose",
+        "diagnose:diagnose",
+        "Name the causes of lost time in a script, largest first.",
+        "diagnose train.py --python .venv/bin/python",
+    )
+    command.add_argument("script", metavar="SCRIPT", help=_SCRIPT)
+    command.add_argument(
+        "--workarounds", action="store_true", help="also try settings, and verify those that help"
+    )
+    _where_options(command)
+    _script_options(command)
+
+
+def add_bisect(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "bisect",
+        "bisect:bisect",
+        "Find the release or the commit at which a script became slow. It writes a plot to "
+        "DIR/reports/bisect.",
+        "bisect loop.py --package jax --good 0.6.0 --bad 0.7.1",
+        "bisect bench.py --git --good v1.2 --bad HEAD --python .venv/bin/python",
+    )
+    add = command.add_argument
+    add("script", metavar="SCRIPT", help=_SCRIPT)
+    among = command.add_mutually_exclusive_group(required=True).add_argument
+    among("--package", metavar="NAME", help="search its releases; as PyPI names it")
+    among("--git", action="store_true", help="search the commits of the repository that you are in")
+    add(
+        "--good", required=True, metavar="VERSION", help="a release or revision on which it is fast"
+    )
+    add("--bad", required=True, metavar="VERSION", help="a later one on which it is slow")
+    add("--all", action="store_true", help="measure every one, as a slowdown can come and go")
+    add("--python", metavar="PATH", help="for --git: the interpreter; default: the active one")
+    add(
+        "--build",
+        metavar="COMMAND",
+        help="for --git: a shell command that builds a commit in place",
+    )
+    add(
+        "--with",
+        action="append",
+        dest="also",
+        metavar="REQUIREMENT",
+        help="install this too; well-known packages that the script imports come by themselves",
+    )
+    _judging_options(command)
+    _script_options(command)
