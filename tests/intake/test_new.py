@@ -111,6 +111,7 @@ total = sum(x)
 """
 
 
+@pytest.mark.wide
 def test_the_first_run_fixes_the_claims_and_the_user_can_change_them(index):
     perfrepro("new", write("issue.md", THREAD), "--out", "case")
     found = answer("run", "case", *QUIET)["claims"]

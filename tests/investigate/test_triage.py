@@ -63,6 +63,7 @@ def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, gith
     assert not any(b"a-secret" in p.read_bytes() for p in Path("out").rglob("*") if p.is_file())
 
 
+@pytest.mark.wide
 def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
     issue = releases(index, 0.01, 0.01, 0.01, 0.1, 0.1, 0.1, 600)
     found = answer("triage", issue, *WORDS, "--budget", "0.5")

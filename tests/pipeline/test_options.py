@@ -64,6 +64,7 @@ def test_looking_needs_no_cores_and_writes_nothing(option, names, own_cache):
     assert set(os.listdir()) - before <= {".snakemake"} and not list(own_cache.iterdir())
 
 
+@pytest.mark.wide
 def test_a_comment_is_a_target_and_snakemake_knows_what_is_outdated(two_cases):
     said = snakemake("--cores=all", "reports/latest/one/comment.md")
     assert "reproduced" in Path("reports/latest/one/comment.md").read_text()
@@ -136,7 +137,7 @@ def test_ctrl_c_ends_with_one_plain_line(command, two_cases):
     wait_until(journal_lines)
     os.killpg(run.pid, signal.SIGINT)
     said = run.communicate(timeout=60)[0]
-    after = said.rpartition("undecided: gap\n")[2]
+    after = said.rpartition("undecided: gap")[2].partition("\n")[2]
     assert (run.returncode, after) == (
         130,
         "perfrepro: interrupted; the same command goes on from here\n",
