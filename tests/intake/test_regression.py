@@ -38,6 +38,12 @@ from perfrepro.intake.releases import Pair, pairs
         ),
         ("Slow with jax>=0.6.0", "I have 0.5.0 too.", "0.5.0", "0.6.0"),
         ("Regression in jax 0.6.1", "", "", "0.6.1"),
+        (
+            "scan is slower than in 0.5.0",
+            "jax       : 0.6.0.dev1\noil       : 0.9.1\nfuel      0.8.2",
+            "0.5.0",
+            "0.6.0.dev1",
+        ),
         ("Regression in jax 0.6.1", "I have 0.6.1rc1, and had 0.5.0.", "0.5.0", "0.6.1"),
     ],
 )
@@ -57,6 +63,12 @@ def test_good_and_bad_versions_are_read(title, told, good, bad):
 )
 def test_other_numbers_make_no_regression(told):
     assert regression("sum is slow", told, ["torch"]) is None
+
+
+def test_versions_belong_to_the_library_that_is_spoken_of():
+    told = "With motor, 1.3.0 is much slower than 1.2.0."
+    found = regression("Regression in spin", told, ["numpy", "motor", "oil"])
+    assert found == Regression("motor", ("1.2.0",), ("1.3.0",))
 
 
 def test_the_nearest_releases_come_first_and_a_lost_one_gives_way(index):

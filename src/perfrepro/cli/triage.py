@@ -64,6 +64,8 @@ def triage(arguments: Namespace) -> int:
         end_progress()
         terminal.show(page(found))
         print(f"The comment to post: {options.out / 'comment.md'}, and report.html beside it")
+    if run.OUT_OF_TIME in found.unknown.values():
+        say("The time ran out. The same command goes on, and takes a larger --budget.")
     if found.question:
         step = 'remove "todo" there, and ' * bool(prepared.questions)
         raise InputError(

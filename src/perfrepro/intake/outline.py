@@ -223,7 +223,7 @@ def _choose(outline: Outline, issue: Issue, found: Sequence[Program]) -> None:
         or not (contrasts and (several or pair))
     ):
         return _two_versions(outline, main, versions)
-    if not (contrasts or pair) and looks_back(issue.prose):
+    if not (contrasts or pair) and looks_back(f"{issue.title}.\n{issue.prose}"):
         outline.todo.append(
             "Which release is the slow one, and which the fast one? Give each variant its "
             "environment."

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from perfrepro.environments.pastes import WELL_KNOWN, normal_name
 from perfrepro.inputs.scripts import FRAMEWORKS
 from perfrepro.intake.figures import sentences
 from perfrepro.intake.leaning import Leaning, Mention, leanings, times_apart
-from perfrepro.judge.stopwatches.wording import PACE
+from perfrepro.judge.stopwatches.wording import PACE, THAN
 
 _NUMBER = re.compile(
     r"(?:(?P<name>[A-Za-z][A-Za-z_-]{0,30}?)(?:\.__version__)?"
@@ -70,6 +71,8 @@ _SINCE = re.compile(
     r"regress|\bsince\b|>= ?\d|after (?:up(?:grad|dat))|(?:became|become|got|gotten) (?:\w+ )?slow",
     re.I,
 )
+# A row of a padded list of versions, as from `pip list` or `show_versions()`.
+_ROW = re.compile(r"(?m)^([A-Za-z][\w.-]{0,40}) {2,60}(?:: ?(.*)|(\d[\w.+]*) *$)")
 _MOST_MENTIONS = 200
 
 
@@ -147,8 +150,16 @@ def _base(text: str) -> Version:
     return Version(Version(text).base_version)
 
 
+def _own_row(row: re.Match[str], package: str) -> str:
+    """Nothing is left of another package's version. A row with a time is no such row."""
+    if normal_name(row[1]) in (package, f"{package}lib"):
+        return f"{row[1]} {row[2] or row[3]}"
+    return row[0] if PACE.search(row[0]) or re.search(r"\d ?[mµμun]?s\b", row[0]) else ""
+
+
 def _of(package: str, title: str, told: str) -> Regression | None:
     text = re.sub(r"\bhttps?://\S*", " ", f"{title}\n{told}")
+    text = _ROW.sub(lambda row: _own_row(row, package), text)
     known = [Version(one.of) for one in _mentions(text, package)]
     mentions = list(itertools.islice(_mentions(text, package, known), _MOST_MENTIONS))
     found = _merged(leanings(text, mentions))
@@ -175,8 +186,10 @@ def _of(package: str, title: str, told: str) -> Regression | None:
         older, newer = sorted(titled, key=Version)
         is_mended = found[older].words > found[newer].words
         good, bad = ([newer], [older]) if is_mended else ([older], [newer])
-    if _SINCE.search(text) and not (good and bad):
-        bad = bad or titled or [v for v in found if good and Version(v) > max(map(Version, good))]
+    is_set_against = set(good) & set(titled) and THAN.search(title)
+    if (_SINCE.search(text) or is_set_against) and not (good and bad):
+        later = [v for v in found if good and Version(v) > max(map(Version, good))]
+        bad = bad or (later if is_set_against else titled or later)
         earlier = (v for v in found if bad and _base(v) not in map(_base, bad))
         good = good or [v for v in earlier if Version(v) < min(map(Version, bad))]
         if not good and len(found) == 2 and _SINCE.search(title):
@@ -190,13 +203,14 @@ def _of(package: str, title: str, told: str) -> Regression | None:
 def regression(title: str, told: str, needed: Sequence[str]) -> Regression | None:
     """`told` is the issue without its code."""
     words = {normal_name(word) for word in re.findall(r"[A-Za-z][\w-]*", title)}
+    counts = Counter(map(normal_name, re.findall(r"[A-Za-z][\w-]*", told)))
     packages = sorted(
-        needed, key=lambda name: (name not in words, name not in FRAMEWORKS, name != "numpy")
+        needed, key=lambda n: (n not in words, n not in FRAMEWORKS, -counts[n], n != "numpy")
     )
+    # Without a framework, the report is about the library that it speaks of most, or about NumPy.
     has_framework = any(name in FRAMEWORKS for name in needed)
-    fitting = [
-        n for n in packages if n in FRAMEWORKS or n in words or (n == "numpy" and not has_framework)
-    ]
+    others = () if has_framework else ("numpy", *(n for n in packages[:1] if counts[n]))
+    fitting = [n for n in packages if n in FRAMEWORKS or n in words or n in others]
     return next(filter(None, (_of(package, title, told) for package in fitting[:4])), None)
 
 

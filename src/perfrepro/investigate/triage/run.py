@@ -30,7 +30,7 @@ _STEPS = {
     "workarounds": ("what helps?", 1.0),
 }
 _VERDICTS = 10  # one verdict is given up after this part of the budget
-_OUT_OF_TIME = "the time ran out"
+OUT_OF_TIME = "the time ran out"
 
 
 class _Unfinished(Exception):
@@ -52,7 +52,7 @@ def _take(name: str, work: Work, found: Triage, seconds: float) -> None:
             getattr(work, name)()
         found.done += (name,)
     except OutOfTime:
-        found.unknown[name] = _OUT_OF_TIME
+        found.unknown[name] = OUT_OF_TIME
     except (NoAnswer, BuildError, InputError, OSError) as error:
         found.unknown[name] = " ".join(scrub(str(error)).split())
         found.done += (name,) * isinstance(error, NoAnswer)
@@ -62,7 +62,7 @@ def _take_all(work: Work, found: Triage, end: float, say: Say, keep: Callable[[]
     """A step that ran out of its share goes on at the end, with all that is left."""
     for is_first_pass in (True, False):
         for number, (name, (question, share)) in enumerate(_STEPS.items(), start=1):
-            is_due = is_first_pass or found.unknown.get(name) == _OUT_OF_TIME
+            is_due = is_first_pass or found.unknown.get(name) == OUT_OF_TIME
             if name in found.done or not is_due or not (name == "real" or found.is_real):
                 continue
             left = end - time.monotonic()
@@ -71,7 +71,7 @@ def _take_all(work: Work, found: Triage, end: float, say: Say, keep: Callable[[]
             _take(name, work, found, left * (share if is_first_pass else 1))
             if name == "newest" and found.still_slow is False:  # which opens the search for a fix
                 found.done = tuple(one for one in found.done if one != "fixed")
-                found.unknown |= {"fixed": _OUT_OF_TIME} if not is_first_pass else {}
+                found.unknown |= {"fixed": OUT_OF_TIME} if not is_first_pass else {}
             keep()
 
 
