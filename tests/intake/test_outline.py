@@ -257,6 +257,8 @@ def test_a_comparison_with_an_unnamed_release_is_a_question():
         f"# Slowdown\nThe nightly is slow compared to the last release.\n```\n{SCRIPT}```"
     )
     assert found.todo[0].startswith("Which release is the slow one")
+    found = outline("# sum is slower than the older version\n```\n%timeit sum(range(9))\n```")
+    assert found.todo[0].startswith("Which release is the slow one")
 
 
 def test_code_that_is_never_called_is_run_as_asv_would_or_asked_about():

@@ -38,6 +38,7 @@ from perfrepro.intake.releases import Pair, pairs
         ),
         ("Slow with jax>=0.6.0", "I have 0.5.0 too.", "0.5.0", "0.6.0"),
         ("Regression in jax 0.6.1", "", "", "0.6.1"),
+        ("Slower than 0.5.0", "It blocks v0.6.0.\njax: 0.6.0.dev1", "0.5.0", "0.6.0.dev1"),
         (
             "scan is slower than in 0.5.0",
             "jax       : 0.6.0.dev1\noil       : 0.9.1\nfuel      0.8.2",

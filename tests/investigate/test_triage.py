@@ -72,6 +72,15 @@ def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
     assert "is unknown, as the time ran out" in above_the_fold()
 
 
+def test_the_releases_are_those_of_the_library_that_the_issue_speaks_of(index):
+    index.add("numpy", "1.0")
+    releases(index, 0.05)
+    code = "import cog, numpy\n%time cog.work()  # 50 ms\n%time sum(range(9999))  # 1 ms"
+    issue = write("issue.md", f"# work is slow\n\nThis happens in cog:\n\n```python\n{code}\n```")
+    assert answer("triage", issue, *WORDS)["package"] == "cog"
+    assert "on a CPU with cog 1.0:" in above_the_fold() and "cause is unknown" in above_the_fold()
+
+
 def test_nothing_runs_without_consent(index):
     issue = releases(index, 0.01, 0.01, 0.01, 0.1)
     said = perfrepro("triage", issue, "--out", "out", status=2).stderr

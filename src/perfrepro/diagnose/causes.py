@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 from perfrepro.diagnose.attribution import Attribution, Site
 from perfrepro.diagnose.observation import Observation
-from perfrepro.model.finding import Diagnosis, Finding
+from perfrepro.model.finding import NO_FRAMEWORK, Diagnosis, Finding
 
 # The least share of the run, and the least seconds, for a finding.
 _LEAST = {
@@ -185,7 +185,7 @@ def diagnose(seen: Observation, ruled_out: Collection[str] = ()) -> Diagnosis:
             "repeat it on an idle machine"
         )
     if not seen.frameworks:
-        blind.append("all causes: it uses none of torch, JAX and TensorFlow")
+        blind.append(NO_FRAMEWORK)
     findings.sort(key=lambda finding: -finding.share)
     file, line = spent.hottest("rest")
     busiest = f"{file}:{line}" if file else None

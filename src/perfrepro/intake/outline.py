@@ -223,7 +223,10 @@ def _choose(outline: Outline, issue: Issue, found: Sequence[Program]) -> None:
         or not (contrasts and (several or pair))
     ):
         return _two_versions(outline, main, versions)
-    if not (contrasts or pair) and looks_back(f"{issue.title}.\n{issue.prose}"):
+    is_about_releases = (looks_back(issue.title) and not several) or (
+        looks_back(issue.prose) and not contrasts
+    )
+    if is_about_releases and not pair:
         outline.todo.append(
             "Which release is the slow one, and which the fast one? Give each variant its "
             "environment."

@@ -2,16 +2,15 @@
 
 import itertools
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
 from perfrepro.environments.pastes import WELL_KNOWN, normal_name
-from perfrepro.inputs.scripts import FRAMEWORKS
 from perfrepro.intake.figures import sentences
 from perfrepro.intake.leaning import Leaning, Mention, leanings, times_apart
+from perfrepro.intake.subjects import subjects
 from perfrepro.judge.stopwatches.wording import PACE, THAN
 
 _NUMBER = re.compile(
@@ -189,6 +188,8 @@ def _of(package: str, title: str, told: str) -> Regression | None:
     is_set_against = set(good) & set(titled) and THAN.search(title)
     if (_SINCE.search(text) or is_set_against) and not (good and bad):
         later = [v for v in found if good and Version(v) > max(map(Version, good))]
+        # A build from source is the reporter's own; its release may have been mended.
+        later = [v for v in later if Version(v).is_devrelease] or later
         bad = bad or (later if is_set_against else titled or later)
         earlier = (v for v in found if bad and _base(v) not in map(_base, bad))
         good = good or [v for v in earlier if Version(v) < min(map(Version, bad))]
@@ -202,15 +203,7 @@ def _of(package: str, title: str, told: str) -> Regression | None:
 
 def regression(title: str, told: str, needed: Sequence[str]) -> Regression | None:
     """`told` is the issue without its code."""
-    words = {normal_name(word) for word in re.findall(r"[A-Za-z][\w-]*", title)}
-    counts = Counter(map(normal_name, re.findall(r"[A-Za-z][\w-]*", told)))
-    packages = sorted(
-        needed, key=lambda n: (n not in words, n not in FRAMEWORKS, -counts[n], n != "numpy")
-    )
-    # Without a framework, the report is about the library that it speaks of most, or about NumPy.
-    has_framework = any(name in FRAMEWORKS for name in needed)
-    others = () if has_framework else ("numpy", *(n for n in packages[:1] if counts[n]))
-    fitting = [n for n in packages if n in FRAMEWORKS or n in words or n in others]
+    fitting = subjects(title, told, needed)
     return next(filter(None, (_of(package, title, told) for package in fitting[:4])), None)
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+NO_FRAMEWORK = "all causes: it uses none of torch, JAX and TensorFlow"
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -2,7 +2,7 @@
 
 import re
 
-from perfrepro.model.finding import Finding
+from perfrepro.model.finding import NO_FRAMEWORK, Finding
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.triage import Triage
 from perfrepro.report import phrases, sentences, view, workarounds
@@ -46,7 +46,7 @@ def _real(found: Triage) -> list[view.Text]:
     if not (found.claim and found.judged):
         return [view.text(f"Whether this is real is {_why_unknown(found, 'real')}.")]
     return sentences.answer(
-        found.claim, found.judged, found.device, found.environments, found.loaded
+        found.claim, found.judged, found.device, found.environments, found.loaded, found.package
     )
 
 
@@ -78,6 +78,12 @@ def _cause(found: Triage) -> view.Text:
         at = _at(found, f"{top.file}:{top.line}")
         return view.text(f"{lead} is {_CAUSES[top.cause]}", at, f" ({top.share:.0%} of the time).")
     at = _at(found, found.diagnosis.busiest)
+    if NO_FRAMEWORK in found.diagnosis.not_observed:
+        return view.text(
+            "The cause is unknown, as only torch, JAX and TensorFlow are examined for causes",
+            view.text("; most of the time is spent", at) if at else (),
+            ".",
+        )
     if found.diagnosis.findings or not at:
         return view.text("No cause was found that explains it.")
     return view.text("No cause was found in the script itself, whose time is mostly spent", at, ".")

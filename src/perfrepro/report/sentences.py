@@ -36,10 +36,13 @@ def device(name: str) -> str:
     return "a GPU" if name == "cuda" else "a CPU"
 
 
-def releases(environment: Environment, used: Iterable[str] = _NAMED) -> list[str]:
-    """Of the frameworks among the packages in use, or else of NumPy, or else of Python."""
-    used = list(used)
-    for names in (_NAMED, ("numpy",)):
+def releases(
+    environment: Environment, used: Iterable[str] = _NAMED, subject: str | None = None
+) -> list[str]:
+    """Of the subject and the frameworks in use, or else of NumPy, or else of Python."""
+    own = [subject] if subject else []
+    used = [*used, *own]
+    for names in (dict.fromkeys([*own, *_NAMED]), ["numpy"]):
         found = [f"{n} {v}" for n in names if n in used and (v := environment.version_of(n))]
         if found:
             return found
@@ -153,13 +156,14 @@ def answer(
     on: str,
     environments: Mapping[str, Environment],
     used: Iterable[str],
+    subject: str | None = None,
 ) -> list[view.Text]:
     """Whether a claim is real, in one sentence or two. `used` are the packages that it loads."""
     used = list(used)
     sides = [
         environments[cell.environment] for cell in claim.sides if cell.environment in environments
     ]
-    named = dict.fromkeys(name for one in sides for name in releases(one, used))
+    named = dict.fromkeys(name for one in sides for name in releases(one, used, subject))
     said = [name for name in named if name.rpartition(" ")[2] not in judged.says]
     where = f"on {device(on)}" + (f" with {phrases.listing(said)}" if said else "")
     if any(one.stand_in for one in sides):

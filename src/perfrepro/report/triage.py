@@ -127,7 +127,8 @@ def _setting(found: Triage) -> view.Page:
             f"{name} {one.packages[name]}"
             for name in found.loaded
             if name in one.packages
-            and name in ("jaxlib", "numpy", "scipy", "jax", "torch", "keras", "tensorflow")
+            and name
+            in (found.package, "jaxlib", "numpy", "scipy", "jax", "torch", "keras", "tensorflow")
         )
         facts.append(one.python and f"{one.name}: {', '.join([f'Python {one.python}', *named])}.")
     return view.page(

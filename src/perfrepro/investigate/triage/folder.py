@@ -37,6 +37,7 @@ class Prepared:
     folder: Path
     origin: Origin
     title: str
+    told: str  # the issue without its code
     code: dict[str, str]
     packages: tuple[str, ...]
     questions: tuple[str, ...]
@@ -71,10 +72,11 @@ def _save(source: str, out: Path, tokens: github.Tokens, say: Say) -> Origin:
 def prepare(source: str, out: Path, options: Options, tokens: github.Tokens, say: Say) -> Prepared:
     """Executes nothing. A case that is there stays as it is, since the user may have edited it."""
     origin, case = _save(source, out, tokens, say), out / CASE
+    issue = read_issue(out / origin.saved)
     if not case.exists():
         partial = (out / _ORIGIN).with_name("case.partial")
         shutil.rmtree(partial, ignore_errors=True)
-        write_case(read_issue(out / origin.saved), partial, options, say)
+        write_case(issue, partial, options, say)
         partial.rename(case)
     data = read_yaml(case / "case.yaml", CaseFile.model_fields).data
     data = data if isinstance(data, dict) else {}
@@ -83,6 +85,7 @@ def prepare(source: str, out: Path, options: Options, tokens: github.Tokens, say
         out,
         origin,
         title=str(data.get("title")),
+        told=issue.told,
         code={path.name: read_text(path, LIMIT_MB) for path in sorted(case.glob("*.py"))},
         packages=tuple(dict.fromkeys(r for spec in specs for r in spec.packages or spec.conda)),
         questions=tuple(map(str, listed(data.get("todo") or []))),

@@ -106,7 +106,8 @@ def triage(prepared: Prepared, options: Options, say: Say) -> Triage:
             write_triage(out, found)
 
         keep()
-        _take_all(Work(session, case, matrix.specs, found, journals, keep), found, end, say, keep)
+        work = Work(session, case, prepared.told, matrix.specs, found, journals, keep)
+        _take_all(work, found, end, say, keep)
         if found.unknown.keys() - {*found.done}:
             raise _Unfinished
     return found

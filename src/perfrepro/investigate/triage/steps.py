@@ -15,6 +15,7 @@ from perfrepro.diagnose.workarounds import Change
 from perfrepro.environments.releases import regular
 from perfrepro.host.turns import between_turns
 from perfrepro.inputs import magics, scripts
+from perfrepro.intake.subjects import subjects
 from perfrepro.investigate import workarounds
 from perfrepro.investigate.diagnose import diagnosis_of
 from perfrepro.investigate.releases import Releases
@@ -33,7 +34,7 @@ from perfrepro.model.workaround import Workaround
 _GONE_BELOW = 1.5  # a later release may differ from the good one for other reasons
 _PATIENCE = 5  # times the budget of other verdicts, for the one that they all rest on
 _TRIES = 3
-_LIBRARIES = ("keras", "jax", "torch", "tensorflow", "scipy", "numpy")
+_BUILT_ON_OTHERS_FIRST = ("keras", "jax", "torch", "tensorflow")
 
 
 class NoAnswer(Exception):
@@ -45,13 +46,14 @@ class Work:
         self,
         session: Session,
         case: Case,
+        told: str,
         specs: dict[str, Spec],
         found: Triage,
         journals: Path,
         keep: Callable[[], None],
     ) -> None:
         """`keep` saves and reports what is known."""
-        self._session, self._case, self._specs = session, case, specs
+        self._session, self._case, self._told, self._specs = session, case, told, specs
         self._found, self._journals, self._keep = found, journals, keep
 
     def _built(self, claim: Claim) -> dict[str, Environment]:
@@ -71,11 +73,13 @@ class Work:
             claim.slow, environment="", span=None, watch=None, stopwatch=None
         ) == replace(claim.sides[1], environment="", span=None, watch=None, stopwatch=None)
         differing = [n for n in needed if is_alike and slow.version_of(n) != fast.version_of(n)]
-        libraries = differing or [n for n in _LIBRARIES if n in needed and slow.version_of(n)]
+        about = [n for n in subjects(found.title, self._told, needed) if slow.version_of(n)]
+        frameworks = [name for name in about if name in scripts.FRAMEWORKS]
         words = f"{claim.says if differing else claim.slow.stopwatch} {found.title}".lower()
-        frameworks = [name for name in libraries if name in scripts.FRAMEWORKS and not differing]
         found.package = min(
-            frameworks or libraries, key=lambda n: words.find(n) % (len(words) + 1), default=None
+            differing or sorted(frameworks, key=_BUILT_ON_OTHERS_FIRST.index) or about[:1],
+            key=lambda n: words.find(n) % (len(words) + 1),
+            default=None,
         )
         if found.package:
             found.release, other = (
@@ -102,7 +106,7 @@ class Work:
         found.machine, found.environments = measured.machine, measured.environments
         found.loaded = tuple(sorted(packages_in(measured.samples)))
         found.question = None if measured.trouble else claim.not_run
-        if found.is_real and claim.fast:
+        if found.judged.ratio and claim.fast:
             self._choose_package(claim)
 
     @property
@@ -124,7 +128,7 @@ class Work:
     def _releases(self) -> Releases:
         found, claim = self._found, self._claim
         if not (found.package and found.release):
-            raise NoAnswer("the code uses no framework whose releases could be tried")
+            raise NoAnswer("the code uses no library whose releases could be tried")
         slow, fast = (self._environments[cell.environment] for cell in claim.sides)
         cells = claim.sides if slow == fast else [claim.slow]
         also = dict.fromkeys(name for cell in cells for name in self._imports(cell))
