@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 from making import QUIET, answer, perfrepro, write
 
 from perfrepro.diagnose.bisection import bisect
+from perfrepro.model.bisection import Search
 from perfrepro.model.judgement import Judgement
+from perfrepro.report import markdown
+from perfrepro.report.bisection import page
 
 
 def search(times, every=False, misjudged=(), undecided=()):
@@ -57,6 +60,27 @@ def test_skipped_releases_leave_a_range():
     found = search([1, 1, None, None, 5, 5])
     assert (found.last_good, found.first_bad, found.between) == ("1", "4", ["2", "3"])
     assert found.skipped.keys() == {"2", "3"} and not found.spread
+
+
+def said(times, **keys):
+    names = {str(n): f"c{n}" for n in range(len(times))}
+    return markdown.render(page(Search(search(times, **keys), names, None)))
+
+
+def test_a_second_slowdown_is_named_with_its_side():
+    assert "c4 is already 2.0 times slower than c0" in said([1, 1, 2, 2, 2, 8, 8, 8])
+    assert "c7 is another 2.0 times slower than c2" in said([1, 1, 4, 4, 4, 8, 8, 8])
+    assert "not all" not in said([1, 1, 4, 4])
+
+
+def test_a_range_whose_steps_lie_halfway_is_searched_anew():
+    found = search([1, 1, 2.95, 2.95, 3.05, 9, 9, 9])
+    assert (found.last_good, found.first_bad, found.spread) == ("1", "2", True)
+
+
+def test_a_slowdown_that_comes_and_goes_is_followed():
+    text = said([1, 4, 4, 1, 1, 1, 4, 4], every=True)
+    assert "fast again at c3. It is slow again at c6." in text
 
 
 @pytest.mark.parametrize("step", [1.05, 1.5])

@@ -11,6 +11,7 @@ from perfrepro.model.judgement import Judgement
 # that differ in the last argument, the trial's number, share no samples.
 Compare = Callable[[str, str, float | None, int], Judgement]
 Range = tuple[str, str]
+_WORTH_ASKING = 1.25  # an estimate outside the answer's range, from which it gets a verdict
 _MOST_RETURNS = 3  # to steps that a verdict has contradicted
 
 
@@ -97,6 +98,41 @@ class _Search:
                 return [(good, point) for good in usable[:index]]
         return []
 
+    def further(self, good: str, bad: str) -> tuple[Judgement | None, Judgement | None]:
+        """The slowdowns before and after a range, where the steps hint at one and it holds."""
+        against, (first, *_, last) = self.found.against_good, self.points
+
+        def level(point: str) -> float:
+            return (point in against and against[point].ratio) or 1
+
+        def shown(older: str, newer: str) -> Judgement | None:
+            if older == newer or level(newer) / level(older) < _WORTH_ASKING:
+                return None
+            judged = self.verdict((older, newer))
+            return judged if judged.verdict == "reproduced" else None
+
+        return shown(first, good), shown(bad, last)
+
+
+def _answer(
+    search: _Search, ranges: list[Range], compare: Compare
+) -> tuple[str, str, Judgement] | None:
+    """The narrowest range that holds a slowdown. One of several steps is searched anew."""
+    points, found = search.points, search.found
+    for good, bad in reversed(ranges):
+        judged = search.verdict((good, bad))
+        if judged.verdict != "reproduced":
+            continue
+        within = points[points.index(good) : points.index(bad) + 1]
+        usable = [point for point in within if point not in found.skipped]
+        if len(usable) > 2 and len(within) < len(points):
+            inner = bisect(usable, compare, ends=judged)
+            found.skipped |= inner.skipped
+            found.against_good |= inner.against_good if good == points[0] else {}
+            return inner.last_good or good, inner.first_bad or bad, inner.claim
+        return good, bad, judged
+    return None
+
 
 def bisect(
     points: Sequence[str], compare: Compare, every: bool = False, ends: Judgement | None = None
@@ -109,15 +145,17 @@ def bisect(
     if ends.verdict != "reproduced" and not every:
         return found
     search = _Search(found, points, compare)
-    for good, bad in reversed(search.every() if every else search.halve()):
-        judged = search.verdict((good, bad))
-        if judged.verdict == "reproduced":
-            found.claim, found.last_good, found.first_bad = judged, good, bad
-            found.between = list(points[points.index(good) + 1 : points.index(bad)])
-            break
-    if found.first_bad and ends.verdict == "reproduced" and ends.ratio and found.claim.ratio:
-        found.share = math.log(found.claim.ratio) / math.log(ends.ratio)
-        # Either this step is clearly less than the whole, or no single step could be shown.
-        smaller = (found.claim.high or math.inf) * ends.threshold < (ends.low or 0)
-        found.spread = smaller or any(one not in found.skipped for one in found.between)
+    answer = _answer(search, search.every() if every else search.halve(), compare)
+    if answer is None:
+        return found
+    good, bad, judged = answer
+    found.claim, found.last_good, found.first_bad = judged, good, bad
+    found.between = list(points[points.index(good) + 1 : points.index(bad)])
+    if ends.verdict == "reproduced" and ends.ratio and judged.ratio:
+        found.share = math.log(judged.ratio) / math.log(ends.ratio)
+        found.before, found.after = search.further(good, bad)
+        # This step is clearly less than the whole, or is not alone, or could not be singled out.
+        smaller = (judged.high or math.inf) * ends.threshold < (ends.low or 0)
+        unsettled = any(one not in found.skipped for one in found.between)
+        found.spread = smaller or unsettled or bool(found.before or found.after)
     return found

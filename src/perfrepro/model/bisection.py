@@ -16,6 +16,8 @@ class Bisection:
     between: list[str] = field(default_factory=list)  # releases within the answer's range
     spread: bool = False
     share: float | None = None  # of the whole slowdown, on a log scale
+    before: Judgement | None = None  # another slowdown, from the good end to `last_good`
+    after: Judgement | None = None  # and from `first_bad` to the bad end
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The report of a bisection."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,6 +15,18 @@ PLOT = "releases.png"
 _MOST_NAMED = 6
 
 
+def _later_turns(search: Search, good: str, bad: str) -> Iterator[str]:
+    """Where, among the later points that were measured, the slowdown goes away or comes back."""
+    against, points = search.found.against_good, list(search.names)
+    base = (good in against and against[good].ratio) or 1
+    halfway, is_slow = base * math.sqrt(search.found.claim.ratio or 1), True
+    for point in (one for one in points[points.index(bad) + 1 :] if one in against):
+        low, high = against[point].low or 0, against[point].high or math.inf
+        if high < halfway if is_slow else low > halfway:
+            is_slow = not is_slow
+            yield f"It is {'slow' if is_slow else 'fast'} again at {search.names[point]}."
+
+
 def _answer(search: Search) -> Iterator[str]:
     found, names = search.found, search.names
     kind, package = ("release", f"{search.package} ") if search.package else ("commit", "")
@@ -24,6 +37,7 @@ def _answer(search: Search) -> Iterator[str]:
         yield f"The two ends {differ}, so no {kind} is named."
         ratio = phrases.with_interval(claim)
         yield from [f"The ratio of their times is {ratio}."] * bool(ratio)
+        yield from ["Edits that are not committed were not measured."] * (not search.package)
         if claim.reason and claim.reason not in claim.caveats:
             yield f"The reason: {claim.reason.rstrip('.')}."
         return
@@ -38,7 +52,13 @@ def _answer(search: Search) -> Iterator[str]:
         yield f"{package}{good} is the last good {kind}, {bad} the first bad{subject}."
     yield f"{sentences.with_ratio(claim.says, claim)}."
     if found.spread:
-        yield f"The slowdown is spread over several {kind}s; this is {found.share:.0%} of it."
+        yield f"That is not all: the slowdown is spread over several {kind}s."
+    first, *_, last = names.values()
+    if found.before:
+        yield f"{good} is already {sentences.times(found.before)} slower than {first}."
+    if found.after:
+        yield f"{last} is another {sentences.times(found.after)} slower than {bad}."
+    yield from _later_turns(search, found.last_good, found.first_bad)
     if claim.outputs == "differ":
         yield f"The two print different results: {claim.outputs_reason}."
 

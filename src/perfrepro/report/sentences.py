@@ -19,10 +19,13 @@ RESULTS = {
 _NAMED = ("keras", "torch", "jax", "tensorflow")
 _QUOTED = r"“[^”]*”"
 _LONGEST_REASON = 200
+_FAR = 2  # times the upper limit of what was measured
 
 
 def factor(value: float) -> str:
     """To two digits, or three where it is near 1."""
+    if value < 0.1:
+        return f"{value:.2g}"
     return f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 1.5 else f"{value:.2f}"
 
 
@@ -95,12 +98,21 @@ def _ratio(judged: Judgement) -> str:
     return f"the ratio of the times is {factor(judged.ratio or 1)} ({limits})"
 
 
+def _short_of_report(judged: Judgement) -> str:
+    """To confirm a slowdown is not to confirm its size."""
+    found = re.match(r"\d[\d,]*(?:\.\d+)?(?=×|$)", judged.reported or "")
+    reported = float(found[0].replace(",", "")) if found else 0
+    is_short = judged.ratio and judged.high and reported > _FAR * judged.high
+    return f", far less than the {factor(reported)} times that were reported" * bool(is_short)
+
+
 def verdict(claim: Claim, judged: Judgement, where: str, reason: str | None) -> view.Text:
     """`where` is such as "on a CPU with jax 0.7.1"."""
     says, why = quoted(judged.says), clause(reason)
     doubt = ", with the caveat below" * bool(judged.caveats[judged.stopwatch_at_fault :])
     if judged.verdict == "reproduced":
         lead, rest = "Confirmed", f"{where}{doubt}: {with_ratio(judged.says, judged)}"
+        rest += _short_of_report(judged)
     elif judged.verdict == "not-reproduced":
         lead, rest = "Not confirmed", f"{where}{doubt}: for {says}, {_ratio(judged) or why}"
         if claim.kind == "slower" and (judged.ratio or 1) > 1.05:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from perfrepro.model.stopwatch import METRIC
 from perfrepro.model.workaround import Workaround
 from perfrepro.report import phrases, sentences, view
 
@@ -40,12 +41,20 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
         return view.text(
             f"What helps, with the same results{doubt}: ", view.joined(parts, "; "), "."
         )
-    judged = [one.claim for one in tried if one.claim]
-    if any(
-        (claim.reason or "").startswith("faster, but the outputs are unchecked") for claim in judged
-    ):
+    unchecked = "faster, but the outputs are unchecked"
+    faster = [(o.change, o.claim) for o in tried if o.claim and unchecked in (o.claim.reason or "")]
+    if faster:
+        lacks = "the timed code returns" if faster[0][1].metric == METRIC else "the script prints"
+        # Another release is what the reader would try next; a commenter's code may be wrong.
+        releases = [
+            view.text(", though ", _how(change), f" makes it {sentences.times(claim)} faster")
+            for change, claim in faster
+            if change.startswith("pip install")
+        ]
         return view.text(
-            "No workaround could be verified, because the script gives no result to compare."
+            f"No workaround could be verified, as {lacks} no result that can be compared",
+            *releases[:1],
+            ".",
         )
     if not tried:
         return view.text("No known workaround fits this script.")
@@ -57,8 +66,10 @@ def table(tried: Sequence[Workaround]) -> view.Table | None:
         if one.claim is None:
             return label(one.change), "dropped", "", one.dropped
         result = "holds" if one.holds else sentences.RESULTS[one.claim.verdict]
-        result = "rejected" if one.claim.outputs == "differ" else result
         remarks = " ".join(phrases.remarks(one.claim))
+        if one.claim.outputs == "differ":
+            result = "rejected"
+            remarks = remarks if "outputs differ" in remarks else f"the outputs differ; {remarks}"
         return label(one.change), result, phrases.with_interval(one.claim), remarks
 
     rows = map(row, sorted(tried, key=lambda one: (not one.holds, one.claim is None)))

@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.workaround import Workaround
+from perfrepro.report import markdown, sentences, view, workarounds
+
+JUDGED = Judgement("c", "gap", "slower", "a is slower", "stopwatch", "e", "e", "reproduced", 1.1)
+JUDGED = replace(JUDGED, ratio=2.3, low=2.0, high=2.6)
+
+
+def test_a_slowdown_far_below_the_reported_one_says_so():
+    def said(reported):
+        return view.plain(sentences.verdict(None, replace(JUDGED, reported=reported), "here", None))
+
+    assert "far less than the 100 times" in said("100× (1 s against 10 ms)")
+    assert "far less" not in said("4") + said("100 s against 50 s") + said(None)
+
+
+def test_without_a_result_only_another_release_is_mentioned():
+    why = "faster, but the outputs are unchecked: none"
+    judged = replace(JUDGED, verdict="inconclusive", reason=why)
+    tried = [Workaround(line, judged) for line in ("the code of comment 1", "pip install a==2")]
+    said = view.plain(workarounds.sentence(tried))
+    assert "timed code returns no result" in said and "a==2" in said and "comment" not in said
+
+
+def test_a_rejection_names_the_outputs_whatever_else_went_wrong():
+    judged = replace(JUDGED, verdict="inconclusive", outputs="differ", reason="disturbed")
+    table = workarounds.table([Workaround("A=1", judged)])
+    assert "the outputs differ; disturbed" in markdown.render(view.page(table))
