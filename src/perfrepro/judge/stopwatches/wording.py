@@ -43,6 +43,8 @@ _SWITCH = re.compile(
     r"(?:switch|chang|mov|go|went|migrat)\w* from (.+?) to (.+?) (?:made|makes|is|was)\b", re.I
 )
 _CIRCUMSTANCE = re.compile(r"\b(?:for|on|when|if|even|because|in (?!py)|with (?=large|small))\b")
+# "(numpy 2.2.6)" says where both sides ran, unless a second release is set against it.
+_RELEASE = re.compile(r"(?:\(|\b(?:with|on|in|under|using) )[\w-]+[ =]+v?\d+\.\d+[\w.+]*", re.I)
 _ALIASES = {
     **dict.fromkeys(("np", "onp"), "numpy"),
     **dict.fromkeys(("jnp", "jsp", "xla"), "jax"),
@@ -114,7 +116,8 @@ def _sense(before: str) -> int:
 
 
 def contrasts(sentence: str, weight: float, is_title: bool = False) -> Iterator[Contrast]:
-    for clause in _BUT.split(sentence[:600]):
+    bare, releases = _RELEASE.subn("", sentence[:600])
+    for clause in _BUT.split(bare if releases == 1 else sentence[:600]):
         # A name such as `fast_sum` is no word for a pace.
         masked = re.sub(r"`[^`]*`|\w*[_.]\w+", lambda found: "#" * len(found[0]), clause)
         pace = PACE.search(masked.replace("no longer", "not      "))
