@@ -98,40 +98,30 @@ class _Search:
                 return [(good, point) for good in usable[:index]]
         return []
 
-    def further(self, good: str, bad: str) -> tuple[Judgement | None, Judgement | None]:
-        """The slowdowns before and after a range, where the steps hint at one and it holds."""
-        against, (first, *_, last) = self.found.against_good, self.points
+    def answer(self, ranges: list[Range]) -> tuple[str, str, Judgement] | None:
+        """The narrowest range that holds a slowdown. One of several steps is searched anew."""
+        points, found = self.points, self.found
+        for good, bad in reversed(ranges):
+            judged = self.verdict((good, bad))
+            if judged.verdict != "reproduced":
+                continue
+            within = points[points.index(good) : points.index(bad) + 1]
+            usable = [point for point in within if point not in found.skipped]
+            if len(usable) <= 2 or len(within) == len(points):
+                return good, bad, judged
+            inner = _Search(Bisection(judged, against_good={bad: judged}), usable, self._compare)
+            narrower = inner.answer(inner.halve())
+            found.skipped |= inner.found.skipped
+            found.against_good |= inner.found.against_good if good == points[0] else {}
+            return narrower or (good, bad, judged)
+        return None
 
-        def level(point: str) -> float:
-            return (point in against and against[point].ratio) or 1
-
-        def shown(older: str, newer: str) -> Judgement | None:
-            if older == newer or level(newer) / level(older) < _WORTH_ASKING:
-                return None
-            judged = self.verdict((older, newer))
-            return judged if judged.verdict == "reproduced" else None
-
-        return shown(first, good), shown(bad, last)
-
-
-def _answer(
-    search: _Search, ranges: list[Range], compare: Compare
-) -> tuple[str, str, Judgement] | None:
-    """The narrowest range that holds a slowdown. One of several steps is searched anew."""
-    points, found = search.points, search.found
-    for good, bad in reversed(ranges):
-        judged = search.verdict((good, bad))
-        if judged.verdict != "reproduced":
-            continue
-        within = points[points.index(good) : points.index(bad) + 1]
-        usable = [point for point in within if point not in found.skipped]
-        if len(usable) > 2 and len(within) < len(points):
-            inner = bisect(usable, compare, ends=judged)
-            found.skipped |= inner.skipped
-            found.against_good |= inner.against_good if good == points[0] else {}
-            return inner.last_good or good, inner.first_bad or bad, inner.claim
-        return good, bad, judged
-    return None
+    def further(self, older: str, newer: str) -> Judgement | None:
+        """A slowdown outside the answer's range, where the steps hint at one and it holds."""
+        if self.found.level(newer) / self.found.level(older) < _WORTH_ASKING:
+            return None
+        judged = self.verdict((older, newer))
+        return judged if judged.verdict == "reproduced" else None
 
 
 def bisect(
@@ -145,7 +135,7 @@ def bisect(
     if ends.verdict != "reproduced" and not every:
         return found
     search = _Search(found, points, compare)
-    answer = _answer(search, search.every() if every else search.halve(), compare)
+    answer = search.answer(search.every() if every else search.halve())
     if answer is None:
         return found
     good, bad, judged = answer
@@ -153,7 +143,7 @@ def bisect(
     found.between = list(points[points.index(good) + 1 : points.index(bad)])
     if ends.verdict == "reproduced" and ends.ratio and judged.ratio:
         found.share = math.log(judged.ratio) / math.log(ends.ratio)
-        found.before, found.after = search.further(good, bad)
+        found.before, found.after = search.further(points[0], good), search.further(bad, points[-1])
         # This step is clearly less than the whole, or is not alone, or could not be singled out.
         smaller = (judged.high or math.inf) * ends.threshold < (ends.low or 0)
         unsettled = any(one not in found.skipped for one in found.between)

@@ -12,7 +12,7 @@ from perfrepro.judge.outputs.equivalence import Equivalence, unchecked
 from perfrepro.judge.readings import Row, first_steady, stopwatch_in
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
-from perfrepro.model.judgement import Judgement, finite, without_figures
+from perfrepro.model.judgement import FASTER_BUT_UNCHECKED, Judgement, finite, without_figures
 from perfrepro.model.sample import Round, Sample
 from perfrepro.model.stopwatch import METRIC
 
@@ -69,7 +69,7 @@ def _as_fix(judged: Judgement) -> Judgement:
         size = judged.outputs_reason or f"largest relative error {judged.output_error:.2g}"
         return replace(judged, verdict="not-reproduced", reason=f"the outputs differ: {size}")
     if judged.outputs == "unchecked" and judged.verdict == "reproduced":
-        reason = f"faster, but the outputs are unchecked: {judged.outputs_reason}"
+        reason = f"{FASTER_BUT_UNCHECKED}: {judged.outputs_reason}"
         return replace(judged, verdict="inconclusive", reason=reason)
     return judged
 

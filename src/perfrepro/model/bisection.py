@@ -19,6 +19,11 @@ class Bisection:
     before: Judgement | None = None  # another slowdown, from the good end to `last_good`
     after: Judgement | None = None  # and from `first_bad` to the bad end
 
+    def level(self, point: str) -> float:
+        """Its time over that of the good end, or 1 where the two were not compared."""
+        judged = self.against_good.get(point)
+        return (judged and judged.ratio) or 1
+
 
 @dataclass(frozen=True)
 class Search:

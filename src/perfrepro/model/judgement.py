@@ -7,6 +7,7 @@ from typing import Literal
 from perfrepro.model.case import Claim
 
 Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
+FASTER_BUT_UNCHECKED = "faster, but the outputs are unchecked"  # begins the reason of such a fix
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,7 @@ _MOST_NAMED = 6
 def _later_turns(search: Search, good: str, bad: str) -> Iterator[str]:
     """Where, among the later points that were measured, the slowdown goes away or comes back."""
     against, points = search.found.against_good, list(search.names)
-    base = (good in against and against[good].ratio) or 1
-    halfway, is_slow = base * math.sqrt(search.found.claim.ratio or 1), True
+    halfway, is_slow = search.found.level(good) * math.sqrt(search.found.claim.ratio or 1), True
     for point in (one for one in points[points.index(bad) + 1 :] if one in against):
         low, high = against[point].low or 0, against[point].high or math.inf
         if high < halfway if is_slow else low > halfway:

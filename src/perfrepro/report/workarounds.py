@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from perfrepro.model.judgement import FASTER_BUT_UNCHECKED
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.model.workaround import Workaround
 from perfrepro.report import phrases, sentences, view
@@ -41,8 +42,11 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
         return view.text(
             f"What helps, with the same results{doubt}: ", view.joined(parts, "; "), "."
         )
-    unchecked = "faster, but the outputs are unchecked"
-    faster = [(o.change, o.claim) for o in tried if o.claim and unchecked in (o.claim.reason or "")]
+    faster = [
+        (o.change, o.claim)
+        for o in tried
+        if o.claim and FASTER_BUT_UNCHECKED in (o.claim.reason or "")
+    ]
     if faster:
         lacks = "the timed code returns" if faster[0][1].metric == METRIC else "the script prints"
         # Another release is what the reader would try next; a commenter's code may be wrong.
