@@ -38,6 +38,8 @@ from perfrepro.intake.releases import Pair, pairs
         ),
         ("Slow with jax>=0.6.0", "I have 0.5.0 too.", "0.5.0", "0.6.0"),
         ("Regression in jax 0.6.1", "", "", "0.6.1"),
+        ("scan got slower", "before  : 0.6.0\nafter   : 0.5.0", "0.6.0", "0.5.0"),
+        ("scan got slower", "- Now: jax 0.5.0\n- Previous version: jax 0.6.0", "0.6.0", "0.5.0"),
         ("Slower than 0.5.0", "It blocks v0.6.0.\njax: 0.6.0.dev1", "0.5.0", "0.6.0.dev1"),
         (
             "scan is slower than in 0.5.0",
@@ -64,6 +66,18 @@ def test_good_and_bad_versions_are_read(title, told, good, bad):
 )
 def test_other_numbers_make_no_regression(told):
     assert regression("sum is slow", told, ["torch"]) is None
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("before", "after"), ("Old", "New"), ("good", "bad"), ("working_version", "broken_version")],
+)
+@pytest.mark.parametrize("row", ["{}: {}", "{:<18}: {}", "{:<18}{}"])
+def test_aligned_sides_are_not_taken_for_packages(labels, row):
+    rows = zip((*labels, "scipy"), ("1.26.4", "2.0.0", "1.13.0"), strict=True)
+    told = "\n".join(row.format(*one) for one in rows)
+    found = regression("sort got slower", told, ["numpy"])
+    assert found == Regression("numpy", ("1.26.4",), ("2.0.0",))
 
 
 def test_versions_belong_to_the_library_that_is_spoken_of():

@@ -72,6 +72,15 @@ _SINCE = re.compile(
 )
 # A row of a padded list of versions, as from `pip list` or `show_versions()`.
 _ROW = re.compile(r"(?m)^([A-Za-z][\w.-]{0,40}) {2,60}(?:: ?(.*)|(\d[\w.+]*) *$)")
+_SIDE = re.compile(
+    r"(?:before|after|old(?:er)?|new(?:er)?|good|bad|work(?:s|ing)|broken|previous|current"
+    r"|earlier|later|baseline|regressed|from|to|was|now)(?:[_-]?(?:version|release))?",
+    re.I,
+)
+_HAD_FIRST = re.compile(
+    r"(?im)^\W{0,4}(?:before|previous|working|was|from)(?:[ _-]?(?:version|release))?\W{1,6}"
+    r"(?:[a-z-]{1,30}[ =]{1,2})?v?(\d[\w.]*\w)"
+)
 _MOST_MENTIONS = 200
 
 
@@ -150,9 +159,11 @@ def _base(text: str) -> Version:
 
 
 def _own_row(row: re.Match[str], package: str) -> str:
-    """Nothing is left of another package's version. A row with a time is no such row."""
+    """Nothing is left of another package's version. A row with a time or a side stays."""
     if normal_name(row[1]) in (package, f"{package}lib"):
         return f"{row[1]} {row[2] or row[3]}"
+    if _SIDE.fullmatch(row[1]):
+        return f"{row[1]}: {row[2] or row[3] or ''}"
     return row[0] if PACE.search(row[0]) or re.search(r"\d ?[mµμun]?s\b", row[0]) else ""
 
 
@@ -194,7 +205,9 @@ def _of(package: str, title: str, told: str) -> Regression | None:
         earlier = (v for v in found if bad and _base(v) not in map(_base, bad))
         good = good or [v for v in earlier if Version(v) < min(map(Version, bad))]
         if not good and len(found) == 2 and _SINCE.search(title):
-            good, bad = ([version] for version in sorted(found, key=Version))
+            first = _HAD_FIRST.findall(text)  # A downgrade can be what made it slow.
+            in_order = sorted(found, key=lambda v: (v not in first, Version(v)))
+            good, bad = ([version] for version in in_order)
     good = [version for version in good if version not in bad]
     if bad and (good or (_SINCE.search(title) and set(bad) & set(titled))):
         return Regression(package, *(tuple(sorted(side, key=Version)) for side in (good, bad)))
