@@ -96,14 +96,16 @@ def lay_out(files, folder="."):
         write(Path(folder, name), text)
 
 
-def measure_scripts(slow, fast, environment=OWN, scale="faithful", threads=None, **cell):
+def measure_scripts(
+    slow, fast, environment=OWN, scale="faithful", threads=None, margin=1.5, **cell
+):
     """As `compare` does, without its report. A side is code, or None if its file is there."""
     cells = []
     for name, code in (("slow", slow), ("fast", fast)):
         if code is not None:
             write(f"{name}.py", code)
         cells.append(read_command(f"{name}.py").cell(name, environment.name, 60))
-    criterion = Criterion(1.5, **cell)
+    criterion = Criterion(margin, **cell)
     block = block_of([criterion.claim("compare", "It is slow", *cells)], 20)
     conditions = Conditions("cpu", scale, threads, busy_limit=1)
     return measure_block(block, {environment.name: environment}, conditions, JOURNAL, print)

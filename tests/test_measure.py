@@ -1,10 +1,16 @@
+import itertools
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from making import against, claim, journal_lines, judged, make_case, measure, sleeping, write
+
+from perfrepro.record.order import in_order
 
 
 def cells_measured_by(folder):
@@ -53,11 +59,24 @@ def test_a_fix_whose_outputs_cannot_be_checked_is_not_called_a_fix():
     assert judged(measure(make_case(variants, claims)))["fix"].verdict == "inconclusive"
 
 
-def test_the_order_changes_from_round_to_round():
-    variants = {"slow": sleeping(20), "fast": sleeping(1), "other": sleeping(1)}
-    measure(make_case(variants, [claim(), claim("more", fast="other")]))
-    cells = [json.loads(line)["cell"] for line in journal_lines()]
-    assert len({tuple(cells[start : start + 3]) for start in (0, 3, 6)}) > 1
+@given(st.integers(0, 10**9), st.integers(0, 1000))
+def test_within_three_rounds_each_of_any_two_cells_goes_first(seed, start):
+    orders = [in_order("abcd", seed, start + number) for number in range(3)]
+    for one, other in itertools.combinations("abcd", 2):
+        assert {order.index(one) < order.index(other) for order in orders} == {True, False}
+
+
+def test_each_run_has_its_own_seed_which_gives_its_order():
+    seeds = set()
+    for _ in range(2):
+        shutil.rmtree("journal", ignore_errors=True)
+        samples = measure(make_case()).samples
+        (seed,) = {sample.seed for sample in samples}
+        names = {sample.cell for sample in samples}
+        expected = [name for n in range(len(samples) // 2) for name in in_order(names, seed, n)]
+        assert [sample.cell for sample in samples] == expected
+        seeds.add(seed)
+    assert len(seeds) == 2
 
 
 def test_an_edit_measures_only_its_cell_and_those_compared_with_it():
@@ -135,6 +154,7 @@ def test_a_claim_that_outlasts_its_budget_is_inconclusive_and_stays_so():
     folder = make_case({"slow": sleeping(5), "fast": sleeping(5)}, budget_minutes=0.0001)
     found = judged(measure(folder))["gap"]
     assert (found.verdict, found.rounds) == ("inconclusive", 3) and "budget" in found.reason
+    assert "is ruled out" in found.reason and "would take" in found.reason
     before = journal_lines()
     measure(folder)
     assert journal_lines() == before

@@ -42,7 +42,8 @@ def _open_lock(path: Path) -> int:
 def acquire(path: Path, *, shared: bool = False, waiting: Waiting = None) -> int:
     """Lock `path` until the returned descriptor is closed.
 
-    If it is taken, print `waiting` and wait; without that message, raise BlockingIOError.
+    If it is taken, print `waiting` unless it is empty, and wait; if it is None, raise
+    BlockingIOError.
     """
     descriptor = _open_lock(path)
     mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
@@ -52,8 +53,13 @@ def acquire(path: Path, *, shared: bool = False, waiting: Waiting = None) -> int
         if waiting is None:
             os.close(descriptor)
             raise
-        print(waiting() if callable(waiting) else waiting, file=sys.stderr, flush=True)
-        fcntl.flock(descriptor, mode)
+        if waiting:
+            print(waiting() if callable(waiting) else waiting, file=sys.stderr, flush=True)
+        try:
+            fcntl.flock(descriptor, mode)
+        except BaseException:
+            os.close(descriptor)
+            raise
     return descriptor
 
 

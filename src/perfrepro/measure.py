@@ -1,13 +1,13 @@
 """Measures a block, round after round, until every claim has ended."""
 
-import random
 import re
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from perfrepro.judge import budget
+from perfrepro.judge import budget, slices
+from perfrepro.judge.intervals import next_look
 from perfrepro.judge.outcome import assessed
 from perfrepro.judge.outlook import round_line
 from perfrepro.judge.progress import Progress, Situation
@@ -25,10 +25,13 @@ from perfrepro.model.sample import Round, Sample
 from perfrepro.record.casefiles import contents
 from perfrepro.record.journal import Journal, Stop
 from perfrepro.record.opening import open_recorder
+from perfrepro.record.order import in_order, new_seed
 from perfrepro.record.recorder import Recorder
 from perfrepro.stored import digest
 
 Say = Callable[[str], None]
+# From so many rounds on, several may be taken at once, to keep judging to this share of the time.
+_MANY, _JUDGING_SHARE = 12, 0.03
 
 
 def _by_round(samples: Iterable[Sample]) -> list[Round]:
@@ -56,6 +59,9 @@ class _Attempt:
         self.fresh: list[Round] = []
         self.situation = replace(situation, rounds=self.earlier, fresh=self.fresh)
         self.id = f"{time.time_ns():x}"
+        seeds = (one.seed for taken in self.earlier for one in taken.values())
+        self.seed = next(filter(None, seeds), None) or new_seed()  # a resumed run keeps its order
+        self._judging = 0.0  # seconds that it last took
 
     def _assessed(self, sample: Sample) -> Sample:
         return assessed(sample, self.cells[sample.cell], self.conditions)
@@ -67,37 +73,61 @@ class _Attempt:
         identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans)
         return Stop(identity, self.block.budget)
 
+    def _undecided(self, state: Progress, why: str | None) -> Progress:
+        reason = ". ".join(filter(None, (why, budget.outlook(state, self.situation.rounds))))
+        return replace(state, judged=replace(state.judged, reason=reason), needs=())
+
     def progress(self) -> dict[str, Progress]:
-        self.situation = replace(self.situation, rounds=self.earlier + self.fresh)
+        start, every = time.monotonic(), self.earlier + self.fresh
+        objected = slices.objections(self.block, every, self.conditions.device)
+        rounds, fresh = (slices.without_objected(some, objected) for some in (every, self.fresh))
+        self.situation = replace(self.situation, rounds=rounds, fresh=fresh, objected=objected)
         found = self.situation.progress()
-        reason = f"undecided when the time budget of {self.block.budget / 60:g} min ran out"
-        stopped = [s for s in found.values() if s.needs and self._stop(s) in self.journal.stops]
-        wanting = [s for s in found.values() if s.needs and s not in stopped]
-        for state in budget.unaffordable(wanting, self.situation.rounds, self.block.budget):
+        needy = [state for state in found.values() if state.needs]
+        stopped = [s for s in needy if s.rows and self._stop(s) in self.journal.stops]
+        wanting = [s for s in needy if all(s is not one for one in stopped)]
+        for state in budget.stopping(wanting, rounds, self.block.budget):
             self.journal.append(self._stop(state))
             stopped.append(state)
-        for state in stopped:
-            if state.needs and state.judged.verdict == "inconclusive":
-                judged = replace(state.judged, reason=reason)
-                found[state.claim.name] = replace(state, judged=judged, needs=())
+        if closed := frozenset(s.claim.name for s in stopped if s.judged.verdict != "inconclusive"):
+            found = replace(self.situation, closed=closed).progress()
+        why = f"the time budget of {self.block.budget / 60:.3g} min is too short to decide it"
+        for state in (state for state in stopped if state.claim.name not in closed):
+            found[state.claim.name] = self._undecided(state, why)
+        for state in [state for state in found.values() if state.is_disturbed]:
+            found[state.claim.name] = self._undecided(state, state.judged.reason)
+        self._judging = time.monotonic() - start
         return found
 
-    def round(self, wanting: list[Progress]) -> None:
-        rounds = self.situation.rounds
+    def rounds(self, wanting: list[Progress]) -> None:
+        """One; or more where they are cheap beside the judging, up to the next look."""
+        rounds, end = self.situation.rounds, time.monotonic() + self._judging / _JUDGING_SHARE
         needs = [(cell, state.claim.metric) for state in wanting for cell in state.needs]
         cold = {cell.name for cell, metric in needs if budget.needs_cold(cell, metric, rounds)}
-        order = [self.cells[name] for name in sorted({cell.name for cell, _ in needs})]
-        random.Random(f"{self.block.name} {len(rounds)}").shuffle(order)
-        self.say(round_line(wanting, len(order), rounds))
-        self.take(order, cold)
+        whole = {cell.name for state in wanting if state.whole for cell in state.needs}
+        allowed = slices.allowed(self.block, rounds, self.conditions.device)
+        sliced = {n: s for n, s in allowed.items() if n not in (*whole, *self.situation.objected)}
+        names = {cell.name for cell, _ in needs}
+        self.say(round_line(wanting, len(names), rounds))
+        counts = [len(state.rows) for state in wanting]
+        for _ in range(min(next_look(n) - n for n in counts) if min(counts) >= _MANY else 1):
+            order = in_order(names, self.seed, len(self.earlier) + len(self.fresh))
+            self.take([self.cells[name] for name in order], cold, sliced)
+            if time.monotonic() > end or any(s.status != "ok" for s in self.fresh[-1].values()):
+                break
 
-    def take(self, order: list[Cell], cold: Collection[str]) -> None:
+    def take(self, order: list[Cell], cold: Collection[str], sliced: Round) -> None:
+        if self.fresh:
+            self.recorder.turn.give_way(any(one.disturbance for one in self.fresh[-1].values()))
         taken: Round = {}
-        round_id = f"{self.id}-{len(self.fresh) + 1:03}"
-        for raw in self.recorder.take(order, cold, round_id):
+        round_id = f"{self.id}-{len(self.fresh) + 1:05}"
+        for raw in self.recorder.take(order, cold, round_id, sliced):
+            raw = replace(raw, seed=self.seed)
             self.journal.append(raw)
             sample = taken[raw.cell] = self._assessed(raw)
-            remark = sample.error or (sample.disturbance and f"disturbed: {sample.disturbance}")
+            remark = sample.error and sample.error + ", so it will run whole" * sample.sliced
+            if sample.disturbance and (len(self.fresh) < _MANY or not sample.bears_load):
+                remark = remark or f"disturbed: {sample.disturbance}"
             if remark or sample.wall > 10:
                 self.say(f"  {sample.cell}: {remark or f'{sample.wall:.0f} s'}")
         self.fresh.append(taken)
@@ -111,12 +141,14 @@ class _Attempt:
             )
 
         judged = state.judged
-        reason = "the run was cut off before this was decided" if state.needs else judged.reason
+        is_cut_off = state.needs and judged.verdict == "inconclusive"
+        reason = "the run was cut off before this was decided" if is_cut_off else judged.reason
         return replace(
             judged,
             reason=reason and postable(reason),
             outputs_reason=judged.outputs_reason and postable(judged.outputs_reason),
             caveats=tuple(map(postable, judged.caveats)),
+            slices=judged.slices and postable(judged.slices),
         )
 
     def record(self, progress: dict[str, Progress]) -> Measured:
@@ -159,7 +191,7 @@ def first_samples(
         usable = (cell for cell in cells if not recorder.environments[cell.environment].failure)
         if missing := [cell for cell in usable if cell.name not in found]:
             say(f"a first process of {', '.join(cell.name for cell in missing)}{ONGOING}")
-            attempt.take(missing, [cell.name for cell in missing])
+            attempt.take(missing, [cell.name for cell in missing], {})
             found |= attempt.fresh[-1]
         attempt.situation = replace(situation, rounds=[found])
         return found, attempt.record({})
@@ -190,7 +222,7 @@ def _measured(
         while wanting := [state for state in progress.values() if state.needs]:
             if so_far:
                 so_far(attempt.record(progress))
-            attempt.round(wanting)
+            attempt.rounds(wanting)
             progress = attempt.progress()
         measured = attempt.record(progress)
     for name, judged in measured.judgements.items():

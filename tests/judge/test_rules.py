@@ -17,19 +17,21 @@ def rounds(ratio, count=30):
     return [(Reading(ratio), Reading(1))] * count
 
 
-def test_the_table_of_t_agrees_with_scipy():
-    for look, value in intervals.T_99.items():
-        assert value == pytest.approx(stats.t.ppf(0.995, look - 1), rel=1e-6)
+def test_the_looks_spend_one_percent_and_their_t_agrees_with_scipy():
+    assert sum(part for part, _ in intervals.SPENDING.values()) == pytest.approx(0.01)
+    for look, (part, value) in intervals.SPENDING.items():
+        assert value == pytest.approx(stats.t.isf(part, look - 1), abs=1e-4)
 
 
 @pytest.mark.parametrize(
     ("kind", "threshold", "ratio", "verdict", "look"),
     [
         ("slower", 1.1, 2, "reproduced", 3),
-        ("slower", 1.1, 1.4, "reproduced", 5),
+        ("slower", 1.1, 1.5, "reproduced", 5),
         ("slower", 1.1, 0.5, "reversed", 3),
         ("slower", 1.1, 1, "not-reproduced", 8),
         ("slower", 1.1, 1.1, "inconclusive", 30),
+        ("slower", 1.1, 0.65, "reversed", 5),
         ("same", 1.1, 1, "reproduced", 8),
         ("same", 1.1, 0.5, "not-reproduced", 3),
         ("at-least", 100, 200, "reproduced", 3),
@@ -42,6 +44,34 @@ def test_exact_times_are_decided_at_the_first_look_whose_floor_allows(
     jitter = [(Reading(ratio * (1 + 1e-4 * (-1) ** n)), Reading(1)) for n in range(30)]
     decision = decide(kind, threshold, jitter)
     assert (decision.verdict, decision.rounds) == (verdict, look)
+
+
+def noisy(ratio, spread, count):
+    return [(Reading(ratio * math.exp(spread * (-1) ** n)), Reading(1)) for n in range(count)]
+
+
+def test_cheap_rounds_go_on_past_thirty_until_they_decide():
+    decision = decide("slower", 1.02, noisy(1.05, 0.1, 1000))
+    assert (decision.verdict, decision.rounds) == ("reproduced", 150)
+
+
+def test_a_claim_is_refuted_while_it_is_open_whether_it_is_reversed():
+    early, late = (decide("slower", 1.5, noisy(0.64, 0.1, count)) for count in (5, 1000))
+    assert (early.verdict, early.may_reverse) == ("not-reproduced", True)
+    assert (late.verdict, late.may_reverse) == ("not-reproduced", False) and late.rounds <= 12
+
+
+def test_later_noise_does_not_take_a_refutation_back():
+    decision = decide("slower", 1.1, rounds(0.65, 3) + noisy(1, 2, 27))
+    assert (decision.verdict, decision.rounds, decision.may_reverse) == ("not-reproduced", 3, False)
+
+
+def test_a_side_that_only_waited_for_a_core_is_not_called_slow():
+    assert (
+        decide("slower", 1.1, [(Reading(2, lost=0.5), Reading(1))] * 30).verdict == "inconclusive"
+    )
+    alike = [(Reading(4, lost=0.5), Reading(2, lost=0.5))] * 30
+    assert decide("slower", 1.1, alike).verdict == "reproduced"
 
 
 def test_two_rounds_decide_nothing():

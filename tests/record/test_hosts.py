@@ -11,11 +11,13 @@ from making import OWN, write
 
 from perfrepro.environments.build import build
 from perfrepro.environments.matrix import visible_matrix
-from perfrepro.host.load import idlest_cores
+from perfrepro.host.load import idlest_first
+from perfrepro.host.machine import describe
 from perfrepro.model.conditions import Conditions
 from perfrepro.record.driver import driver_folder
 from perfrepro.record.scratch import scratch_folder
 from perfrepro.record.variables import Variables
+from perfrepro.report import phrases
 
 VARIABLES = Variables(Conditions("cuda", "standard"), whole_shell=False)
 
@@ -39,7 +41,28 @@ def test_a_run_on_fewer_cores_takes_the_idle_ones(monkeypatch):
     ticks = iter([{0: 5, 1: 5, 2: 5, 3: 5}, {0: 25, 1: 6, 2: 24, 3: 5}])
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2, 3})
     monkeypatch.setattr("perfrepro.host.load._busy_ticks", lambda: next(ticks))
-    assert idlest_cores(2) == [1, 3]
+    assert idlest_first(2)[:2] == [1, 3]
+
+
+def test_two_processors_of_one_name_are_told_apart(monkeypatch, tmp_path):
+    def described(family, flags, siblings):
+        text = f"model name\t: AMD EPYC\ncpu family\t: {family}\nmodel\t\t: 1\nflags\t: {flags}\n"
+        real = Path.read_text
+        monkeypatch.setattr(
+            Path, "read_text", lambda p, **k: text if "cpuinfo" in p.name else real(p, **k)
+        )
+        monkeypatch.setattr(
+            "perfrepro.host.machine.siblings", lambda core: frozenset(siblings or [core])
+        )
+        return phrases.machine(describe(2, None))
+
+    for name, text in {"level": "2", "size": "1024K", "type": "Unified"}.items():
+        write(f"cpu0/cache/index2/{name}", text)
+    monkeypatch.setattr("perfrepro.host.machine._CORES", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    one, other = described(25, "sse avx2", [0, 1]), described(26, "avx2 avx512f", None)
+    assert one.startswith("AMD EPYC (family 25 model 1; AVX2; L2 1 MB), 2 threads that share cores")
+    assert "(family 26 model 1; AVX2 AVX-512; L2 1 MB), 2 threads on a core each" in other
 
 
 @pytest.mark.wide

@@ -289,6 +289,7 @@ class _Expansion:
                 budget=self.file.budget_minutes * 60,
                 shared_cache=self.file.shared_cache,
                 interleave=self.file.interleave,
+                whole="interleave" in self.file.model_fields_set and not self.file.interleave,
             )
             for group in groups
         )

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from perfrepro.cli.options import criterion_from, options_from
 from perfrepro.cli.output import end_progress, print_json, say
 from perfrepro.errors import InputError
-from perfrepro.host.turns import between_turns
+from perfrepro.host.turns import chore
 from perfrepro.intake.command import read_command
 from perfrepro.investigate.bisect import Question, bisect_commits, bisect_releases
 from perfrepro.stored import stamped
@@ -25,7 +25,7 @@ def bisect(arguments: Namespace) -> int:
     else:
         also = arguments.also or ()
         search, folder = bisect_releases(question, arguments.package, also, options, say)
-    with between_turns():
+    with chore():
         from perfrepro.report import bisection, terminal
 
         bisection.write_bisection(folder, search)

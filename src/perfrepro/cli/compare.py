@@ -76,6 +76,8 @@ def _print_verdict(claim: Claim, judged: Judgement) -> None:
     if judged.ratio is not None:
         print(f"Ratio:   {phrases.with_interval(judged)}, 99% interval over {judged.rounds} rounds")
         print(printable(f"From:    {phrases.against(claim, judged)}"))
+    if judged.slices:
+        print(printable(f"Slices:  {judged.slices}"))
     if fair := phrases.fairly(judged):
         print(f"Fairly:  {fair}, with the device waited for and compiling apart")
     if judged.reason and judged.reason not in judged.caveats:

@@ -11,7 +11,7 @@ from perfrepro.environments.shell import open_shell
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
 from perfrepro.host.gpu import choose_device
-from perfrepro.host.turns import between_turns
+from perfrepro.host.turns import chore
 from perfrepro.model.environment import Environment, Spec
 from perfrepro.owned import OwnedFolder
 from perfrepro.pipeline.plan import case_folders
@@ -33,7 +33,7 @@ def _asked(arguments: Namespace) -> tuple[Provider, Spec]:
 
 def _built(arguments: Namespace) -> Environment:
     provider, spec = _asked(arguments)
-    with between_turns():
+    with chore():
         return provider.built(spec)
 
 

@@ -16,7 +16,8 @@ def options_from(arguments: Namespace) -> Options:
         arguments.busy_limit or Conditions.busy_limit,
     )
     timeout = getattr(arguments, "timeout", 0)  # a case has its own
-    return Options(conditions, arguments.out, timeout, arguments.budget * 60)
+    whole = getattr(arguments, "whole", False)
+    return Options(conditions, arguments.out, timeout, arguments.budget * 60, whole)
 
 
 def criterion_from(arguments: Namespace) -> Criterion:

@@ -1,5 +1,6 @@
 """The GPU that samples run on, as NVML describes it."""
 
+import contextlib
 import math
 import os
 import re
@@ -42,6 +43,7 @@ class Gpu:
     board: Any  # the same as `handle`, except for a MIG instance
     capability: float | None
     hidden: int
+    boards: int  # of the machine
 
     def state(self) -> GpuState:
         reasons = _ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons, self.board) or 0
@@ -156,30 +158,46 @@ def _named(wanted: str) -> list[tuple[Any, Any]]:
     return found
 
 
-def find_gpu() -> Gpu | None:
-    """The first GPU of CUDA_VISIBLE_DEVICES. An index counts as in nvidia-smi."""
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    wanted, *others = ("0" if visible is None else visible).replace(" ", "").split(",")
-    try:
-        pynvml.nvmlInit()
-        found = _named(wanted)
-        if len(found) != 1:
-            return None
-        handle, board = found[0]
-        cuda = pynvml.nvmlSystemGetCudaDriverVersion()
-        capability = _ask(pynvml.nvmlDeviceGetCudaComputeCapability, board)
-        return Gpu(
-            uuid=pynvml.nvmlDeviceGetUUID(handle),
-            model=pynvml.nvmlDeviceGetName(handle),
-            driver=pynvml.nvmlSystemGetDriverVersion(),
-            cuda=f"{cuda // 1000}.{cuda % 1000 // 10}",
-            handle=handle,
-            board=board,
-            capability=float("{}.{}".format(*capability)) if capability else None,
-            hidden=pynvml.nvmlDeviceGetCount() - 1 if visible is None else sum(map(bool, others)),
-        )
-    except pynvml.NVMLError:
+def _described(wanted: str, hidden: int) -> Gpu | None:
+    found = _named(wanted)
+    if len(found) != 1:
         return None
+    handle, board = found[0]
+    cuda = pynvml.nvmlSystemGetCudaDriverVersion()
+    capability = _ask(pynvml.nvmlDeviceGetCudaComputeCapability, board)
+    return Gpu(
+        uuid=pynvml.nvmlDeviceGetUUID(handle),
+        model=pynvml.nvmlDeviceGetName(handle),
+        driver=pynvml.nvmlSystemGetDriverVersion(),
+        cuda=f"{cuda // 1000}.{cuda % 1000 // 10}",
+        handle=handle,
+        board=board,
+        capability=float("{}.{}".format(*capability)) if capability else None,
+        hidden=hidden,
+        boards=pynvml.nvmlDeviceGetCount(),
+    )
+
+
+def find_gpus() -> list[Gpu]:
+    """The first GPU of CUDA_VISIBLE_DEVICES, and the others of its model.
+
+    An index counts as in nvidia-smi. As for CUDA, the list ends at an entry that names no GPU.
+    """
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    found: list[Gpu] = []
+    with contextlib.suppress(pynvml.NVMLError):
+        pynvml.nvmlInit()
+        every = ",".join(map(str, range(pynvml.nvmlDeviceGetCount())))
+        entries = (every if visible is None else visible).replace(" ", "").split(",")
+        for wanted in entries:
+            if not (gpu := _described(wanted, sum(map(bool, entries)) - 1)):
+                break
+            found.append(gpu)
+    return list({gpu.uuid: gpu for gpu in found if gpu.model == found[0].model}.values())
+
+
+def find_gpu() -> Gpu | None:
+    return next(iter(find_gpus()), None)
 
 
 def choose_device(wanted: str | None) -> str:

@@ -26,15 +26,15 @@ def _busy_ticks() -> dict[int, int]:
     }
 
 
-def idlest_cores(count: int) -> list[int]:
-    """Under a CPU quota, every container of a host may use all of its cores."""
+def idlest_first(count: int) -> list[int]:
+    """The usable cores, to choose `count` from. Under a CPU quota, other containers use them."""
     usable = usable_cores()
     if count >= len(usable):
         return usable
     before = _busy_ticks()
     time.sleep(_CHOOSING_SECONDS)
     taken = {core: ticks - before.get(core, 0) for core, ticks in _busy_ticks().items()}
-    return sorted(sorted(usable, key=lambda core: taken.get(core, 0) // _STRAY_TICKS)[:count])
+    return sorted(usable, key=lambda core: taken.get(core, 0) // _STRAY_TICKS)
 
 
 def _foreign_seconds(cores: Sequence[int], children: Collection[int]) -> float:

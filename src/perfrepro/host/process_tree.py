@@ -27,3 +27,8 @@ def process_tree(roots: Collection[int]) -> list[Process]:
     for one in found:
         found.extend(children.pop(one.pid, ()))
     return found
+
+
+def newest_process() -> str:
+    """It changes whenever a process or a thread starts, and costs far less than a tree."""
+    return system_file("/proc/loadavg").rpartition(" ")[2]

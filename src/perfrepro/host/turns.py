@@ -1,16 +1,40 @@
-"""Only one block measures on a machine at a time."""
+"""Blocks take turns at what they use: a GPU, and a set of cores.
+
+Each of those has a lock, and a second one for whoever is next. A block that sees the second taken
+gives way between two rounds, and queues up behind.
+"""
 
 import contextlib
 import os
 import pwd
 import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from perfrepro.files import locked
-from perfrepro.host.machine import system_file
+from perfrepro.files import acquire, locked
+from perfrepro.host import load
+from perfrepro.host.gpu import Gpu
+from perfrepro.host.machine import siblings, system_file
 
-# One for all users and runs of a node. Not under TMPDIR, which may differ from job to job.
-TURN = Path("/tmp/perfrepro-turn.lock")
+# For all users and runs of a node. Not under TMPDIR, which may differ from job to job.
+FOLDER = Path("/tmp/perfrepro-turns")
+# The first release measures with this lock to itself. Every block of a later one shares it.
+WHOLE_MACHINE = Path("/tmp/perfrepro-turn.lock")
+_LEAST_TURN = 30.0  # seconds, of a block that had to wait for it
+
+
+class _Waiting:
+    """This process's time in queues."""
+
+    seconds = 0.0
+    since: float | None = None
+
+
+def working_time() -> float:
+    """A monotonic clock that stands still while this process waits for a turn."""
+    return (_Waiting.since or time.monotonic()) - _Waiting.seconds
 
 
 def _described(pid: str) -> str:
@@ -24,18 +48,116 @@ def _described(pid: str) -> str:
     return "".join(c if c.isprintable() else " " for c in f"{about}: {command[:150]}")
 
 
-def _waiting() -> str:
+def _holders(lock: int) -> list[str]:
     """The kernel knows who holds a lock, unless that process is in another container."""
-    pattern = rf"(?m)^\d+: FLOCK +\w+ +\w+ +([1-9]\d*) \w+:\w+:{TURN.stat().st_ino} "
-    holders = map(_described, re.findall(pattern, system_file("/proc/locks")))
-    held = "; ".join(holders) or "a process that cannot be seen from here"
-    return f"waiting for the turn to measure on this machine, which is held by {held}"
+    pattern = rf"(?m)^\d+: FLOCK +\w+ +\w+ +([1-9]\d*) \w+:\w+:{lock} "
+    return re.findall(pattern, system_file("/proc/locks"))
 
 
-def turn() -> contextlib.AbstractContextManager[int]:
-    return locked(TURN, waiting=_waiting)
+def _file(name: str) -> Path:
+    with contextlib.suppress(FileExistsError):
+        FOLDER.mkdir()
+        FOLDER.chmod(0o1777)
+    return FOLDER / name
 
 
-def between_turns() -> contextlib.AbstractContextManager[int]:
-    """For heavy work that is no measuring, and must not disturb another run's."""
-    return locked(TURN, shared=True, waiting=_waiting)
+def _is_taken(name: str) -> bool:
+    with contextlib.suppress(BlockingIOError), locked(_file(name)):
+        return False
+    return True
+
+
+def _queue_for(path: Path, what: str, shared: bool = False) -> int:
+    def begin() -> str:
+        _Waiting.since = time.monotonic()
+        holders = map(_described, _holders(path.stat().st_ino))
+        held = "; ".join(holders) or "a process that cannot be seen from here"
+        return f"waiting for {what}, which is held by {held}"
+
+    try:
+        return acquire(path, shared=shared, waiting=begin)
+    finally:
+        if _Waiting.since:
+            _Waiting.seconds, _Waiting.since = time.monotonic() - working_time(), None
+
+
+def _free_first(ranked: Sequence[int], count: int) -> list[int]:
+    """Free ones, with a physical core to themselves where that can be."""
+    taken = {core for core in ranked if _is_taken(f"core-{core}")}
+    places = {core: sorted(siblings(core) & {*ranked}).index(core) for core in ranked}
+    best = sorted(ranked, key=lambda c: (c in taken, bool(siblings(c) & taken), places[c]))
+    return sorted(best[:count])
+
+
+class Turn:
+    def __init__(self, threads: int, gpus: Sequence[Gpu]) -> None:
+        """Takes one of `gpus`, if there are any."""
+        self.locks: list[int] = []  # a sample holds them too, in case it outlives this process
+        self._stack, self._until = ExitStack(), 0.0
+        ranked = load.idlest_first(threads)
+        self._has_room = min(threads, len(ranked)) * 2 <= (os.cpu_count() or 1)
+        self._let_chores_end(not self._has_room)
+        with locked(_file("choosing"), waiting=""):
+            free = (gpu for gpu in gpus if not _is_taken(gpu.uuid.replace("/", "-")))
+            self.gpu = next(free, gpus[0]) if gpus else None
+            self.cores = _free_first(ranked, threads)
+            # One order for all, so that no two wait for each other.
+            self._names = [self.gpu.uuid.replace("/", "-")] if self.gpu else []
+            self._names += [f"core-{core}" for core in self.cores]
+            if not any(_is_taken(name + end) for name in self._names for end in ("", ".next")):
+                self._take_own()
+        self._take()
+
+    def _hold(self, descriptor: int) -> None:
+        self._stack.callback(os.close, descriptor)
+        self.locks.append(descriptor)
+
+    def _take_own(self) -> None:
+        for name in self._names:
+            what = f"the turn to measure on {name.replace('core-', 'core ')}"
+            next_up = _queue_for(_file(f"{name}.next"), f"a place in the queue for {what}")
+            try:
+                self._hold(_queue_for(_file(name), what))
+            finally:
+                os.close(next_up)
+
+    def _take(self) -> None:
+        waited = _Waiting.seconds
+        try:
+            if not self.locks:
+                self._take_own()
+            self._hold(
+                _queue_for(WHOLE_MACHINE, "the turn to measure on this machine", shared=True)
+            )
+        except BaseException:
+            self.close()
+            raise
+        self._until = time.monotonic() + _LEAST_TURN * (_Waiting.seconds > waited)
+
+    def _let_chores_end(self, is_wanted: bool) -> None:
+        if is_wanted:
+            os.close(_queue_for(_file("chores"), "the end of a build or a report"))
+
+    def give_way(self, was_disturbed: bool) -> None:
+        """Call between rounds. A build is waited for, unless it seems to have cores to itself."""
+        wants_quiet = (was_disturbed or not self._has_room) and _is_taken("chores")
+        is_over = time.monotonic() >= self._until
+        if wants_quiet or (is_over and any(_is_taken(f"{name}.next") for name in self._names)):
+            self.close()
+            self._let_chores_end(wants_quiet)
+            self._take()
+
+    def has_company(self) -> bool:
+        """Whether another block is measuring on this machine."""
+        return len(_holders(os.fstat(self.locks[-1]).st_ino)) > 1
+
+    def close(self) -> None:
+        self._stack.close()
+        self.locks.clear()
+
+
+@contextlib.contextmanager
+def chore() -> Iterator[None]:
+    """For heavy work that is no measuring. It starts at once, and blocks wait after their round."""
+    with locked(_file("chores"), shared=True, waiting=""):
+        yield

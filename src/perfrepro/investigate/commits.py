@@ -13,7 +13,7 @@ from pathlib import Path
 
 from perfrepro.errors import BuildError, InputError
 from perfrepro.host.privacy import scrub
-from perfrepro.host.turns import between_turns
+from perfrepro.host.turns import chore
 from perfrepro.investigate.repository import Repository, outside_git
 from perfrepro.investigate.steps import Unusable
 from perfrepro.lifetime import die_with_parent
@@ -132,7 +132,7 @@ class Commits:
         if commit not in self._failures and not ready.exists():
             self._say(f"{tree.name}: {'building' if self._build else 'checking out'}{ONGOING}")
             try:
-                with between_turns():
+                with chore():
                     self._repository.check_out(commit, tree)
                     if self._build:
                         self._run_build(tree, self._build)

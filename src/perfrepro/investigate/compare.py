@@ -9,7 +9,7 @@ from pathlib import Path
 
 from perfrepro.diagnose.operators import differing_operators
 from perfrepro.files import locked
-from perfrepro.host.turns import between_turns
+from perfrepro.host.turns import chore
 from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.intake.command import Command, case_of
 from perfrepro.investigate.diagnose import diagnosis_of
@@ -186,6 +186,7 @@ def _repeat(question: Question, options: Options, environments: Sequence[Environ
     if len(sides) == 2 and sides[0] == sides[1] and not sides[0].command.statement:
         words.insert(2, words[2])
     words += [*options.conditions.options(), "--margin", f"{criterion.margin:g}"]
+    words += ["--whole"] * options.whole
     words += ["--figure", criterion.figure] if criterion.figure else []
     return shlex.join(words + ["--higher-is-better"] * criterion.higher_is_better)
 
@@ -222,7 +223,7 @@ def compare(
             measured = _explained(session, block, measured, journals, question.confirming)
 
     ours = session.results_folder / "lock"
-    with between_turns(), locked(ours, waiting="waiting for another report"):
+    with chore(), locked(ours, waiting="waiting for another report"):
         from perfrepro.report.write import write_report
 
         command = _repeat(question, options, environments)

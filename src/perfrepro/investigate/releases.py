@@ -11,7 +11,7 @@ from perfrepro.environments.requested import Provider
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError
 from perfrepro.host.privacy import scrub
-from perfrepro.host.turns import between_turns
+from perfrepro.host.turns import chore
 from perfrepro.model.case import Cell, slug
 from perfrepro.model.environment import Environment, Spec
 from perfrepro.model.measured import Measured
@@ -48,7 +48,7 @@ class Releases:
         if release not in self.environments:
             try:
                 spec = self._spec(release)
-                with between_turns():
+                with chore():
                     self.environments[release] = self._provider.built(replace(spec, name=name))
             except Unreachable:
                 raise

@@ -11,7 +11,7 @@ from perfrepro.environments.requested import Provider
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
 from perfrepro.host.gpu import find_gpu
-from perfrepro.host.turns import between_turns
+from perfrepro.host.turns import chore
 from perfrepro.intake.command import Command, block_of
 from perfrepro.measure import Say, first_samples, measure_block
 from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim, slug
@@ -30,6 +30,7 @@ class Options:
     out: Path  # holds reports/ and results/
     timeout: float  # seconds, for one process
     budget: float  # seconds, for one verdict
+    whole: bool = False  # scripts never run in slices
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Session:
     def environment(
         self, where: Where, needed: Sequence[str], python: str | None = None
     ) -> Environment:
-        with between_turns():
+        with chore():
             if where.environment:
                 return self.provider.asked(where.environment, needed, python)
             if where.python:
@@ -93,7 +94,7 @@ class Session:
     def block(self, claims: Sequence[Claim]) -> Block:
         budget = self.options.budget * len(claims)
         if self._case is None:
-            return block_of(claims, budget)
+            return replace(block_of(claims, budget), whole=self.options.whole)
         name = slug(claims[0].name)
         return replace(self._case, name=name, claims=tuple(claims), budget=budget, main_only=True)
 

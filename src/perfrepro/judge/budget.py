@@ -1,33 +1,56 @@
-"""Which undecided claims a block's time budget can still bring to their next look."""
+"""Which undecided claims a block's time budget can still decide, and what the others have shown."""
 
 from collections.abc import Sequence
 
-from perfrepro.judge.intervals import LOOKS, next_look
+from perfrepro.judge import prospects
+from perfrepro.judge.intervals import LOOKS, last_look, next_look
 from perfrepro.judge.progress import Progress
 from perfrepro.judge.readings import ignores_cache
 from perfrepro.model.case import Cell, window
-from perfrepro.model.sample import Round
+from perfrepro.model.sample import Round, Sample
+
+_LEAST_CHANCE = 0.1  # of a verdict within the budget, for a claim to go on
+_NEAR = 1.1  # a claim that is further from its threshold gets its whole budget
+_RECENT = 10  # samples, that tell what the next will cost
+
+
+def _samples(cell: Cell, rounds: Sequence[Round]) -> list[Sample]:
+    return [taken[cell.name] for taken in rounds if cell.name in taken]
 
 
 def needs_cold(cell: Cell, metric: str, rounds: Sequence[Round]) -> bool:
     """A warm cache will do for later calls, unless a sample shows that they compile."""
-    samples = [taken[cell.name] for taken in rounds if cell.name in taken]
     calls = window(metric)
     if calls and calls.start:
-        return not all(ignores_cache(sample, metric) for sample in samples)
+        return not all(ignores_cache(sample, metric) for sample in _samples(cell, rounds))
     return metric != "steady"
 
 
 def cost(cell: Cell, metric: str, rounds: Sequence[Round]) -> float:
-    samples = [taken[cell.name] for taken in rounds if cell.name in taken]
-    cold = needs_cold(cell, metric, rounds)
+    samples, cold = _samples(cell, rounds), needs_cold(cell, metric, rounds)
     alike = [sample for sample in samples if sample.cold == cold] or samples
-    return alike[-1].wall if alike else 0.0
+    walls = sorted(sample.wall for sample in alike[-_RECENT:])
+    return walls[(len(walls) - 1) // 2] if walls else 0.0
 
 
-def unaffordable(
-    wanting: Sequence[Progress], rounds: Sequence[Round], budget: float
-) -> list[Progress]:
+def _round_cost(state: Progress, rounds: Sequence[Round]) -> float:
+    return max(sum(cost(cell, state.claim.metric, rounds) for cell in state.claim.sides), 1e-3)
+
+
+def _is_hopeless(state: Progress, rounds: Sequence[Round], left: float) -> bool:
+    """Even with all the time that is left. Three rounds tell too little of the spread."""
+    decision, threshold = state.decision, state.claim.threshold
+    if not (decision.interval and LOOKS[0] < decision.rounds == len(state.rows)):
+        return False
+    thresholds = (threshold, 1 / threshold) if not state.claim.sizes else (threshold,)
+    is_near = any(1 / _NEAR < decision.interval.estimate / one < _NEAR for one in thresholds)
+    look = last_look(decision.rounds + int(left / _round_cost(state, rounds)))
+    if not is_near or look <= decision.rounds:
+        return False
+    return prospects.chance(state.claim, decision, look) < _LEAST_CHANCE
+
+
+def stopping(wanting: Sequence[Progress], rounds: Sequence[Round], budget: float) -> list[Progress]:
     """Cheap claims go first. The first look is always taken, since less tells nothing."""
     used = {row.samples[0].round for state in wanting for row in state.rows}
     spent = sum(s.wall for taken in rounds for s in taken.values() if s.round in used)
@@ -41,8 +64,33 @@ def unaffordable(
     for state in sorted(wanting, key=lambda s: (len(s.rows) >= LOOKS[0], sum(costs(s).values()))):
         own = {name: max(cost, planned.get(name, 0)) for name, cost in costs(state).items()}
         # Once on its way to a look, a claim goes on: to stop would waste its last rounds.
-        if len(state.rows) in LOOKS and spent + sum((planned | own).values()) > budget:
+        is_dear = len(state.rows) in LOOKS and spent + sum((planned | own).values()) > budget
+        if is_dear or _is_hopeless(state, rounds, budget - spent):
             dropped.append(state)
         else:
             planned |= own
     return dropped
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+
+
+def outlook(state: Progress, rounds: Sequence[Round]) -> str:
+    """Sentences on what an undecided claim has ruled out, and what deciding it would take."""
+    judged, decision = state.judged, state.decision
+    if not decision.interval or judged.low is None or judged.high is None:
+        return ""
+    what = "slope" if state.claim.sizes else "ratio"
+    ruled_out = f"A {what} below {judged.low:.3g} or above {judged.high:.3g} is ruled out."
+    needed, each = prospects.rounds_to_decide(state.claim, decision), _round_cost(state, rounds)
+    if needed is None:
+        return (
+            f"{ruled_out} Deciding would take over {duration(LOOKS[-1] * each)}, if it can be done."
+        )
+    return (
+        f"{ruled_out} If the estimate is right, deciding would take about "
+        f"{duration(needed * each)} in all ({needed:,} rounds)."
+    )

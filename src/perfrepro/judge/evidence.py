@@ -1,15 +1,17 @@
 """What the samples so far say about one claim."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
-from perfrepro.judge import intervals, rules, warmup
+from perfrepro.judge import intervals, rules, slices, warmup
+from perfrepro.judge.caveats import neighbours
 from perfrepro.judge.caveats.apply import with_caveats
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.judge.outputs import printed, returned
 from perfrepro.judge.outputs.equivalence import Equivalence, unchecked
-from perfrepro.judge.readings import Row, first_steady, stopwatch_in
+from perfrepro.judge.readings import Row, first_steady, stopwatch_in, usable_rows
+from perfrepro.judge.rules import Decision
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import FASTER_BUT_UNCHECKED, Judgement, finite, without_figures
@@ -86,40 +88,56 @@ def _remark(claim: Claim, used: Sequence[Row]) -> str | None:
     return None
 
 
-def judge(
-    claim: Claim,
-    found: Sequence[Row],
-    rounds: Sequence[Round],
-    environments: dict[str, Environment],
-) -> tuple[Judgement, bool]:
-    """The verdict so far, and whether more rounds could change it."""
+def _on_rows(claim: Claim, found: Sequence[Row]) -> tuple[Judgement, Decision]:
     sizes = [cell.size or 0 for cell in claim.sizes]
     decision = rules.decide(claim.kind, claim.threshold, [row.readings for row in found], sizes)
-    used = found[: decision.rounds]
     judged = replace(without_figures(claim, decision.verdict, None), rounds=decision.rounds)
+    if not (interval := decision.interval):
+        return judged, decision
+    judged = replace(judged, low=finite(interval.low), high=finite(interval.high))
+    if sizes:
+        return replace(judged, slope=interval.estimate), decision
+    used = found[: decision.rounds]
+    slow, fast = (geometric_mean(r.readings[i].seconds for r in used) for i in (0, 1))
+    if claim.slow.script and any(row.sliced for row in used):
+        # The ratio is that of the slices, and the level that of the scripts as they run alone.
+        level = geometric_mean(slices.whole_seconds(found) or (slow, fast))
+        slow, fast = level * interval.estimate**0.5, level / interval.estimate**0.5
+    return replace(judged, ratio=interval.estimate, slow_seconds=slow, fast_seconds=fast), decision
+
+
+@dataclass(frozen=True)
+class Evidence:
+    judged: Judgement
+    rows: Sequence[Row]  # those that may count, used or not
+    decision: Decision
+    is_open: bool  # more rounds could change the verdict
+    needs_calm: bool = False  # rounds beside a busy neighbour are of no use to it
+
+
+def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environment]) -> Evidence:
+    found = usable_rows(rounds, claim.sides, claim.metric, loaded=True)
+    judged, decision = _on_rows(claim, found)
+    used = found[: decision.rounds]
+    if needs_calm := neighbours.needs_calm(Grounds(claim, judged, used, rounds, environments)):
+        found = [row for row in found if not any(sample.disturbance for sample in row.samples)]
+        judged, decision = _on_rows(claim, found)
+        used = found[: decision.rounds]
     judged = with_outputs(judged, claim, [row.samples for row in used])
     if decision.rounds < intervals.LOOKS[0]:
-        return judged, True
+        return Evidence(judged, found, decision, True, needs_calm)
     judged = replace(judged, reason=_remark(claim, used))
-    if interval := decision.interval:
-        judged = replace(judged, low=finite(interval.low), high=finite(interval.high))
-        if sizes:
-            judged = replace(judged, slope=interval.estimate)
-        else:
-            slow, fast = (geometric_mean(r.readings[i].seconds for r in used) for i in (0, 1))
-            judged = replace(judged, ratio=interval.estimate, slow_seconds=slow, fast_seconds=fast)
     if claim.kind == "fix":
         judged = _as_fix(judged)
     judged, overturned = with_caveats(Grounds(claim, judged, used, rounds, environments))
-    if overturned:
-        return judged, False
     bounded = any(read.is_bound for row in used for read in row.readings)
     undecided = decision.verdict == judged.verdict == "inconclusive" and not bounded
-    if undecided and decision.rounds == intervals.LOOKS[-1]:
-        return replace(
-            judged, reason=f"too near its margin to tell in {judged.rounds} rounds"
-        ), False
-    return judged, undecided
+    is_wrong_fix = claim.kind == "fix" and judged.outputs == "differ"
+    is_open = undecided or (decision.may_reverse and not is_wrong_fix)
+    if is_open and not overturned and decision.rounds == intervals.LOOKS[-1]:
+        reason = f"too near its margin to tell in {judged.rounds:,} rounds"
+        judged, is_open = replace(judged, reason=reason), False
+    return Evidence(judged, found, decision, is_open and not overturned, needs_calm)
 
 
 def with_share(judged: Judgement, triples: Sequence[Row]) -> Judgement:

@@ -40,7 +40,9 @@ def _false_claim(sample: Sample, cell: Cell) -> str | None:
 
 
 def assessed(sample: Sample, cell: Cell, conditions: Conditions) -> Sample:
-    sample = replace(sample, disturbance=disturbance(sample, conditions.busy_limit))
+    limit = conditions.busy_limit
+    bears_load = limit == Conditions.busy_limit and not (sample.gpu or sample.disturbance)
+    sample = replace(sample, disturbance=disturbance(sample, limit), bears_load=bears_load)
     if sample.status == "failed":
         return sample
     found: float | str | None = _false_claim(sample, cell)

@@ -1,11 +1,13 @@
 """Where each claim of a block stands: ended with a judgement, or in need of certain cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from perfrepro.judge import evidence
+from perfrepro.judge import evidence, slices
+from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.judge.intervals import LOOKS
 from perfrepro.judge.readings import Row, reading, stopwatch_in, usable_rows
+from perfrepro.judge.rules import Decision
 from perfrepro.judge.stopwatches import checks
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
@@ -25,6 +27,9 @@ class Progress:
     needs: tuple[Cell, ...] = ()
     trouble: bool = False  # makes the run's exit status 1
     again: bool = False  # the next run should try again
+    decision: Decision = field(default_factory=Decision)
+    whole: bool = False  # the cells that it needs must not run in slices
+    is_disturbed: bool = False  # that is what ended it
 
 
 @dataclass(frozen=True)
@@ -34,12 +39,16 @@ class Situation:
     rounds: Sequence[Round]  # of all attempts
     fresh: Sequence[Round]  # of this attempt: only here do crashes and disturbances end a claim
     conditions: Conditions
+    objected: dict[str, str] = field(default_factory=dict)  # why a cell must run whole
+    closed: frozenset[str] = frozenset()  # claims with a verdict, and no time to refine it
 
     @property
     def smoke(self) -> bool:
         return self.conditions.scale == "smoke"
 
-    def obstacle(self, claim: Claim, cells: Sequence[Cell], so_far: Judgement) -> Progress | None:
+    def obstacle(
+        self, claim: Claim, cells: Sequence[Cell], so_far: Judgement, needs_calm: bool = True
+    ) -> Progress | None:
         """What keeps these cells from being measured any further in this attempt."""
 
         def ended(judged: Judgement, trouble: bool) -> Progress:
@@ -72,14 +81,17 @@ class Situation:
                     return ended(without_figures(claim, "failed", reason), trouble=True)
                 if sample.status == "timeout" and not reading(sample, claim.metric, cell.span):
                     return ended(replace(so_far, reason=reason), trouble=True)
+
+        def objection(taken: Round) -> str | None:
+            samples = (taken[cell.name] for cell in cells)
+            counted = (one.disturbance for one in samples if needs_calm or not one.bears_load)
+            return next(filter(None, counted), None)
+
         whole = [taken for taken in self.fresh if all(cell.name in taken for cell in cells)]
-        recent = [
-            next(filter(None, (taken[cell.name].disturbance for cell in cells)), None)
-            for taken in whole[-1 - _MOST_REPEATS :]
-        ]
+        recent = list(map(objection, whole[-1 - _MOST_REPEATS :]))
         if len(recent) > _MOST_REPEATS and all(recent) and not self.smoke:
             reason = f"disturbed in {len(recent)} rounds running: {recent[-1]}"
-            return ended(replace(so_far, reason=reason), trouble=False)
+            return replace(ended(replace(so_far, reason=reason), trouble=False), is_disturbed=True)
         return None
 
     def _smoke(self, claim: Claim) -> Progress:
@@ -95,18 +107,37 @@ class Situation:
     def _cell(self, claim: Claim) -> Progress:
         """As many processes as the first look of a claim takes."""
         rows = usable_rows(self.rounds, claim.sides, claim.metric)
+        if claim.slow.script:  # the matrix shows how long it takes when it runs alone
+            rows = [row for row in rows if not row.samples[0].sliced]
         judged = without_figures(claim, "not-run", None)
         if len(rows) >= LOOKS[0]:
             return Progress(claim, judged, rows)
         return self.obstacle(claim, claim.sides, judged) or Progress(
-            claim, judged, rows, claim.sides
+            claim, judged, rows, claim.sides, whole=claim.slow.script
+        )
+
+    def _is_unchecked(self, claim: Claim, judged: Judgement, rows: Sequence[Row]) -> bool:
+        """Whether a verdict from slices needs more whole rounds."""
+        grounds = Grounds(claim, judged, rows[: judged.rounds], self.rounds, self.environments)
+        if judged.verdict == "inconclusive" or (judged.ratio or judged.slope) is None:
+            return False
+        seconds = slices.whole_seconds(rows)
+        agrees = bool(seconds) and grounds.verdict_at(seconds) == grounds.verdict_at(grounds.means)
+        return slices.lacks_whole_rounds(rows, judged.rounds, agrees)
+
+    def _checking(self, claim: Claim, judged: Judgement, needs_calm: bool) -> Progress:
+        pending = replace(judged, verdict="inconclusive")
+        return self.obstacle(claim, claim.sides, pending, needs_calm) or Progress(
+            claim, pending, (), claim.sides, whole=True
         )
 
     def _of(self, claim: Claim, gap: Progress | None) -> Progress:
         if claim.kind == "cell":
             return self._cell(claim)
-        rows = usable_rows(self.rounds, claim.sides, claim.metric)
-        judged, undecided = evidence.judge(claim, rows, self.rounds, self.environments)
+        found = evidence.judge(claim, self.rounds, self.environments)
+        rows, decision = found.rows, found.decision
+        said = slices.sentence(claim, rows, decision.rounds, self.objected)
+        judged = replace(found.judged, slices=said)
         if claim.aside:
             return Progress(claim, judged, rows)
         has_gap = gap is not None and gap.judged.verdict == "reproduced"
@@ -115,16 +146,22 @@ class Situation:
         )
         triples = usable_rows(self.rounds, claim.cells, claim.metric) if has_gap else []
         judged = evidence.with_share(judged, triples)
-        if undecided:
-            if obstacle := self.obstacle(claim, claim.sides, judged):
-                return obstacle
+        obstacle = self.obstacle(claim, claim.sides, judged, found.needs_calm)
+        is_closed = claim.name in self.closed
+        is_content = decision.may_reverse and (is_closed or (obstacle and obstacle.is_disturbed))
+        if found.is_open and obstacle and not is_content:
+            return replace(obstacle, rows=rows if obstacle.is_disturbed else (), decision=decision)
+        if found.is_open and not is_content:
             # The share needs the gap's fast side too, but is not worth more rounds than the gap.
             wanted = with_baseline and gap and (gap.needs or len(triples) < gap.judged.rounds)
-            return Progress(claim, judged, rows, claim.cells if wanted else claim.sides)
+            needs = claim.cells if wanted else claim.sides
+            return Progress(claim, judged, rows, needs, decision=decision)
         # A share without limits says nothing, so it gets up to as many rounds as its gap took.
         least = gap.judged.rounds if gap and judged.share_low is None else LOOKS[0]
-        if has_gap and with_baseline and len(triples) < least:
+        if has_gap and with_baseline and len(triples) < least and not is_closed:
             return Progress(claim, judged, triples, claim.cells)
+        if self._is_unchecked(claim, judged, rows):
+            return self._checking(claim, judged, found.needs_calm)
         judged, wanted_cells = checks.checked(claim, judged, rows, self.rounds)
         if wanted_cells:
             return Progress(claim, replace(judged, verdict="inconclusive"), (), wanted_cells)

@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from perfrepro.judge import warmup
+from perfrepro.judge import usage, warmup
 from perfrepro.model.case import Cell, window
 from perfrepro.model.sample import Round, Sample
 from perfrepro.model.stopwatch import METRIC, Span, Stopwatch
@@ -20,6 +20,7 @@ class Reading:
 
     seconds: float
     is_bound: bool = False
+    lost: float = 0.0  # the share of it that went to waiting for a core
 
 
 def first_steady(sample: Sample) -> int:
@@ -90,18 +91,29 @@ class Row:
 
     samples: tuple[Sample, ...]
     readings: tuple[Reading, ...]
+    sliced: bool = False  # what one of the readings covers
 
 
-def usable_rows(rounds: Sequence[Round], cells: Sequence[Cell], metric: str) -> list[Row]:
+def usable_rows(
+    rounds: Sequence[Round], cells: Sequence[Cell], metric: str, loaded: bool = False
+) -> list[Row]:
+    """With `loaded`, also those in which others took too much of the cores."""
+
+    def counts(sample: Sample) -> bool:
+        return serves(sample, metric) and (not sample.disturbance or (loaded and sample.bears_load))
+
+    def read(sample: Sample, cell: Cell) -> Reading | None:
+        found = reading(sample, metric, cell.span)
+        lost = found and loaded and sample.bears_load and usage.lost(sample, metric)
+        return replace(found, lost=lost) if found and lost else found
+
     found = []
     for taken in rounds:
         samples = [taken[cell.name] for cell in cells if cell.name in taken]
-        if len(samples) < len(cells) or any(
-            s.disturbance or not serves(s, metric) for s in samples
-        ):
+        if len(samples) < len(cells) or not all(map(counts, samples)):
             continue
-        pairs = zip(samples, cells, strict=True)
-        readings = [read for s, cell in pairs if (read := reading(s, metric, cell.span))]
+        readings = list(filter(None, map(read, samples, cells)))
         if len(readings) == len(cells):
-            found.append(Row(tuple(samples), tuple(readings)))
+            sliced = window(metric) != range(1) and any(sample.sliced for sample in samples)
+            found.append(Row(tuple(samples), tuple(readings), sliced))
     return found

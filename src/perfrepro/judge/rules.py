@@ -1,7 +1,7 @@
 """From an interval to a verdict, and the rule for when to stop."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from perfrepro.judge import intervals
@@ -9,7 +9,8 @@ from perfrepro.judge.intervals import LOOKS, Interval
 from perfrepro.judge.readings import Reading
 from perfrepro.model.judgement import Verdict
 
-Rule = Callable[[Interval, float, bool], Verdict]
+Rule = Callable[[Interval, float], Verdict]
+_LOOKS_FOR_REVERSAL = 2  # after the one that refutes a claim
 
 
 @dataclass(frozen=True)
@@ -17,20 +18,18 @@ class Decision:
     verdict: Verdict = "inconclusive"
     interval: Interval | None = None
     rounds: int = 0
+    may_reverse: bool = False  # it is refuted, and another look may show the opposite
 
 
-def slower(interval: Interval, margin: float, last: bool) -> Verdict:
+def slower(interval: Interval, margin: float) -> Verdict:
     if interval.low > margin:
         return "reproduced"
     if interval.high < 1 / margin:
         return "reversed"
-    # An estimate below 1/margin may yet prove reversed, which says more.
-    if interval.high < margin and (last or interval.estimate > 1 / margin):
-        return "not-reproduced"
-    return "inconclusive"
+    return "not-reproduced" if interval.high < margin else "inconclusive"
 
 
-def same(interval: Interval, margin: float, last: bool) -> Verdict:
+def same(interval: Interval, margin: float) -> Verdict:
     if 1 / margin <= interval.low and interval.high <= margin:
         return "reproduced"
     if interval.low > margin or interval.high < 1 / margin:
@@ -38,7 +37,7 @@ def same(interval: Interval, margin: float, last: bool) -> Verdict:
     return "inconclusive"
 
 
-def above(interval: Interval, threshold: float, last: bool) -> Verdict:
+def above(interval: Interval, threshold: float) -> Verdict:
     if interval.low > threshold:
         return "reproduced"
     return "not-reproduced" if interval.high < threshold else "inconclusive"
@@ -55,37 +54,55 @@ RULES: dict[str, Rule] = {
 
 
 def _ratio(rounds: Sequence[Sequence[Reading]]) -> Interval:
-    slow, fast = zip(*rounds, strict=True)
-    interval = intervals.ratio([r.seconds for r in slow], [r.seconds for r in fast])
-    if any(reading.is_bound for reading in slow):
-        interval = replace(interval, high=math.inf)
-    if any(reading.is_bound for reading in fast):
-        interval = replace(interval, low=-math.inf)
-    return interval
+    """It holds both the ratio as measured, and that without the waiting for a core."""
+    sides = list(zip(*rounds, strict=True))
+    interval = intervals.ratio(*([r.seconds for r in side] for side in sides))
+    unhindered = intervals.ratio(*([r.seconds * (1 - r.lost) for r in side] for side in sides))
+    low, high = min(interval.low, unhindered.low), max(interval.high, unhindered.high)
+    slow, fast = (any(reading.is_bound for reading in side) for side in sides)
+    return replace(interval, low=-math.inf if fast else low, high=math.inf if slow else high)
+
+
+def _looks(
+    kind: str, threshold: float, rounds: Sequence[Sequence[Reading]], sizes: Sequence[float]
+) -> Iterator[Decision]:
+    for look in (look for look in LOOKS if look <= len(rounds)):
+        seen = rounds[:look]
+        bounded = any(reading.is_bound for readings in seen for reading in readings)
+        if sizes and bounded:
+            yield Decision(rounds=look)
+            return
+        if sizes:
+            interval = intervals.slope(sizes, [[r.seconds for r in readings] for readings in seen])
+        else:
+            interval = _ratio(seen)
+        verdict = RULES[kind](interval, threshold)
+        # A bound shows only that its side is the slower one.
+        if bounded and not (interval.low > 1 or interval.high < min(1, 1 / threshold)):
+            verdict = "inconclusive"
+        yield Decision(verdict, interval, look)
+
+
+def first_that_decides(kind: str, threshold: float, looks: Iterable[Decision]) -> Decision:
+    """It stands, whatever later rounds show, except that a refuted claim may prove reversed."""
+    standing, spare = Decision(), _LOOKS_FOR_REVERSAL
+    for look in looks:
+        if standing.may_reverse and look.verdict not in ("not-reproduced", "reversed"):
+            return replace(standing, may_reverse=False)
+        standing = look
+        if look.verdict == "inconclusive":
+            continue
+        is_refuted = look.verdict == "not-reproduced" and RULES[kind] is slower
+        if not (is_refuted and spare and look.interval and look.interval.estimate < 1 / threshold):
+            break
+        standing, spare = replace(look, may_reverse=look.rounds < LOOKS[-1]), spare - 1
+    return standing
 
 
 def decide(
     kind: str, threshold: float, rounds: Sequence[Sequence[Reading]], sizes: Sequence[float] = ()
 ) -> Decision:
-    """The first look that decides stands, whatever later rounds show.
-
-    A round holds the slow and the fast reading, or one reading for each size.
-    """
-    decision = Decision(rounds=len(rounds))
-    for look in (look for look in LOOKS if look <= len(rounds)):
-        seen = rounds[:look]
-        bounded = any(reading.is_bound for readings in seen for reading in readings)
-        if sizes and bounded:
-            return Decision(rounds=look)
-        if sizes:
-            interval = intervals.slope(sizes, [[r.seconds for r in readings] for readings in seen])
-        else:
-            interval = _ratio(seen)
-        verdict = RULES[kind](interval, threshold, look == LOOKS[-1])
-        # A bound shows only that its side is the slower one.
-        if bounded and not (interval.low > 1 or interval.high < min(1, 1 / threshold)):
-            verdict = "inconclusive"
-        decision = Decision(verdict, interval, look)
-        if verdict != "inconclusive":
-            break
-    return decision
+    """A round holds the slow and the fast reading, or one reading for each size."""
+    if len(rounds) < LOOKS[0]:
+        return Decision(rounds=len(rounds))
+    return first_that_decides(kind, threshold, _looks(kind, threshold, rounds, sizes))

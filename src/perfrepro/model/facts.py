@@ -74,6 +74,17 @@ class Touched:
     written: bool = False
     modified: float = 0.0  # when it had last been written as it was read, in Unix time
     checksum: str = ""  # of what was written, unless that is empty or large
+    appended: bool = False  # it was opened only to add to its end
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How a timed phase was spent, in seconds and without imports."""
+
+    wall: float
+    main: float  # on a core, by the main thread
+    cpu: float  # on cores, by all threads and by the children that have ended
+    queued: float | None  # that the main thread waited for a core; None if the kernel does not say
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ class Judgement:
     fair_high: float | None = None
     stopwatch_at_fault: bool = False
     reported: str | None = None
+    slices: str | None = None  # a sentence on whether the sides ran in slices, or why not
 
     @property
     def remarks(self) -> str:

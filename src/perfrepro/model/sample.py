@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perfrepro.model.facts import Caught, GpuState, Leaf, Paced, Result, Stream, Touched
+from perfrepro.model.facts import Caught, GpuState, Leaf, Paced, Result, Stream, Touched, Usage
 from perfrepro.model.stopwatch import Printed, Stopwatch
 
 
@@ -22,6 +22,7 @@ class Sample:
     started: str = ""
     begun: float = 0.0  # the same, in Unix time
     position: int = 0  # in its round
+    seed: int | None = None  # of the order within rounds
     wall: float = 0.0
     cpu: float = 0.0
     imports: float = 0.0
@@ -29,11 +30,14 @@ class Sample:
     calls: tuple[float, ...] = ()
     compiling: tuple[int, ...] = ()  # the calls in which something was compiled or recorded
     resumed: tuple[int, ...] = ()  # the calls that followed a pause, in which others ran
+    slices: int = 0  # in how many it ran, if it was in memory together with others
     crowded: bool = False  # it started, and made its first call, beside other samples
     unfinished: float = 0.0  # spent in the call that the time limit cut off
     background: float = 0.0  # for which a workload's threads went on after its last call
     left_running: int = 0  # children of a script that did not end
 
+    usage: tuple[Usage, ...] = ()  # up to the end of the first call, and of the later calls
+    beside: bool = False  # another block was measured on this machine, on other cores
     busy: float = 0.0  # the share of the cores that others took
     gpu_busy: float = 0.0  # the largest share of the GPU that others took
     gpu_shared: bool = False  # others held the GPU, and the driver did not say what they took
@@ -61,6 +65,8 @@ class Sample:
     # Variables that it asked for in vain; false where the name may as well be that of a setting.
     withheld: dict[str, bool] = field(default_factory=dict)
     files: tuple[Touched, ...] = ()
+    uses: tuple[str, ...] = ()  # ports, sockets and temporary files that another sample could use
+    clock: str | None = None  # where the user's code reads one
     code: dict[str, str] | None = None  # a stamp for each module, library and input that it loaded
 
     stopwatches: tuple[Stopwatch, ...] = ()
@@ -74,6 +80,12 @@ class Sample:
     disturbance: str | None = None
     figure: float | None = None
     printed: tuple[str, ...] = ()
+    # Where the limit on others' load is the default, a load on the cores alone widens intervals.
+    bears_load: bool = False
+
+    @property
+    def sliced(self) -> bool:
+        return bool(self.slices or self.resumed)
 
     @property
     def used_gpu(self) -> bool:

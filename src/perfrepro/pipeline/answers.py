@@ -11,6 +11,8 @@ from snakemake.io import IOFile
 
 from perfrepro import stored
 from perfrepro.errors import InputError, nearest
+from perfrepro.host.gpu import find_gpus
+from perfrepro.host.machine import default_threads, usable_cores
 from perfrepro.model.case import Block, Case
 from perfrepro.model.environment import Spec
 from perfrepro.pipeline import outputs
@@ -33,7 +35,6 @@ def _showable(paths: list[Path]) -> list[str]:
 class Answers:
     def __init__(self, workflow: Any, plan: Plan) -> None:
         self.workflow, self.plan = workflow, plan
-        self.cores = workflow.resource_settings.cores or 1
         self.first_rank = len(plan.cases) + 1
         self._cases = {case.slug: case for case in self.plan.cases}
         self._blocks = {b.name: b for case in self.plan.cases for b in case.blocks}
@@ -125,6 +126,16 @@ class Answers:
         return stored.digest(self.plan.command, code_digest("report/**/*"))
 
     # Resources
+
+    @cached_property
+    def cores(self) -> int:
+        """For one block: all, unless several GPUs can each have the threads that a block needs."""
+        cores: int = self.workflow.resource_settings.cores or 1
+        conditions = self.plan.conditions
+        if conditions.device != "cuda" or self.plan.elsewhere or not (gpus := find_gpus()):
+            return cores
+        fitting = len(usable_cores()) // (conditions.threads or default_threads(gpus[0]))
+        return max(cores // max(min(len(gpus), fitting), 1), 1)
 
     def gpus(self, wildcards: Any) -> int:
         return int(self.plan.conditions.device == "cuda")

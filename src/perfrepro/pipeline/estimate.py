@@ -14,6 +14,7 @@ from perfrepro.pipeline.work import record_at
 from perfrepro.record import layout
 
 _PROCESS_SECONDS = (3, 45)  # of a cell that has not run here: an import, up to a compile
+_USUAL_ROUNDS = 30
 _SAMPLE_BYTES = 50_000  # in a journal and a record
 
 
@@ -29,7 +30,7 @@ def _seconds(block: Block, smoke: bool) -> tuple[float, float]:
     if smoke:
         return least, most
     judged = any(not claim.aside for claim in block.claims)
-    longest = min(block.budget, most * LOOKS[-1]) * judged
+    longest = block.budget * judged
     return least * LOOKS[0], max(most * LOOKS[0], longest)
 
 
@@ -48,7 +49,7 @@ def estimate(
     if blocks:
         cells = sum(len(block.cells) for block in blocks)
         least, most = map(sum, zip(*(_seconds(block, smoke) for block in blocks), strict=True))
-        disk = cells * (1 if smoke else LOOKS[-1]) * _SAMPLE_BYTES
+        disk = cells * (1 if smoke else _USUAL_ROUNDS) * _SAMPLE_BYTES
         span = " to ".join(dict.fromkeys(map(_minutes, (least, most))))
         yield (
             f"estimate for {cells} cells: {span} of measuring, less "

@@ -49,7 +49,7 @@ def _build(job: Job, say: Say) -> None:
 
     assert job.spec
     gpu = find_gpu() if job.check_gpu else None
-    with turns.between_turns():
+    with turns.chore():
         stored.save(Path(job.output), build(job.spec, say, gpu.require if gpu else None))
 
 
@@ -79,7 +79,7 @@ def _write_claims(job: Job, say: Say) -> None:
 def _case(job: Job, say: Say) -> None:
     if any(claim.said and not claim.not_run for claim in job.cases[0].claims):
         _write_claims(job, say)
-    with turns.between_turns():
+    with turns.chore():
         from perfrepro.report.write import write_case
 
         with locked(Path(layout.REPORT_LOCK), waiting="waiting for another case's report"):
@@ -91,7 +91,7 @@ def _case(job: Job, say: Say) -> None:
 
 def _report(job: Job, say: Say) -> None:
     folder = Path(layout.REPORT)
-    with turns.between_turns():
+    with turns.chore():
         from perfrepro.report.write import write_summary
 
         write_summary(folder, job.cases, job.records(), job.conditions, job.command)

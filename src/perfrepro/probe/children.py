@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from time import perf_counter, sleep
+from time import sleep
 from typing import Any
 
+from . import pauses
 from .events import Events
 from .hooks import wrap
 from .keeper import processes
@@ -70,11 +71,11 @@ class Children:
             for pipe in filter(None, (child.stdin, child.stdout, child.stderr)):
                 with contextlib.suppress(OSError):
                     pipe.close()  # as our exit would
-        start = active = ended = perf_counter()
+        start = active = ended = pauses.now()
         before = self._working()
         while before:
             sleep(0.002)
-            now, working = perf_counter(), self._working()
+            now, working = pauses.now(), self._working()
             ended = now if before.keys() - working.keys() else ended
             active = now if working != before else active
             before = working

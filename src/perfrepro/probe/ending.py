@@ -7,9 +7,9 @@ import contextlib
 import os
 import sys
 import threading
-from time import perf_counter
 from typing import Any, Callable
 
+from . import pauses
 from .events import Events
 from .hooks import wrap
 from .origins import LIBRARY, OURS, OWN, STANDARD, origin
@@ -33,11 +33,11 @@ class _OffTheClock:
         self._function, self._ending = function, ending
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        start = perf_counter()
+        start = pauses.now()
         try:
             return self._function(*arguments, **keywords)
         finally:
-            self._ending.left_out += perf_counter() - start
+            self._ending.left_out += pauses.now() - start
 
     def __eq__(self, other: Any) -> bool:
         """For `atexit.unregister`."""
@@ -67,14 +67,14 @@ class Ending:
         for entry in list(getattr(finalizers, "_registry", {}).values()):
             if _whose(entry.func) not in (OWN, STANDARD):
                 entry.func = _OffTheClock(entry.func, self)
-        start = perf_counter()
+        start = pauses.now()
         with contextlib.suppress(Exception):  # before Python 3.10, it prints the last and raises it
             atexit._run_exitfuncs()
-        return max(perf_counter() - start - self.left_out, 0.0)
+        return max(pauses.now() - start - self.left_out, 0.0)
 
     def time_destructors(self) -> None:
         """They run while the interpreter shuts down, when nothing can be looked up any more."""
-        descriptor, write, clock = self._events.descriptor, os.write, perf_counter
+        descriptor, write, clock = self._events.descriptor, os.write, pauses.now
         running: list[None] = []
 
         def timed(destructor: Any, instance: Any) -> None:

@@ -9,10 +9,10 @@ import importlib
 import sys
 import threading
 from importlib.machinery import SourceFileLoader
-from time import perf_counter
 from types import ModuleType
 from typing import Any, Callable
 
+from . import pauses, usage
 from .origins import OWN, origin
 
 
@@ -28,7 +28,8 @@ class ImportClock:
         self.inside = False
         self._imported, self._timed, self._load_own = imported, timed, load_own
         self._thread = threading.get_ident()
-        self._since = 0.0
+        self.meter, self._since = usage.Meter(), 0.0
+        self._used: list[float] = []
         # The interpreter looks this function up by name for each module that is not yet loaded.
         bootstrap: Any = importlib._bootstrap
         self._load = bootstrap._find_and_load
@@ -38,12 +39,17 @@ class ImportClock:
         loader.exec_module = lambda own, module: self._exec_module(own, module)
 
     def _stop(self) -> None:
-        self.inside = False
-        self.seconds += perf_counter() - self._since
+        self.meter.leave_out(self._used)
+        seconds = pauses.now() - self._since
+        self.seconds += seconds
+        pauses.page[pauses.ORIGIN] += seconds * bool(pauses.page[pauses.ORIGIN])
+        self.inside = pauses.page[pauses.IMPORTING] = False
         self._timed(self.seconds)
 
     def _start(self) -> None:
-        self.inside, self._since = True, perf_counter()
+        self._since = pauses.now()
+        self.inside = pauses.page[pauses.IMPORTING] = True
+        self._used = usage.moment()
 
     def apart(self, work: Callable[[], Any]) -> Any:
         """Counts other work as an import."""
@@ -71,7 +77,7 @@ class ImportClock:
             if outermost and len(sys.modules) > known:
                 self._stop()
             elif outermost:
-                self.inside = False
+                self.inside = pauses.page[pauses.IMPORTING] = False
 
     def _exec_module(self, loader: SourceFileLoader, module: ModuleType) -> None:
         if type(loader) is not SourceFileLoader or origin(loader.path) != OWN:

@@ -17,7 +17,7 @@ from time import monotonic, perf_counter  # bound now, since a workload may patc
 from types import ModuleType
 from typing import Any, Callable
 
-from . import origins, workload
+from . import origins, pauses, usage, workload
 from .children import Children
 from .ending import Ending
 from .events import Events
@@ -33,6 +33,7 @@ from .notice.deadlines import Deadlines
 from .notice.files import Files
 from .notice.handlers import Handlers
 from .notice.markers import Compiler
+from .notice.sockets import Sockets
 from .notice.tasks import Tasks
 from .notice.variables import watch_variables
 from .outputs import Results
@@ -53,7 +54,10 @@ class Sampler:
     def __init__(self, request: dict[str, Any]) -> None:
         self.request = request
         self.events = events = Events(request["events"])
-        self.slices = Slices(request["slices"]) if request["slices"] else None
+        sliced = request["slices"]
+        self.slices = Slices(sliced) if sliced and not request["script"] else None
+        if sliced and request["script"]:
+            pauses.share_page(sliced)
         self.frameworks: dict[str, Framework] = {}
         self.folder = os.path.dirname(request["workload"])
         origins.set_home(self.folder)
@@ -69,7 +73,7 @@ class Sampler:
         self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
         self.files = Files(events, self.imports)
         self._noticing: tuple[Any, ...] = (self._children, self._tasks, self.files)
-        self._noticing += (self._watching or Autorange(events),)
+        self._noticing += (Sockets(events), self._watching or Autorange(events))
         for name, module in list(sys.modules.items()):
             for part in self._noticing:
                 part.attach(name, module)
@@ -113,10 +117,13 @@ class Sampler:
     def _time_calls(self, call: Callable[[], Any]) -> None:
         clock, waits, write = perf_counter, self.request["wait"], self.events.write
         results, finished = Results(self.request["calls"]), workload.finished
-        activity = self._activity()
+        activity, meter = self._activity(), self.imports.meter
         for index in range(self.request["calls"]):
             result = None  # freed off the clock
-            if index and self.slices and self.slices.pause_if_due(index):
+            if index and self.slices and self.slices.is_due():
+                since = usage.moment()
+                self.slices.pause(index)
+                meter.leave_out(since)
                 self.events.emit("resumed")
             write(b'["start", %r]\n' % monotonic())
             imported, start = self.imports.seconds, clock()
@@ -130,10 +137,17 @@ class Sampler:
                 _exit(0)  # a fork of the workload came back here
             before, activity = activity, self._activity()
             write(b'["call", %r, %d]\n' % (seconds, activity != before))
+            if index == 0:
+                self.events.emit("usage", meter.lap())
             if index == results.due:
+                since = usage.moment()
                 self.events.emit("result", results.capture(result))
+                meter.leave_out(since)
             if index == 0:
                 self.events.emit("facts", self._facts())
+                meter.lap()
+        if self.request["calls"] > 1:
+            self.events.emit("usage", meter.lap())
 
     def _facts(self) -> dict[str, Any]:
         counters: dict[str, float] = {}
@@ -164,6 +178,7 @@ class Sampler:
         self.events.emit("done")
 
     def _run_workload(self) -> None:
+        self.imports.meter.lap()
         start = perf_counter()
         call = workload.prepared(self.request)
         self._wait(None)
@@ -180,9 +195,10 @@ class Sampler:
 
     def _script_ended(self) -> None:
         self._wait(None)
-        seconds = perf_counter() - self._begun[0] - (self.imports.seconds - self._begun[1])
+        seconds = pauses.now() - self._begun[0] - (self.imports.seconds - self._begun[1])
+        self.events.emit("usage", self.imports.meter.lap())
         self.events.emit("call", seconds, self._activity() > 0)
-        self.events.emit("facts", {"ended": monotonic()})
+        self.events.emit("facts", {"ended": pauses.now()})
         self._save_stopwatches()
         self._after_calls()
 
@@ -200,7 +216,9 @@ class Sampler:
         wrap(os, "_exit", self._exit_at_once)
         self.events.emit("facts", {"setup": 0.0})
         self.events.emit("start", monotonic())
-        self._begun = perf_counter(), self.imports.seconds
+        self.imports.meter.lap()
+        self._begun = pauses.now(), self.imports.seconds
+        pauses.page[pauses.ORIGIN] = self._begun[0]
         try:
             script()
         except BaseException:
@@ -216,6 +234,7 @@ class Sampler:
         seconds = ending.run_handlers() - (self.imports.seconds - imported)
         self.files.stop()
         self.events.emit("late", max(seconds, 0.0) + self._children.wait())
+        pauses.page[pauses.ORIGIN] = float("-inf")
         self._done()
         ending.time_destructors()
 

@@ -17,11 +17,11 @@ class Slices:
         self._resumes = os.open(os.path.join(folder, "resumes"), os.O_RDONLY)
         self._due = 0.0
 
-    def pause_if_due(self, calls: int) -> bool:
+    def is_due(self) -> bool:
         """The first pause is due at once."""
-        if time.monotonic() < self._due:
-            return False
+        return time.monotonic() >= self._due
+
+    def pause(self, calls: int) -> None:
         os.write(self._pauses, b"%d %d" % (os.getpgrp(), calls))
         os.read(self._resumes, 1)
         self._due = time.monotonic() + _SLICE_SECONDS
-        return True

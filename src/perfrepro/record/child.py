@@ -1,6 +1,7 @@
-"""Runs the probe in child processes, which may pause between calls."""
+"""Runs the probe in child processes, which may run in slices."""
 
 import contextlib
+import mmap
 import os
 import resource
 import select
@@ -11,19 +12,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfrepro.host.process_tree import process_tree
+from perfrepro.host.process_tree import newest_process, process_tree
 from perfrepro.record.streams import Capture
 
 PROBE = Path(__file__).parent.parent / "probe"
 _TAIL_BYTES = 8000
 _LOOK_SECONDS = 0.5
 _GRACE_SECONDS = 10
+_PAUSED, _GROUP, _ORIGIN, _IMPORTING = range(4)  # the numbers of `probe/pauses.py`
 
 
 @dataclass(frozen=True)
 class Launch:
     interpreter: str
-    request: Path  # its folder also holds the pipes that `probe/slices.py` opens
+    request: Path  # its folder also holds what `probe/slices.py` and `probe/pauses.py` open
     folder: Path
     variables: dict[str, str]
     limit: float  # seconds, without pauses
@@ -47,6 +49,12 @@ def _pipe(path: Path) -> int:
     return os.open(path, os.O_RDWR)
 
 
+def _page(path: Path) -> "memoryview[float]":
+    path.write_bytes(bytes(4 * 8))
+    with path.open("r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0)).cast("d")
+
+
 def _signal(groups: Iterable[int], number: int) -> None:
     for group in groups:
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -62,12 +70,16 @@ class Child:
         self._pauses, self._resumes = (
             _pipe(launch.request.with_name(name)) for name in ("pauses", "resumes")
         )
+        self._page = _page(launch.request.with_name("page"))
         self._groups: set[int] = set()  # those that the last pause froze
+        self._newest = ""  # the machine's newest process, when those were looked for
+        self._frozen_at: float | None = None  # set in a pause that it did not ask for
         self._stdout, self._stderr = Capture(), Capture()
         self._open: dict[int, Capture] = {}
         self._tail = b""
-        self._ran = self._wall = self._next_look = 0.0
+        self._ran = self._wall = self._worked = self._next_look = 0.0
         self._stopped_at: float | None = None
+        self.slices = 0
         self.calls = 0  # made before its last pause
         self.ended: Ended | None = None
 
@@ -81,14 +93,37 @@ class Child:
 
     def _freeze(self, worker_group: int) -> None:
         """The search for helpers that left the worker's group takes time, so it comes second."""
-        _signal([worker_group], signal.SIGSTOP)
-        self._groups = {process.group for process in process_tree([self.session])} - {self.session}
-        _signal(self._groups, signal.SIGSTOP)
+        _signal([worker_group, *self._groups], signal.SIGSTOP)
+        if (newest := newest_process()) != self._newest or not newest:
+            groups = {process.group for process in process_tree([self.session])} - {self.session}
+            self._groups, self._newest = groups | {worker_group}, newest
+            _signal(self._groups, signal.SIGSTOP)
+
+    def freeze(self) -> None:
+        """Of a script, at any moment after its probe has started."""
+        if group := int(self._page[_GROUP]):
+            self._frozen_at = time.monotonic()
+            self._freeze(group)
+
+    def state(self) -> tuple[float, bool]:
+        """Of a script: its seconds of work, or infinity at its end; and whether it is importing.
+
+        The time of an import that is under way is not known yet, so the seconds are those before.
+        """
+        paused, _, origin, importing = self._page
+        if origin and not importing:
+            self._worked = (self._frozen_at or time.monotonic()) - paused - origin
+        return self._worked, not origin or (bool(importing) and origin > 0)
 
     def resume(self) -> None:
+        self.slices += 1
         if self._process:
+            if self._frozen_at:
+                self._page[_PAUSED] += time.monotonic() - self._frozen_at
+            else:
+                os.write(self._resumes, b".")
+            self._frozen_at = None
             _signal(self._groups, signal.SIGCONT)
-            os.write(self._resumes, b".")
             return
         launch = self._launch
         self._process = subprocess.Popen(
@@ -120,7 +155,7 @@ class Child:
         now = time.monotonic()
         for descriptor in [one for one in self._open if one in readable]:
             if chunk := os.read(descriptor, 1 << 20):
-                self._open[descriptor].add(chunk, now)
+                self._open[descriptor].add(chunk, now - self._page[_PAUSED])
                 self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
             else:
                 del self._open[descriptor]
@@ -173,4 +208,17 @@ def advance(children: Sequence[Child], at_once: int = 1) -> None:
         readable = select.select(descriptors, [], [], min(c.patience() for c in running))[0]
         now = time.monotonic()
         running = [c for c in running if not c.attend(readable, now - last, len(running))]
+        last = now
+
+
+def let_run(children: Sequence[Child], seconds: float) -> None:
+    """Attends to running children for this long, or until one ends."""
+    last = time.monotonic()
+    end = last + seconds
+    while last < end and not any(child.ended for child in children):
+        descriptors = [descriptor for child in children for descriptor in child.descriptors]
+        readable = select.select(descriptors, [], [], end - last)[0]
+        now = time.monotonic()
+        for child in children:
+            child.attend(readable, now - last, len(children))
         last = now

@@ -10,7 +10,7 @@ from typing import Any
 from perfrepro.model.case import Cell
 from perfrepro.record.child import Ended
 
-_MOST_CAUGHT = 50
+_MOST_LISTED = 50
 _LEAST_WORK = 0.02  # seconds; in less, what is printed early cannot be told from what is late
 
 
@@ -66,6 +66,12 @@ class Events:
             self._calling = None
         elif kind == "late":
             calls[-1] = float(f"{calls[-1] + value:.6g}")
+        elif kind == "usage":
+            self._list("usage").append(value)
+        elif kind == "uses" and len(self._list("uses")) < _MOST_LISTED:
+            self._list("uses").append(value["name"])
+        elif kind == "clock":
+            self.facts.setdefault("clock", value["where"])
         elif kind == "resumed":
             self._list("resumed").append(len(calls))
         elif kind == "imports":
@@ -76,7 +82,7 @@ class Events:
             self._result(value)
         elif kind == "paced":
             self._paced(value)
-        elif kind == "caught" and len(self._list("caught")) < _MOST_CAUGHT:
+        elif kind == "caught" and len(self._list("caught")) < _MOST_LISTED:
             self._list("caught").append(value | {"call": self._call})
         elif kind == "warning":
             self._list("warnings").append(value["text"])

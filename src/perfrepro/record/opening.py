@@ -1,16 +1,17 @@
-"""Opens a recorder: takes the node's turn, and checks the environments on this node."""
+"""Opens a recorder: takes a turn, and checks the environments on this node."""
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from perfrepro.environments import cache
 from perfrepro.environments.system import require_system
 from perfrepro.errors import BuildError
-from perfrepro.host import turns
-from perfrepro.host.gpu import Gpu, find_gpu
+from perfrepro.host import machine
+from perfrepro.host.gpu import Gpu, find_gpus
 from perfrepro.host.privacy import scrub
+from perfrepro.host.turns import Turn
 from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
@@ -43,12 +44,16 @@ def _usable(environment: Environment, device: str, gpu: Gpu | None) -> Environme
 def open_recorder(
     block: Block, environments: dict[str, Environment], conditions: Conditions
 ) -> Iterator[Recorder]:
-    """Holds the node's turn, and keeps the environments from being pruned."""
+    """Holds a turn, and keeps the environments from being pruned."""
     with ExitStack() as stack:
-        turn = stack.enter_context(turns.turn())
+        gpus = find_gpus() if conditions.device == "cuda" else []
+        # Beyond the first, a GPU on which another program runs is not ours to take.
+        gpus[1:] = [gpu for gpu in gpus[1:] if not gpu.processes()]
+        threads = conditions.threads or machine.default_threads(next(iter(gpus), None))
+        turn = stack.enter_context(closing(Turn(threads, gpus)))
         for environment in environments.values():
             if environment.locked and cache.is_built(environment.identity):
                 stack.enter_context(cache.in_use(environment.identity))
-        gpu = find_gpu() if conditions.device == "cuda" else None
+        gpu = turn.gpu
         usable = {name: _usable(one, conditions.device, gpu) for name, one in environments.items()}
-        yield Recorder(block, usable, conditions, gpu, stack.enter_context(scratch_folder()), turn)
+        yield Recorder(block, usable, conditions, stack.enter_context(scratch_folder()), turn)

@@ -4,17 +4,18 @@ import errno
 import json
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timezone
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from perfrepro import stored
 from perfrepro.host import load, machine
-from perfrepro.host.gpu import Gpu
 from perfrepro.host.gpu_load import GpuWatch
+from perfrepro.host.turns import Turn
 from perfrepro.model.case import Block, Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
@@ -23,7 +24,7 @@ from perfrepro.record.caches import Caches
 from perfrepro.record.child import PROBE, Child, Launch
 from perfrepro.record.driver import driver_folder
 from perfrepro.record.events import Events, read_events
-from perfrepro.record.schedule import Slot, run_group
+from perfrepro.record.schedule import Slot, run_calls, run_scripts
 from perfrepro.record.scratch import Scratch
 from perfrepro.record.snapshots import Snapshot
 from perfrepro.record.stamps import Stamps
@@ -31,8 +32,8 @@ from perfrepro.record.variables import Variables
 from perfrepro.record.workspace import Workspace
 
 _TAIL_LINES = 25
-_FIRST_GUESS = 1e9  # bytes that a cell needs, until one of its samples tells
 _MEMORY_RESERVE = 1.5
+_LONG_ENOUGH = 0.1  # seconds, of a script's imports and of its work, for the imports to be crowded
 _FOR_JUDGING = ("figure", "rate", "unchecked", "compiled")  # a sample is the same without them
 
 
@@ -55,32 +56,52 @@ class _Task:
     cold: bool
     crowded: bool = False
     observe: dict[str, Any] | None = None
+    seconds: float = 1.0  # that a script last took
+
+
+def _in_slices(task: _Task, earlier: Sample) -> _Task:
+    if not task.cell.script:
+        return task
+    seconds = earlier.calls[0]
+    return replace(task, seconds=seconds, crowded=min(earlier.imports, seconds) > _LONG_ENOUGH)
+
+
+def _groups(cells: Sequence[Cell], sliced: Mapping[str, Sample]) -> list[list[Cell]]:
+    """Those that are in memory together: as many scripts, or workloads, as fit; or one cell."""
+    room = load.free_memory() / _MEMORY_RESERVE if sliced else 0
+    groups: list[list[Cell]] = []
+    filling: dict[bool, list[Cell]] = {}
+    for cell in cells:
+        group = filling.get(cell.script) if cell.name in sliced else None
+        if group and sum(sliced[one.name].peak_memory for one in (*group, cell)) < room:
+            group.append(cell)
+            continue
+        groups.append([cell])
+        if cell.name in sliced:
+            filling[cell.script] = groups[-1]
+    return groups
 
 
 class Recorder:
-    """Works in `scratch`, and only while the node's turn is held."""
+    """Works in `scratch`, and only while the turn is held."""
 
     def __init__(
         self,
         block: Block,
         environments: dict[str, Environment],
         conditions: Conditions,
-        gpu: Gpu | None,
         scratch: Scratch,
-        turn: int,
+        turn: Turn,
     ) -> None:
-        self.environments, self._conditions, self._gpu = environments, conditions, gpu
-        self._scratch, self._turn = scratch.folder, turn
+        self.environments, self._conditions, self._gpu = environments, conditions, turn.gpu
+        self._scratch, self.turn = scratch.folder, turn
         self._workspace = Workspace(block, scratch.folder)
         self._caches = Caches(scratch.short, block.shared_cache)
         self._stamps = Stamps()
-        # A frozen process keeps its GPU memory, and its queued kernels run on.
-        self._interleaves = block.interleave and conditions.device == "cpu"
-        self._memory: dict[str, float] = {}  # of each cell's last sample
-        self.machine = machine.describe(conditions.threads, gpu)
+        self.machine = machine.describe(conditions.threads, turn.gpu)
         self.variables = Variables(conditions, whole_shell=not block.folder)
-        self.cores = load.idlest_cores(self.machine.threads)
-        self._driver = driver_folder(scratch.short) if gpu else None
+        self.cores = turn.cores
+        self._driver = driver_folder(scratch.short) if turn.gpu else None
         files = self._workspace.digests
         shared = (self.machine, conditions.device, probe_digest())
         self.keys = {
@@ -91,7 +112,7 @@ class Recorder:
                 environments[cell.environment].identity,
                 self.variables.identity(environments[cell.environment].locked),
                 shared,
-                self._interleaves,
+                (block.interleave, block.whole) if conditions.device == "cpu" else None,
             )
             for name, cell in block.cells.items()
         }
@@ -99,34 +120,31 @@ class Recorder:
     def can_reuse(self, sample: Sample) -> bool:
         return self.keys.get(sample.cell) == sample.key and self._stamps.hold_for(sample)
 
-    def take(self, cells: Sequence[Cell], cold: Collection[str], round_id: str) -> Iterator[Sample]:
-        """The cells named in `cold` start from an empty compile cache, unless they are primed."""
+    def take(
+        self,
+        cells: Sequence[Cell],
+        cold: Collection[str],
+        round_id: str,
+        sliced: Mapping[str, Sample] = MappingProxyType({}),
+    ) -> Iterator[Sample]:
+        """The cells named in `cold` start from an empty compile cache, unless they are primed.
+
+        Those in `sliced` may run in slices. An earlier sample of each tells its time and memory.
+        """
         order = [cell.name for cell in cells]
-        for group in self._groups(cells):
+        for group in _groups(cells, sliced):
             private = [cell for cell in group if cell.name in cold and not cell.primed]
             tasks = [self._task(cell, cell in private, group) for cell in group]
+            if len(group) > 1:
+                tasks = [_in_slices(task, sliced[task.cell.name]) for task in tasks]
             samples = self._run(tasks, round_id)
-            for task, sample in zip(tasks, samples, strict=True):
-                self._memory[sample.cell] = sample.peak_memory
-                if task.cell in private:
-                    self._caches.hand_on(task.cell, task.cache)
+            for task in (task for task in tasks if task.cell in private):
+                self._caches.hand_on(task.cell, task.cache)
             yield from (replace(one, position=order.index(one.cell)) for one in samples)
 
     def observe(self, cell: Cell, options: dict[str, Any]) -> Sample:
         """Runs a cell under the probe's observer, which distorts its times."""
         return self._run([_Task(cell, self._caches.empty(), cold=True, observe=options)], "")[0]
-
-    def _groups(self, cells: Sequence[Cell]) -> Iterator[list[Cell]]:
-        """Those that are in memory together: one cell, or as many as fit."""
-        room = load.free_memory() / _MEMORY_RESERVE if self._interleaves else 0
-        group: list[Cell] = []
-        for cell in cells:
-            needed = sum(self._memory.get(one.name, _FIRST_GUESS) for one in (*group, cell))
-            if group and needed >= room:
-                yield group
-                group = []
-            group.append(cell)
-        yield group
 
     def _task(self, cell: Cell, private: bool, group: Sequence[Cell]) -> _Task:
         if private:
@@ -139,7 +157,7 @@ class Recorder:
             return _Task(cell, cache, cold=True)
         # A cache that others fill while this sample is paused is not empty for it.
         cold = first and not self._caches.is_shared(cell, group)
-        return _Task(cell, cache, cold, crowded=len(group) > 1 and cell.name in self._memory)
+        return _Task(cell, cache, cold, crowded=len(group) > 1)
 
     def _launch(self, task: _Task, folder: Path, sliced: bool, watch: GpuWatch | None) -> Launch:
         cell, request = task.cell, folder / "request.json"
@@ -175,7 +193,7 @@ class Recorder:
             folder=self._workspace.folder(cell),
             variables=own | cell.variables,
             limit=cell.timeout,
-            keep=[self._turn],
+            keep=self.turn.locks,
             look=watch.look if watch else None,
         )
 
@@ -190,17 +208,26 @@ class Recorder:
                 child = Child(self._launch(task, folder, len(tasks) > 1, watch))
                 stack.callback(child.close)
                 folders.append(folder)
-                slots.append(Slot(child, task.cell.calls, task.crowded))
-            run_group(slots, self.cores)
+                length = task.seconds if task.cell.script else task.cell.calls
+                slots.append(Slot(child, length, task.crowded))
+            beside, is_group = self.turn.has_company(), len(tasks) > 1
+            (run_scripts if is_group and tasks[0].cell.script else run_calls)(slots, self.cores)
             shared = {
                 "round": round_id,
                 "started": now.isoformat(timespec="seconds"),
                 "begun": now.timestamp(),
+                "beside": beside or self.turn.has_company(),
                 **(watch.facts() if watch else {}),
             }
             return [
-                stored.restore(Sample, self._facts(*parts, now.timestamp()) | shared)
-                for parts in zip(tasks, slots, folders, befores, strict=True)
+                stored.restore(
+                    Sample,
+                    self._facts(task, slot, *rest, now.timestamp())
+                    | {"slices": slot.child.slices * is_group, **shared},
+                )
+                for task, slot, rest in zip(
+                    tasks, slots, zip(folders, befores, strict=True), strict=True
+                )
             ]
 
     def postable(self, text: str, cell: Cell) -> str:

@@ -1,45 +1,80 @@
 """Who runs when, among the processes of a round that are in memory together.
 
-A machine's speed wanders within seconds. Calls that alternate meet the same speed, where whole
+A machine's speed wanders within seconds. Slices that alternate meet the same speed, where whole
 processes that follow each other do not.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from perfrepro.host.load import LoadWatch
-from perfrepro.record.child import Child, advance
+from perfrepro.record.child import Child, advance, let_run
+
+_SLICE_SECONDS = 0.02
+_GLANCE_SECONDS = 0.002  # a script that leaves its imports runs so long beside another, at most
+_STARTING_SECONDS = 0.005  # of work, before which imports are a script's leading ones
 
 
-@dataclass
+@dataclass(eq=False)
 class Slot:
     child: Child
-    calls: int
-    crowded: bool  # no claim uses its start or first call, so those may run beside others'
+    length: float  # a workload's calls, or the seconds that a script last took
+    crowded: bool  # no claim uses its start, so that may run beside others'
     busy: float = 0.0  # the largest share of the cores that others took during its timed parts
 
 
-def run_group(slots: Sequence[Slot], cores: Sequence[int]) -> None:
+def _alive(slots: Sequence[Slot]) -> list[Slot]:
+    return [slot for slot in slots if slot.child.session and not slot.child.ended]
+
+
+@contextmanager
+def _watched(timed: Sequence[Slot], slots: Sequence[Slot], cores: Sequence[int]) -> Iterator[None]:
+    watch = LoadWatch(cores, {slot.child.session for slot in _alive(slots)})
+    yield
+    busy = watch.share({slot.child.session for slot in _alive(slots)})
+    for slot in timed:
+        slot.busy = max(slot.busy, busy)
+
+
+def run_calls(slots: Sequence[Slot], cores: Sequence[int]) -> None:
     """Each process runs to its first pause. Then the one that is furthest behind runs, alone."""
-
-    def alive() -> list[Slot]:
-        return [slot for slot in slots if slot.child.session and not slot.child.ended]
-
-    @contextmanager
-    def watched(timed: Sequence[Slot]) -> Iterator[None]:
-        watch = LoadWatch(cores, {slot.child.session for slot in alive()})
-        yield
-        busy = watch.share({slot.child.session for slot in alive()})
-        for slot in timed:
-            slot.busy = max(slot.busy, busy)
-
     for slot in slots:
         if not slot.crowded:
-            with watched([slot]):
+            with _watched([slot], slots, cores):
                 advance([slot.child])
     advance([slot.child for slot in slots if slot.crowded], at_once=len(cores))
-    if alive():
-        with watched(alive()):
-            while left := alive():
-                advance([min(left, key=lambda slot: slot.child.calls / slot.calls).child])
+    if _alive(slots):
+        with _watched(_alive(slots), slots, cores):
+            while left := _alive(slots):
+                advance([min(left, key=lambda slot: slot.child.calls / slot.length).child])
+
+
+def _due(left: Sequence[Slot], cores: int) -> list[Slot]:
+    """Imports are on no clock, so they go first, and work meets work."""
+    states = {slot: slot.child.state() for slot in left}
+    starting = [
+        slot
+        for slot, (worked, importing) in states.items()
+        if slot.crowded and importing and worked < _STARTING_SECONDS
+    ]
+    if starting or all(worked == math.inf for worked, _ in states.values()):
+        return (starting or list(left))[:cores]
+    return [min(left, key=lambda s: -1 if states[s][1] else states[s][0] / s.length)]
+
+
+def run_scripts(slots: Sequence[Slot], cores: Sequence[int]) -> None:
+    """The one that is furthest behind runs for a slice, so that all end at about the same time."""
+    running: list[Slot] = []
+    with _watched(slots, slots, cores):
+        while left := [slot for slot in slots if not slot.child.ended]:
+            due = _due(left, len(cores))
+            for slot in running:
+                if slot in left and slot not in due:
+                    slot.child.freeze()
+            for slot in due:
+                if slot not in running:
+                    slot.child.resume()
+            running = due
+            let_run([s.child for s in due], _SLICE_SECONDS if len(due) == 1 else _GLANCE_SECONDS)

@@ -93,6 +93,7 @@ class Workspace:
             # What it reads back after writing it is its own.
             first = found.setdefault(one["path"], one)
             first["written"] |= one["written"]
+            first["appended"] &= one["appended"]
         for path, state in after.items():
             if state not in (before.get(path), FOLDER):
                 found.setdefault(path, {})["written"] = True

@@ -1,7 +1,7 @@
 """A case's comment for the thread: a few sentences, one small table, and the rest folded."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from perfrepro.model.conditions import Conditions
@@ -10,6 +10,10 @@ from perfrepro.report import matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult, ClaimResult
 
 MOST_SENTENCES = 5
+SIDE_BY_SIDE = (
+    "Some processes ran side by side with other measurements on this machine, each on a GPU or "
+    "cores of its own; they shared its memory and caches."
+)
 _MOST_NAMED = 2  # causes, and fixes
 
 
@@ -126,14 +130,14 @@ def assumptions(case: CaseResult) -> view.Bullets | None:
     return view.bullets([*scaled, *case.case.notes])
 
 
-def method(machines: Sequence[str], device: str, interleaved: bool = False) -> view.Paragraph:
+def method(machines: Sequence[str], device: str, remarks: Iterable[str | None]) -> view.Paragraph:
     return view.paragraph(
         f"Measured with perfrepro on {sentences.device(device)}",
-        f" ({'; '.join(machines)})" * bool(machines),
+        f" ({' and '.join(machines)})" * bool(machines),
         ", in fresh processes that take turns",
-        ", interleaved in slices of 0.1 s or one call" * interleaved,
         ". A ratio is the time said to be slow over the other time, the import of libraries "
         "aside; for a cause or a fix, before over after.",
+        *(f" {remark}" for remark in dict.fromkeys(remarks) if remark),
     )
 
 
@@ -146,14 +150,17 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
         if one.judged.ratio
         and (one.claim.metric in ("printed", "stopwatch") or len(case.claims) == 1)
     )
+    how = [case.headline.judged.slices, SIDE_BY_SIDE * case.side_by_side]
+    small = sentences.other_hardware(one.judged for one in _named(case))
     has_matrix = len({entry.column for entry in case.case.matrix}) > 1 and not smoke
     return view.page(
         view.Paragraph(view.joined(opening(case, conditions.device))),
         figures(case, _named(case)),
+        view.paragraph(small) if small else None,
         view.fold("Every claim", tables.verdicts(case), view.bullets(readings)),
         view.fold(
             "Machine, versions and assumptions",
-            method(phrases.machines(case.blocks), conditions.device, case.interleaved),
+            method(phrases.machines(case.blocks), conditions.device, how),
             matrix.as_table(case, smoke) if has_matrix else None,
             tables.versions(case),
             tables.entering(case),

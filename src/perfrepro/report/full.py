@@ -122,25 +122,34 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
         *(f"Machine: {machine}" for machine in phrases.machines(blocks)),
         f"Variables passed on from the shell: {', '.join(variables) or 'none'}"
         + "; the scripts also saw its other variables, less secrets" * is_loose,
-        f"{len(taken)} processes ran for {lasted}; {sum(bool(s.disturbance) for s in taken)} were "
-        f"disturbed from outside and do not count. Others were allowed "
-        f"{conditions.busy_limit:.0%} of the cores.",
+        f"{len(taken)} processes ran for {lasted}. In {sum(bool(s.disturbance) for s in taken)} of "
+        f"them, others took over {conditions.busy_limit:.0%} of the machine; a verdict that uses "
+        "one has a caveat.",
+        comment.SIDE_BY_SIDE * any(case.side_by_side for case in cases),
+        *dict.fromkeys(
+            f"{case.case.name}: " * (len(cases) > 1) + said
+            for case in cases
+            for one in case.claims
+            if (said := one.judged.slices) and (len(case.claims) == 1 or "since it" in said)
+        ),
     ]
     rules = [
-        "Each sample is a fresh process, and compared cells take turns in random order. Times "
-        "leave out the import of libraries.",
+        "Each sample is a fresh process, and compared cells take turns in a random, balanced "
+        "order, whose seed is in samples.csv. Times leave out the import of libraries.",
         "A ratio is the time of the side said to be slow over that of the other; for a cause or a "
-        "fix, before over after. Times are geometric means, and intervals 99% t intervals over "
-        "rounds. Only a ratio comes from processes that took turns, so cells of different "
+        "fix, before over after. Times are geometric means, and intervals are t intervals over "
+        "rounds, each limit of which holds with 99% over all looks at the data together. Only a "
+        "ratio comes from processes that took turns, so cells of different "
         "environments may have run at different times.",
         "A claim is reproduced when its whole interval lies above its threshold, not-reproduced "
         "when it lies below, and reversed when the other side is slower by that much. A claim of "
         "kind same needs its interval inside the threshold on both sides. A fix must also give "
         "the same outputs, and its share says how much of the gap it closes. A caveat that could "
         "overturn a verdict makes it inconclusive.",
-        f"In {phrases.listing(interleaved)}, the processes of a round alternate after their first "
-        "call, in slices of 0.1 s or one call, while the others are frozen. Where no claim is "
-        "about imports or the first call, several processes may do those at once."
+        f"In {phrases.listing(interleaved)}, the processes of most rounds alternate while the "
+        "others are frozen: scripts in slices of 20 ms, and workloads after their first call, in "
+        "slices of 0.1 s or one call. Whole rounds check that this changes no result. Imports and "
+        "first calls that no claim is about may run at once."
         if interleaved
         else None,
     ]

@@ -31,6 +31,7 @@ def _why_empty(entry: Entry, case: CaseResult) -> str:
 
 
 def _times(entry: Entry, samples: Sequence[Sample], smoke: bool) -> dict[str, Any]:
+    samples = [s for s in samples if not (entry.cell.script and s.sliced)]
     usable = (s for s in samples if smoke or (serves(s, entry.metric) and not s.disturbance))
     readings = [
         read for sample in usable if (read := reading(sample, entry.metric, entry.cell.span))

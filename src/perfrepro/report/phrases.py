@@ -113,10 +113,21 @@ def call_numbers(indices: Sequence[int]) -> str:
     return ", ".join(str(index + 1) for index in indices[:6]) + (", …" if indices[6:] else "")
 
 
+def _processor(one: Machine) -> str:
+    sizes = (
+        f"{level} {kb} kB" if kb < 1024 else f"{level} {kb / 1024:.3g} MB"
+        for level, kb in one.caches_kb.items()
+    )
+    details = "; ".join(filter(None, (one.cpu_model, " ".join(one.vectors), ", ".join(sizes))))
+    return f"{one.cpu} ({details})" if details else one.cpu
+
+
 def machine(one: Machine) -> str:
     gpu = f"{one.gpu} (driver {one.driver}), " if one.gpu else ""
     threads = f"{one.threads} thread{'s' * (one.threads != 1)}"
-    return f"{gpu}{one.cpu}, {threads}, {one.memory_gb} GB, {one.system}"
+    if one.threads > 1 and one.shared_cores is not None:
+        threads += " that share cores" if one.shared_cores else " on a core each"
+    return f"{gpu}{_processor(one)}, {threads}, {one.memory_gb} GB, {one.system}"
 
 
 def machines(blocks: Iterable[Measured]) -> list[str]:

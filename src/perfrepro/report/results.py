@@ -24,6 +24,8 @@ class CellResult:
     @property
     def whole(self) -> list[Sample]:
         finished = [sample for sample in self.samples if sample.status == "ok"]
+        if self.cell.script:  # its other clocks see the pauses
+            finished = [sample for sample in finished if not sample.sliced] or finished
         return [sample for sample in finished if not sample.disturbance] or finished
 
     @property
@@ -79,7 +81,11 @@ class CaseResult:
 
     @property
     def interleaved(self) -> bool:
-        return any(sample.resumed for block in self.blocks for sample in block.samples)
+        return any(sample.sliced for block in self.blocks for sample in block.samples)
+
+    @property
+    def side_by_side(self) -> bool:
+        return any(sample.beside for block in self.blocks for sample in block.samples)
 
     def gap_of(self, result: ClaimResult) -> ClaimResult | None:
         return next((one for one in self.claims if one.claim.name == result.claim.gap), None)
@@ -150,7 +156,7 @@ def phases(claim: Claim, measured: Measured) -> dict[str, dict[str, float]]:
     medians = {}
     for side, cell in zip(SIDES, claim.sides, strict=True):
         samples = [s for s in measured.samples if s.cell == cell.name and s.status == "ok"]
-        if samples:
+        if samples := [sample for sample in samples if not sample.sliced]:
             totals = [total(sample) for sample in samples]
             # The frameworks' own clocks include what they import while they compile.
             compiling = min(

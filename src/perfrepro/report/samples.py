@@ -15,7 +15,7 @@ _COLUMNS = (
     *("calls", "warmup_calls", "wall_s", "cpu_s", "peak_memory", "peak_device_memory"),
     *("compiles", "recompiles", "graph_breaks", "cuda_graphs", "compile_seconds"),
     *("model", "driver", "sm_clock_mhz", "memory_clock_mhz", "temperature_c", "throttling"),
-    *("slices", "crowded"),
+    *("slices", "crowded", "position", "seed", "beside", "busy"),
 )
 
 
@@ -44,7 +44,7 @@ def as_csv(cases: Sequence[CaseResult]) -> str:
                     "setup_s": sample.setup,
                     "calls": len(sample.calls),
                     "warmup_calls": first_steady(sample) if readings["steady"] else None,
-                    "slices": len(sample.resumed),
+                    "slices": len(sample.resumed) or sample.slices,
                     "wall_s": sample.wall,
                     "cpu_s": sample.cpu,
                     "peak_device_memory": sample.peak_device_memory or 0,

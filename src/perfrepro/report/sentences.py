@@ -19,6 +19,7 @@ RESULTS = {
 _NAMED = ("keras", "torch", "jax", "tensorflow")
 _QUOTED = r"“[^”]*”"
 _LONGEST_REASON = 200
+_SMALL = 1.5
 _FAR = 2  # times the upper limit of what was measured
 
 
@@ -139,6 +140,14 @@ def verdict(claim: Claim, judged: Judgement, where: str, reason: str | None) -> 
         failed = "the code failed " * (judged.verdict == "failed")
         rest = f"{where}: for {says}, {failed}{f'({why})' if failed else why}"
     return view.text(view.strong(lead), " ", rest, "." * (not rest.endswith("?")))
+
+
+def other_hardware(judgements: Iterable[Judgement]) -> str | None:
+    """For verdicts on a small gap, or on none."""
+    decided = (one for one in judgements if one.verdict != "inconclusive")
+    if any(one.ratio and 1 / _SMALL < one.ratio < _SMALL for one in decided):
+        return f"Where a gap is under {_SMALL:g} times, other hardware may give another result."
+    return None
 
 
 def fault(judged: Judgement, where: str) -> list[view.Text]:

@@ -132,7 +132,9 @@ def _setting(found: Triage) -> view.Page:
         )
         facts.append(one.python and f"{one.name}: {', '.join([f'Python {one.python}', *named])}.")
     return view.page(
-        comment.method(machines, found.device) if machines else None,
+        comment.method(machines, found.device, [judged.slices] if judged else [])
+        if machines
+        else None,
         view.bullets([*facts, *found.notes]),
         view.paragraph(
             f"To repeat this with perfrepro {version('perfrepro')}, in the folder of its case:"
@@ -142,10 +144,12 @@ def _setting(found: Triage) -> view.Page:
 
 
 def page(found: Triage, picture: view.Picture | None = None) -> view.Page:
+    small = sentences.other_hardware(filter(None, [found.judged]))
     seen = tables.findings({"the slow side": found.diagnosis}) if found.diagnosis else None
     return view.page(
         view.Paragraph(view.joined(answers.opening(found))),
         _table(found),
+        view.paragraph(small) if small else None,
         picture,
         view.fold("Releases that were measured", _releases(found)),
         view.fold("What was seen in the slow side", seen),

@@ -36,6 +36,7 @@ def _script_options(command: ArgumentParser) -> None:
         metavar="MINUTES",
         help="for one verdict, though three rounds are always taken; default: 20",
     )
+    add("--whole", action="store_true", help="run scripts one after the other, never in slices")
     add_machine_options(command)
     add_out(command)
 

@@ -1,7 +1,6 @@
 """Takes a triage's steps within one budget, the most useful first, and reports after each."""
 
 import shlex
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +11,7 @@ from perfrepro.cases.read import read_case
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.errors import BuildError, InputError
 from perfrepro.host.privacy import scrub
+from perfrepro.host.turns import working_time
 from perfrepro.investigate.session import Options, Session
 from perfrepro.investigate.triage.deadline import OutOfTime, within
 from perfrepro.investigate.triage.folder import CASE, Prepared
@@ -65,7 +65,7 @@ def _take_all(work: Work, found: Triage, end: float, say: Say, keep: Callable[[]
             is_due = is_first_pass or found.unknown.get(name) == OUT_OF_TIME
             if name in found.done or not is_due or not (name == "real" or found.is_real):
                 continue
-            left = end - time.monotonic()
+            left = end - working_time()
             if left > 0:
                 say(f"step {number} of {len(_STEPS)}, {left / 60:.0f} min left: {question}")
             _take(name, work, found, left * (share if is_first_pass else 1))
@@ -76,7 +76,7 @@ def _take_all(work: Work, found: Triage, end: float, say: Say, keep: Callable[[]
 
 
 def triage(prepared: Prepared, options: Options, say: Say) -> Triage:
-    end, out, conditions = time.monotonic() + options.budget, options.out, options.conditions
+    end, out, conditions = working_time() + options.budget, options.out, options.conditions
     found = Triage(prepared.title, conditions.device, _repeat(prepared, options))
     if prepared.questions:
         found.question = " ".join(prepared.questions)

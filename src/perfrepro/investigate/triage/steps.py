@@ -13,7 +13,7 @@ from packaging.version import Version
 from perfrepro.diagnose import bisection
 from perfrepro.diagnose.workarounds import Change
 from perfrepro.environments.releases import regular
-from perfrepro.host.turns import between_turns
+from perfrepro.host.turns import chore
 from perfrepro.inputs import magics, scripts
 from perfrepro.intake.subjects import subjects
 from perfrepro.investigate import workarounds
@@ -57,7 +57,7 @@ class Work:
         self._found, self._journals, self._keep = found, journals, keep
 
     def _built(self, claim: Claim) -> dict[str, Environment]:
-        with between_turns():
+        with chore():
             names = dict.fromkeys(cell.environment for cell in claim.cells)
             return {name: self._session.provider.built(self._specs[name]) for name in names}
 

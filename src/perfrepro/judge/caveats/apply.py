@@ -2,7 +2,15 @@
 
 from dataclasses import replace
 
-from perfrepro.judge.caveats import devices, leftovers, mismatches, pacing, shortcuts, skipped
+from perfrepro.judge.caveats import (
+    devices,
+    leftovers,
+    mismatches,
+    neighbours,
+    pacing,
+    shortcuts,
+    skipped,
+)
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.model.judgement import Judgement
 
@@ -21,6 +29,7 @@ _LOOKS_FOR = (
     devices.off_the_gpu,
     devices.start_of_the_gpu,
     devices.several_gpus,
+    neighbours.busy_machine,
 )
 
 

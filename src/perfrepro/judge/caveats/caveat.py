@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_high
+from statistics import geometric_mean, median_high
 
 from perfrepro.judge import intervals, rules
 from perfrepro.judge.readings import Row
@@ -48,7 +48,13 @@ class Grounds:
         columns = zip(*(row.readings for row in self.rows), strict=True)
         return [median_high(one.seconds for one in column) for column in columns]
 
-    def _verdict_at(self, seconds: Sequence[float]) -> Verdict:
+    @property
+    def means(self) -> list[float]:
+        """The same, as the geometric mean, which the verdict is about."""
+        columns = zip(*(row.readings for row in self.rows), strict=True)
+        return [geometric_mean(one.seconds for one in column) for column in columns]
+
+    def verdict_at(self, seconds: Sequence[float]) -> Verdict:
         """If the sides took exactly this long."""
         seconds = [max(one, 1e-9) for one in seconds]
         if self.claim.sizes:
@@ -57,11 +63,11 @@ class Grounds:
         else:
             value = seconds[0] / seconds[1]
         exact = intervals.Interval(value, value, value)
-        return rules.RULES[self.claim.kind](exact, self.claim.threshold, True)
+        return rules.RULES[self.claim.kind](exact, self.claim.threshold)
 
     def changes_at(self, seconds: Sequence[float]) -> bool:
         """Whether the verdict would be another if the sides took this long."""
-        return self._verdict_at(seconds) != self._verdict_at(self.seconds)
+        return self.verdict_at(seconds) != self.verdict_at(self.seconds)
 
     @property
     def finds_no_gap(self) -> bool:

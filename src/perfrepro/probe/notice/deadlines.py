@@ -58,6 +58,13 @@ class _Times:
                 else:
                     yield target, node.value
 
+    def is_reading(self, node: ast.AST) -> bool:
+        """Of a clock that sees a pause, or the setting of a timer."""
+        name = called(node)
+        if name.startswith(("process_time", "thread_time")):
+            return False
+        return name in _TIMERS or name in self._clocks or bool(_CLOCK.fullmatch(name))
+
     def of(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Call):
             name = called(node)
@@ -167,6 +174,8 @@ class Deadlines:
     def mark(self, tree: ast.Module, path: str, markers: Markers) -> None:
         times, nodes = _Times(tree), markable(tree)
         timers = any(called(node) in _TIMERS and getattr(node, "args", ()) for node in nodes)
+        if read := next((node for node in ast.walk(tree) if times.is_reading(node)), None):
+            self._events.note("clock", where=place(path, vars(read)["lineno"]))
         for node in nodes:
             for name in ("body", "orelse", "finalbody"):
                 block = getattr(node, name, None)

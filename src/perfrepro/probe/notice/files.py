@@ -10,16 +10,18 @@ import contextlib
 import io
 import os
 import stat
+import sys
 import weakref
 from typing import Any, Callable
 
 from ..events import Events
 from ..hooks import wrap
 from ..imports import ImportClock
-from ..origins import OURS, STANDARD, library_root, origin
+from ..origins import OURS, STANDARD, asking, library_root, origin
 
 _MOST_OPENINGS = 2000  # then the real functions are put back, which bounds the cost to milliseconds
-_NO_DATA = ("/proc/", "/sys/", "/etc/", os.path.join(os.environ.get("TMPDIR", "/proc"), ""))
+_TEMPORARY = os.path.join(os.environ.get("TMPDIR", "/proc"), "")
+_NO_DATA = ("/proc/", "/sys/", "/etc/", _TEMPORARY)
 
 
 class _Opener:
@@ -98,12 +100,15 @@ class Files:
         self._seen.add((str(name), mode))
         with contextlib.suppress(OSError):
             path = os.fsdecode(os.path.abspath(name))
+            if written and path.startswith(_TEMPORARY) and asking(sys._getframe(2)):
+                self._events.note("uses", name=f'the temporary file "{path[len(_TEMPORARY) :]}"')
             if path.startswith(_NO_DATA):
                 return
             found = os.stat(path)
             if stat.S_ISREG(found.st_mode) and not _is_installed(path):
                 facts = {"read": read, "written": written, "modified": found.st_mtime}
-                self._events.note("file", path=path, **facts)
+                appends = "a" in mode if isinstance(mode, str) else bool(mode & os.O_APPEND)
+                self._events.note("file", path=path, appended=appends and not read, **facts)
 
     def flush(self) -> None:
         for file in list(self._writing):

@@ -1,0 +1,44 @@
+"""Rounds that count although other processes took too much of the cores."""
+
+from collections.abc import Iterator
+from statistics import fmean
+
+from perfrepro.judge import usage
+from perfrepro.judge.caveats.caveat import Caveat, Grounds
+
+_FAR_LESS = 1e-3
+
+
+def _unknown_sides(grounds: Grounds) -> Iterator[int]:
+    """Those that the load may have slowed by any factor."""
+    for side in range(len(grounds.claim.sides)):
+        loaded = (sample for sample in grounds.samples(side) if sample.disturbance)
+        if any(usage.lost(sample, grounds.claim.metric) is None for sample in loaded):
+            yield side
+
+
+def needs_calm(grounds: Grounds) -> bool:
+    """Whether the load could have made this verdict. It would hardly make unequal sides equal."""
+    judged, unknown = grounds.judged, list(_unknown_sides(grounds))
+    if grounds.claim.sizes:
+        return any(sample.disturbance for row in grounds.rows for sample in row.samples)
+    if not unknown or judged.ratio is None:
+        return False
+    margin = min(judged.threshold, 1.25)
+    if judged.verdict == "inconclusive":
+        return not (judged.low or 0) <= 1 <= (judged.high or 1)
+    if grounds.finds_no_gap and len(unknown) == 2 and 1 / margin < judged.ratio < margin:
+        return False
+    return any(grounds.changes_with(side, grounds.seconds[side] * _FAR_LESS) for side in unknown)
+
+
+def busy_machine(grounds: Grounds) -> Iterator[Caveat]:
+    loaded = [row for row in grounds.rows if any(one.disturbance for one in row.samples)]
+    if loaded:
+        share = fmean(sample.busy for row in loaded for sample in row.samples)
+        yield Caveat(
+            f"Other processes took {share:.0%} of the cores in {len(loaded)} of "
+            f"{len(grounds.rows)} rounds, which lengthens the times and widens the interval. "
+            "Repeat it on an idle machine for exact figures.",
+            overturns=False,
+        )

@@ -1,0 +1,210 @@
+"""Which cells may run in slices, by what their samples show, and which must run whole.
+
+A cell's first sample is whole. docs/method.md says what slices would get wrong.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from statistics import fmean, median
+
+from perfrepro.judge import usage
+from perfrepro.judge.intervals import moments
+from perfrepro.judge.outputs.values import values_of
+from perfrepro.judge.readings import Row, usable_rows
+from perfrepro.judge.streams import shown
+from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.facts import Usage
+from perfrepro.model.sample import Round, Sample
+
+_LEAST_SECONDS = 0.02  # one slice
+_MOST_IDLE, _IDLE_SECONDS = 0.04, 0.005
+_LITTLE = 0.1  # of the time, or of the cores
+_NOTHING = 0.03  # a difference between whole and sliced samples that is let pass
+_ERRORS = 4  # standard errors that such a difference must reach
+_THREADS_VARY = 0.03  # how much the use of the cores does from process to process, at least
+_ENOUGH_WHOLE, _MOST_WHOLE = 3, 20
+_LARGE_GAP_ROUNDS = 5  # only a gap that is far from its margin is decided in so few
+_MOST_LOOKED_AT = 30  # samples of each kind
+
+
+def _is_eligible(block: Block, cell: Cell, device: str) -> bool:
+    """A frozen process keeps its GPU memory, and its queued kernels run on."""
+    if device != "cpu" or block.whole:
+        return False
+    return not (cell.watch or cell.switch) if cell.script else block.interleave
+
+
+def _of_script(cell: Cell, whole: Sequence[Sample]) -> str | None:
+    first = whole[0]
+    if first.clock or first.paced:
+        return f"reads a clock, at {first.clock or first.paced[0].where}"
+    printed = (value for values in values_of(shown(first)).values() for value in values)
+    if cell.figure or any(value.role == "timing" for value in printed):
+        return "prints timings"
+    used = [one for sample in whole if (one := usage.of(sample, "total"))]
+    if used and all(usage.idle(u) > max(_MOST_IDLE, _IDLE_SECONDS / u.wall) for u in used):
+        return f"waits for {median(map(usage.idle, used)):.0%} of its time"
+    if first.left_running:
+        return "leaves a process running"
+    if (
+        not cell.primed
+        and any(file.written for file in first.files)
+        and os.path.isabs(cell.workload)
+    ):
+        return "writes files"  # a change in the shared folder could not be put down to one side
+    return None
+
+
+def _is_flattered(cell: Cell, whole: Sequence[Sample], sliced: Sequence[Sample]) -> bool:
+    """Waiting that goes on during a pause leaves the same work in less time.
+
+    The work for each second shows that far better than the time, which a machine's speed moves.
+    """
+    metric = "total" if cell.script else "steady"
+    ours, theirs = ([u for s in some if (u := usage.of(s, metric))] for some in (sliced, whole))
+    if not (ours and theirs):
+        return False
+    cores = max(fmean(one.cpu / one.wall for one in theirs), 1)
+    has_threads = any(one.cpu - one.main > _LITTLE * one.wall for one in theirs)
+    is_calm = all(sample.busy < _LITTLE for sample in (*whole, *sliced))
+    least = _THREADS_VARY if has_threads else _THREADS_VARY / 10
+
+    def grows(figure: Callable[[Usage], float], least_spread: float) -> bool:
+        mean, spread = moments([*map(figure, ours)])
+        error = max(spread, least_spread) * math.sqrt(1 / len(ours) + 1 / len(theirs))
+        return mean - fmean(map(figure, theirs)) > max(_NOTHING, _ERRORS * error)
+
+    working = 1 - fmean(map(usage.idle, theirs))
+    return (
+        grows(lambda one: (one.main + (one.queued or 0)) / one.wall, least)
+        or (is_calm and grows(lambda one: (one.cpu + (one.queued or 0)) / one.wall / cores, least))
+        # Where it does hardly any work, the time itself is exact.
+        or grows(lambda one: -math.log(one.wall), least + working / 2)
+    )
+
+
+def _own(cell: Cell, samples: Sequence[Sample]) -> str | None:
+    whole = [s for s in samples if not s.sliced and s.status == "ok"][:_MOST_LOOKED_AT]
+    sliced = [s for s in samples if s.sliced]
+    if any(sample.status != "ok" for sample in sliced):
+        return "did not end well in slices"
+    if not whole:
+        return None
+    if cell.script and (why := _of_script(cell, whole)):
+        return why
+    if _is_flattered(cell, whole, sliced[:_MOST_LOOKED_AT]):
+        return "waits in the background, and would look faster in slices"
+    return None
+
+
+def _shared(block: Block, ours: Sequence[Sample], theirs: Sequence[Sample]) -> str | None:
+    """Each cell of a case has a folder of its own. A log that both add to does no harm."""
+    used = [{name for sample in some for name in sample.uses} for some in (ours, theirs)]
+    for name in sorted(used[0] & used[1]):
+        if block.shared_cache or not name.startswith("the temporary"):
+            return name
+    files = [
+        {file.path: file for sample in some for file in sample.files} for some in (ours, theirs)
+    ]
+    for path in sorted(files[0].keys() & files[1].keys()):
+        both = [one[path] for one in files]
+        is_own = block.folder and not path.startswith(("/", "~/"))
+        if any(f.written for f in both) and not (is_own or all(f.appended for f in both)):
+            return f'the file "{os.path.basename(path)}"'
+    return None
+
+
+def _split(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """The whole ones, and those in which a side ran in slices."""
+    return [row for row in rows if not row.sliced], [row for row in rows if row.sliced]
+
+
+def _logs(rows: Sequence[Row]) -> list[float]:
+    return [math.log(row.readings[0].seconds / row.readings[-1].seconds) for row in rows]
+
+
+def _disagree(rows: Sequence[Row]) -> bool:
+    """Once they have, later whole rounds do not take it back."""
+    whole, sliced = map(_logs, _split(rows))
+    if len(sliced) < 2:
+        return False
+    mean, spread = moments(sliced)
+    for count in range(_ENOUGH_WHOLE, min(len(whole), _MOST_WHOLE) + 1):
+        theirs, their_spread = moments(whole[:count])
+        error = math.sqrt(spread**2 / len(sliced) + max(spread, their_spread) ** 2 / count)
+        if abs(mean - theirs) > max(_NOTHING, _ERRORS * error):
+            return True
+    return False
+
+
+def _objections(block: Block, rounds: Sequence[Round], device: str) -> Iterator[tuple[str, str]]:
+    cells = {n: c for n, c in block.cells.items() if _is_eligible(block, c, device)}
+    samples = {name: [taken[name] for taken in rounds if name in taken] for name in cells}
+    for one, other in combinations(cells, 2):
+        if what := _shared(block, samples[one][:_MOST_LOOKED_AT], samples[other][:_MOST_LOOKED_AT]):
+            yield from ((name, f"shares {what} with another") for name in (one, other))
+    for name, cell in cells.items():
+        if why := _own(cell, samples[name]):
+            yield name, why
+    for claim in block.claims:
+        has_slices = all(cell.name in cells for cell in claim.sides) and len(claim.sides) > 1
+        if has_slices and _disagree(usable_rows(rounds, claim.sides, claim.metric, loaded=True)):
+            yield from ((cell.name, "compares otherwise in slices") for cell in claim.sides)
+
+
+def objections(block: Block, rounds: Sequence[Round], device: str) -> dict[str, str]:
+    """Why each of these cells must run whole: words that follow its name."""
+    return dict(reversed(list(_objections(block, rounds, device))))
+
+
+def without_objected(rounds: Sequence[Round], objected: dict[str, str]) -> list[Round]:
+    """A sample that failed in slices may have taken something from the others."""
+
+    def kept(taken: Round) -> Round:
+        has_failed = any(s.sliced and s.status != "ok" for s in taken.values())
+        return {n: s for n, s in taken.items() if not (s.sliced and (has_failed or n in objected))}
+
+    return list(filter(None, map(kept, rounds))) if objected else list(rounds)
+
+
+def allowed(block: Block, rounds: Sequence[Round], device: str) -> dict[str, Sample]:
+    """The cells that may run in slices unless there is an objection, each with its last sample."""
+    cells = {n: c for n, c in block.cells.items() if _is_eligible(block, c, device)}
+    last = {name: sample for taken in rounds for name, sample in taken.items() if name in cells}
+    return {
+        name: sample
+        for name, sample in last.items()
+        if sample.status == "ok" and (not cells[name].script or sample.calls[0] > _LEAST_SECONDS)
+    }
+
+
+def whole_seconds(rows: Sequence[Row]) -> list[float]:
+    """Of each side, as the geometric mean over the rounds in which all ran whole."""
+    columns = zip(*(row.readings for row in _split(rows)[0]), strict=True)
+    return [math.exp(fmean(math.log(one.seconds) for one in column)) for column in columns]
+
+
+def lacks_whole_rounds(rows: Sequence[Row], used: int, agrees: bool) -> bool:
+    """A verdict from `used` rounds is checked against whole ones: more, while they give another."""
+    whole, sliced = len(_split(rows)[0]), len(_split(rows[:used])[1])
+    if not sliced:
+        return False
+    if not agrees:
+        return whole < min(max(2 * _ENOUGH_WHOLE, sliced // 3), _MOST_WHOLE)
+    return whole < (1 if used <= _LARGE_GAP_ROUNDS else min(max(_ENOUGH_WHOLE, sliced // 8), 10))
+
+
+def sentence(claim: Claim, rows: Sequence[Row], used: int, objected: dict[str, str]) -> str | None:
+    for cell in (cell for cell in claim.sides if cell.name in objected):
+        is_side = cell.variant in ("slow", "fast")
+        name = f"The {cell.variant} side" if is_side else f"Variant {cell.label}"
+        return f"{name} ran whole, not in slices, since it {objected[cell.name]}."
+    if sliced := len(_split(rows[:used])[1]):
+        whole = len(_split(rows)[0])
+        return (
+            f"The sides alternated in slices in {sliced} of {used} rounds, checked against "
+            f"{whole} round{'s' * (whole != 1)} in which they ran whole."
+        )
+    return None

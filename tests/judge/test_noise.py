@@ -1,0 +1,90 @@
+"""Judging on a machine that is not quiet, from samples that were not run."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from making import OWN
+
+from perfrepro.judge import budget, slices
+from perfrepro.judge.outcome import assessed
+from perfrepro.judge.progress import Situation
+from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.facts import Usage
+from perfrepro.model.sample import Sample
+
+SLOW, FAST = (Cell(name, OWN.name, f"{name}.py", 1, 60, script=True) for name in ("slow", "fast"))
+BLOCK = Block("a", "", (), (Claim("a", "gap", "slower", "", "total", SLOW, FAST),), 600)
+
+
+def ran(seconds, queued=0.0, threads=1, **facts):
+    main = seconds - queued
+    usage = (Usage(seconds, main, main * threads, queued),)
+    return Sample("", "", "", "ok", True, 1, wall=seconds, calls=(seconds,), usage=usage, **facts)
+
+
+def standing(pairs, limit=Conditions.busy_limit):
+    conditions = Conditions("cpu", "standard", busy_limit=limit)
+    every = [
+        {
+            cell.name: assessed(replace(one, cell=cell.name, round=f"{n:05}"), cell, conditions)
+            for cell, one in zip((SLOW, FAST), pair, strict=True)
+        }
+        for n, pair in enumerate(pairs)
+    ]
+    objected = slices.objections(BLOCK, every, "cpu")
+    rounds = slices.without_objected(every, objected)
+    situation = Situation(BLOCK, {OWN.name: OWN}, rounds, rounds, conditions, objected)
+    return next(iter(situation.progress().values())), rounds
+
+
+@pytest.mark.parametrize(
+    ("slow", "fast", "verdict"),
+    [
+        (ran(4, 2), ran(2, 1), "reproduced"),
+        (ran(2, 1), ran(2, 1), "not-reproduced"),
+        (ran(2, 1), ran(1), "inconclusive"),
+        (ran(2, 1, threads=2), ran(2, 1, threads=2), "not-reproduced"),
+        (ran(20, 9, threads=2), ran(2, 1, threads=2), "inconclusive"),
+        (ran(2, 1, threads=2), ran(20, 9, threads=2), "inconclusive"),
+        (ran(8, 4), ran(2, 1, threads=2), "reproduced"),
+    ],
+)
+def test_a_busy_neighbour_ends_only_a_claim_whose_verdict_it_could_have_made(slow, fast, verdict):
+    found = standing([(replace(slow, busy=0.5), replace(fast, busy=0.5))] * 12)[0].judged
+    assert found.verdict == verdict
+    assert verdict == "inconclusive" or "Other processes took 50%" in found.caveats[0]
+
+
+def test_a_limit_that_the_user_sets_is_kept_to():
+    found = standing([(ran(4, 2, busy=0.5), ran(2, 1, busy=0.5))] * 12, limit=0.3)[0]
+    assert not found.needs and "disturbed in 3 rounds" in found.judged.reason
+
+
+def test_a_verdict_from_slices_waits_for_whole_rounds_and_falls_if_they_disagree():
+    whole, sliced = (ran(1), ran(1)), (ran(1.3, slices=9), ran(1, slices=9))
+    waiting = standing([whole, *[sliced] * 29])[0]
+    assert waiting.whole and waiting.needs and waiting.judged.verdict == "inconclusive"
+    found = standing([whole, *[sliced] * 29, *[whole] * 7])[0].judged
+    assert found.verdict == "not-reproduced" and "compares otherwise" in found.slices
+
+
+def test_the_seconds_are_those_of_whole_rounds():
+    found = standing([(ran(4), ran(1)), *[(ran(4.4, slices=9), ran(1.1, slices=9))] * 2])[0].judged
+    assert (found.slow_seconds, found.fast_seconds) == pytest.approx((4, 1))
+
+
+@pytest.mark.parametrize(
+    ("ratio", "seconds", "stops"), [(1.1, 100, True), (1.1, 5000, False), (1.04, 100, False)]
+)
+def test_a_claim_stops_early_only_if_its_budget_can_hardly_decide_it(ratio, seconds, stops):
+    state, rounds = standing([(ran(ratio * math.exp(0.1 * (-1) ** n)), ran(1)) for n in range(12)])
+    assert state.needs and bool(budget.stopping([state], rounds, seconds)) == stops
+
+
+def test_an_undecided_claim_says_what_it_ruled_out_and_what_deciding_would_take():
+    said = budget.outlook(
+        *standing([(ran(1.05 * math.exp(0.1 * (-1) ** n)), ran(1)) for n in range(12)])
+    )
+    assert "below 0.922 or above 1.2 is ruled out" in said and "2 min in all (70 rounds)" in said
