@@ -3,11 +3,25 @@
 import sys
 from collections.abc import Callable
 
-from benchmarks import default, effect, many, page, real, simulated, start, stopwatch, verdict
+from benchmarks import (
+    default,
+    effect,
+    many,
+    page,
+    real,
+    simulated,
+    small,
+    start,
+    stopwatch,
+    verdict,
+    waiting,
+)
 
 PARTS: dict[str, Callable[[], str]] = {
     "simulated": simulated.run,
     "real": real.run,
+    "small": small.run,
+    "waiting": waiting.run,
     "verdict": verdict.run,
     "effect": effect.run,
     "stopwatch": stopwatch.run,

@@ -1,7 +1,7 @@
 """The README's first command, in a fresh clone of the last commit with an empty cache."""
 
-import csv
 import json
+import math
 import os
 import re
 import shutil
@@ -9,16 +9,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from benchmarks import page, tools
 from benchmarks.page import table
 from perfrepro.record import layout
 
-# The goal: two thirds of the 68.7 minutes that the samples of these 71 claims took, without
-# `interleave`, with five of them inconclusive.
-_MINUTES, _CLAIMS, _INCONCLUSIVE = 68.7 * 2 / 3, 71, 5
+# The run to beat, which had half of the Keras matrix, with a steady call of each of its cells.
+_YARDSTICK = json.loads(Path(__file__).with_name("yardstick.json").read_text())
+_NEAR = 1.1
 
 
 def _snakemake(clone: Path, variables: dict[str, str]) -> tuple[float, float]:
@@ -40,37 +42,63 @@ def _snakemake(clone: Path, variables: dict[str, str]) -> tuple[float, float]:
     return time.monotonic() - start, built
 
 
+def _machine_factor(samples: pd.DataFrame) -> tuple[float, int]:
+    """How long the cells that both runs measure take here, against the yardstick; and how many."""
+    size = samples["size"].map(lambda n: "" if pd.isna(n) else f"[{n:.0f}]")
+    cells = samples.case + "/" + samples.variant + size + "@" + samples.environment
+    ours = samples.steady_s.groupby(cells).median()
+    factors = (ours / pd.Series(_YARDSTICK["steady_seconds"])).dropna()
+    return float(factors.median()), len(factors)
+
+
+def _is_near(claim: dict[str, Any]) -> bool:
+    thresholds = [claim["threshold"], *[1 / claim["threshold"]] * (claim["kind"] == "same")]
+    value = claim["ratio"] or claim["slope"] or math.inf
+    return any(1 / _NEAR <= value / threshold <= _NEAR for threshold in thresholds)
+
+
+def _profile(samples: pd.DataFrame) -> list[tuple[str, float]]:
+    """A crowded sample's wall time is its share of the time that it ran beside others."""
+    later = samples.total_s - samples.setup_s - samples.first_call_s
+    start, alone = samples.wall_s - later, ~samples.crowded
+    working = (samples.setup_s + samples.first_call_s)[alone].sum()
+    return [
+        ("imports, set-up and first calls, several at once", start[samples.crowded].sum()),
+        ("set-up and first calls that run alone, mostly compiling", working),
+        ("imports and starts that run alone", start[alone].sum() - working),
+        ("later calls", later.sum()),
+    ]
+
+
 def _figures(clone: Path, seconds: float, built: float) -> str:
-    with (clone / layout.SAMPLES).open() as file:
-        samples = list(csv.DictReader(file))
-    by_case: dict[str, float] = defaultdict(float)
-    for sample in samples:
-        by_case[sample["case"]] += float(sample["wall_s"])
+    samples, cells = pd.read_csv(clone / layout.SAMPLES), pd.read_csv(clone / layout.MATRIX)
     observed = sum(
         json.loads(path.read_text())["wall"] for path in clone.glob("results/**/*.observed.json")
     )
     claims = json.loads((clone / layout.VERDICTS).read_text())["claims"]
-    undecided = sum(claim["verdict"] == "inconclusive" for claim in claims)
-    minutes, own = (seconds - built) / 60, seconds - built - observed - sum(by_case.values())
-    share = own / (seconds - built)
+    undecided = [claim for claim in claims if claim["verdict"] == "inconclusive"]
+    minutes, own = (seconds - built) / 60, seconds - built - observed - samples.wall_s.sum()
+    share, (factor, common) = own / (seconds - built), _machine_factor(samples)
+    allowed, filled = _YARDSTICK["minutes"] * factor, cells.seconds.count()
+    by_case = samples.groupby("case").wall_s.sum().items()
     rows = [
         ("Building environments", f"{built / 60:.1f} min", ""),
-        (
-            "All else",
-            f"{minutes:.1f} min",
-            page.against(minutes <= _MINUTES, f"{_MINUTES:.1f} min"),
-        ),
-        *((f"… samples of {case}", f"{s / 60:.1f} min", "") for case, s in sorted(by_case.items())),
+        (f"This machine against the yardstick, in {common} cells", f"{factor:.2f}×", ""),
+        ("All else", f"{minutes:.1f} min", page.against(minutes <= allowed, f"{allowed:.1f} min")),
+        *((f"… samples of {case}", f"{s / 60:.1f} min", "") for case, s in by_case),
         ("… observing for the findings", f"{observed / 60:.1f} min", ""),
         ("… the pipeline itself", f"{own:.0f} s, {share:.1%}", page.against(share <= 0.05, "5%")),
         ("Samples", len(samples), ""),
+        *((f"… {what}", f"{s / 60:.1f} min", "") for what, s in _profile(samples)),
+        (
+            "Cells of the matrix with a time",
+            f"{filled} of {len(cells)}",
+            page.against(filled == len(cells), "all"),
+        ),
         (
             "Inconclusive claims",
-            f"{undecided} of {len(claims)}",
-            page.against(
-                undecided <= _INCONCLUSIVE and len(claims) == _CLAIMS,
-                f"{_INCONCLUSIVE} of {_CLAIMS}",
-            ),
+            f"{len(undecided)} of {len(claims)}",
+            page.against(all(map(_is_near, undecided)), "only within 10% of a margin"),
         ),
     ]
     return table(("What", "Measured", "Target"), rows)

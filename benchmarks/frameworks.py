@@ -6,8 +6,8 @@ from perfrepro.environments.build import build
 from perfrepro.environments.matrix import visible_matrix
 
 
-def interpreter() -> str:
-    built = build(visible_matrix().specs["py312-cu130"], print)
+def interpreter(name: str = "py312-cu130") -> str:
+    built = build(visible_matrix().specs[name], print)
     if built.failure:
         sys.exit(built.failure)
     return built.interpreter

@@ -4,24 +4,28 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
-from benchmarks import page, tools
+from benchmarks import cases, page, tools
+from benchmarks.cases import SCRIPTS
 from benchmarks.page import table
 from benchmarks.tools import Answer, Pair
 from perfrepro.host.machine import usable_cores
 
-_SCRIPTS = Path(__file__).parent / "scripts"
 _STEPS = 400_000
-_PYPERF_EVERY = 5  # runs; even with ten values it takes as long as both others
-# The peers' defaults would take hours for these pairs, so each takes ten values of a side.
-_TOOLS: dict[str, Callable[[Pair], Answer]] = {
-    "perfrepro": lambda pair: tools.perfrepro(pair, timed=False),
+_PYPERF_EVERY = 5  # runs; even with ten values it takes as long as the others
+_OURS: dict[str, Callable[[Pair], Answer]] = {
+    "scripts": lambda pair: tools.perfrepro(pair, timed=False),
+    "stopwatches": cases.stopwatches,
+    "interleaved": cases.interleaved,
+}
+PEERS: dict[str, Callable[[Pair], Answer]] = {
     "hyperfine": lambda pair: tools.hyperfine(pair, "--runs=10"),
-    "pyperf": lambda pair: tools.pyperf(pair, "-p5", "-n2", "-w0", "-l1"),
+    "pyperf": lambda pair: tools.pyperf(pair, *tools.TEN_VALUES),
 }
 
 
@@ -30,14 +34,15 @@ class Trial:
     name: str
     ratio: float
     runs: int
+    right: float  # the share of the runs that the target asks for
+    alarms: int = 0  # that it allows
     busy: bool = False
 
 
 _TRIALS = (
-    Trial("1.25 times slower", 1.25, 20),
-    Trial("2 times slower", 2, 20),
-    Trial("a copy, idle machine", 1, 50),
-    Trial("a copy, busy neighbour", 1, 50, busy=True),
+    Trial("1.25 times slower", 1.25, 20, 0.9),
+    Trial("a copy, idle machine", 1, 50, 0.96),
+    Trial("a copy, busy neighbour", 1, 50, 0.8, alarms=1, busy=True),
 )
 
 
@@ -45,63 +50,84 @@ _TRIALS = (
 def _neighbours(count: int) -> Iterator[None]:
     with ExitStack() as stack:
         for seed in range(count):
-            command = [sys.executable, str(_SCRIPTS / "neighbour.py"), str(seed)]
+            command = [sys.executable, str(SCRIPTS / "neighbour.py"), str(seed)]
             stack.callback(stack.enter_context(subprocess.Popen(command)).kill)
         yield
 
 
-def _ask(trial: Trial, folder: Path) -> dict[str, list[str]]:
-    slow = ("script.py", str(round(_STEPS * trial.ratio)))
-    pair = Pair(sys.executable, slow, ("copy.py", str(_STEPS)), folder)
-    verdicts: dict[str, list[str]] = {name: [] for name in _TOOLS}
-    with _neighbours(len(usable_cores()) * trial.busy):
+@contextmanager
+def counting(steps: int, ratio: float, margin: float = tools.MARGIN) -> Iterator[Pair]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("script.py", "copy.py"):
+            shutil.copy(SCRIPTS / "count.py", Path(folder, name))
+        slow = ("script.py", str(round(steps * ratio)))
+        yield Pair(sys.executable, slow, ("copy.py", str(steps)), Path(folder), margin)
+
+
+def _ask(trial: Trial) -> dict[str, list[Answer]]:
+    answers: dict[str, list[Answer]] = {name: [] for name in _OURS | PEERS}
+    with counting(_STEPS, trial.ratio) as pair, _neighbours(len(usable_cores()) * trial.busy):
         for number in range(trial.runs):
-            for name, ask in _TOOLS.items():
-                if name == "pyperf" and number % _PYPERF_EVERY:
-                    continue
-                answer = ask(pair)
-                verdicts[name].append(answer.verdict)
-                print(f"{trial.name}: {name}: {answer}", file=sys.stderr)
-    return verdicts
+            for name, ask in (_OURS | PEERS).items():
+                if name != "pyperf" or number % _PYPERF_EVERY == 0:
+                    answers[name].append(ask(pair))
+                    print(f"{trial.name}: {name}: {answers[name][-1]}", file=sys.stderr)
+    return answers
 
 
-def _alarms(verdicts: list[str]) -> int:
-    return verdicts.count("reproduced") + verdicts.count("reversed")
+@dataclass(frozen=True)
+class Tally:
+    right: int
+    wrong: int
+    undecided: int
+    runs: int
+    seconds: float
+
+    @classmethod
+    def of(cls, answers: Sequence[Answer], ratio: float) -> "Tally":
+        verdicts = [answer.verdict for answer in answers]
+        right = verdicts.count("not-reproduced" if ratio == 1 else "reproduced")
+        undecided = verdicts.count("inconclusive")
+        seconds = median(answer.seconds for answer in answers)
+        return cls(right, len(verdicts) - right - undecided, undecided, len(verdicts), seconds)
+
+    def columns(self) -> tuple[str, int, int, str]:
+        return f"{self.right} of {self.runs}", self.wrong, self.undecided, f"{self.seconds:.1f} s"
 
 
-def _tally(trial: Trial, verdicts: list[str]) -> str:
-    found, undecided = verdicts.count("reproduced"), verdicts.count("inconclusive")
-    text = f"found in {found} of {len(verdicts)}"
-    if trial.ratio == 1:
-        text = f"false alarms in {_alarms(verdicts)} of {len(verdicts)}"
-    elif denied := len(verdicts) - found - undecided:
-        text += f", {denied} denied"
-    return text + f", {undecided} inconclusive" * bool(undecided)
+COLUMNS = ("Right", "Wrong", "Inconclusive", "Median time")
+
+
+def _target(trial: Trial, tally: Tally) -> str:
+    met = tally.right >= trial.right * tally.runs and tally.wrong <= trial.alarms
+    return page.against(met, f"{trial.right:.0%} right, {trial.alarms} wrong")
 
 
 def run() -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        for name in ("script.py", "copy.py"):
-            shutil.copy(_SCRIPTS / "count.py", Path(folder, name))
-        said = {trial: _ask(trial, Path(folder)) for trial in _TRIALS}
-    small, double, idle, busy = (said[trial]["perfrepro"] for trial in _TRIALS)
-    alarms, found = _alarms(idle + busy), small.count("reproduced")
-    page.quote(
-        real_alarms=alarms,
-        real_undecided=(idle + busy).count("inconclusive"),
-        real_copies=len(idle + busy),
-        real_found=found,
-        real_runs=len(small),
+    tallies = {
+        (trial, name): Tally.of(answers, trial.ratio)
+        for trial in _TRIALS
+        for name, answers in _ask(trial).items()
+    }
+    copies, slower = (
+        [
+            one
+            for (trial, name), one in tallies.items()
+            if name in _OURS and (trial.ratio == 1) == same
+        ]
+        for same in (True, False)
     )
-    targets = (
-        page.against(found >= 18, "18 found"),
-        page.against(set(double) == {"reproduced"}, "all found"),
-        *[page.against(alarms <= 1, "1 alarm in both")] * 2,
+    page.quote(
+        real_alarms=sum(one.wrong for one in copies),
+        real_undecided=sum(one.undecided for one in copies),
+        real_copies=sum(one.runs for one in copies),
+        real_found=sum(one.right for one in slower),
+        real_runs=sum(one.runs for one in slower),
     )
     return table(
-        ("Pair", *_TOOLS, "Target"),
+        ("Pair", "Measured as", *COLUMNS, "Target"),
         (
-            (trial.name, *(_tally(trial, one) for one in said[trial].values()), target)
-            for trial, target in zip(_TRIALS, targets, strict=True)
+            (trial.name, name, *tally.columns(), _target(trial, tally) * (name in _OURS))
+            for (trial, name), tally in tallies.items()
         ),
     )

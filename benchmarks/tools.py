@@ -18,6 +18,8 @@ from perfrepro.model.case import DEFAULT_MARGIN
 
 PERFREPRO = str(Path(sys.executable).with_name("perfrepro"))
 MARGIN = DEFAULT_MARGIN
+# With its defaults, pyperf would take hours for these benchmarks.
+TEN_VALUES = ("-p5", "-n2", "-w0", "-l1")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Pair:
     slow: Sequence[str]  # a script and its arguments
     fast: Sequence[str]
     folder: Path
+    margin: float = MARGIN
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Answer:
     verdict: str
     ratio: float | None
     seconds: float
+    slow_seconds: float | None = None  # what the tool says that the slow side takes
 
 
 def output(*command: str, folder: Path) -> str:
@@ -42,9 +46,9 @@ def output(*command: str, folder: Path) -> str:
     return done.stdout
 
 
-def _verdict(ratio: float, significant: bool) -> str:
+def _verdict(pair: Pair, ratio: float, significant: bool) -> str:
     """The peers get perfrepro's margin beside their own measure of doubt."""
-    if not significant or 1 / MARGIN <= ratio <= MARGIN:
+    if not significant or 1 / pair.margin <= ratio <= pair.margin:
         return "not-reproduced"
     return "reproduced" if ratio > 1 else "reversed"
 
@@ -56,17 +60,18 @@ def _in_this_process(words: Sequence[str], folder: Path) -> str:
     return printed.getvalue()
 
 
-def perfrepro(pair: Pair, timed: bool = True) -> Answer:
+def perfrepro(pair: Pair, *options: str, timed: bool = True) -> Answer:
     """Where its time does not matter, it is spared the imports of its report."""
     sides = map(shlex.join, (pair.slow, pair.fast))
     start = time.monotonic()
-    words = ("compare", *sides, "--python", pair.python, "--device=cpu", "--json")
+    words: tuple[str, ...] = ("compare", *sides, "--python", pair.python, "--device=cpu", "--json")
+    words += (f"--margin={pair.margin}", *options)
     claim = json.loads(
         output(PERFREPRO, *words, folder=pair.folder)
         if timed
         else _in_this_process(words, pair.folder)
     )
-    return Answer(claim["verdict"], claim["ratio"], time.monotonic() - start)
+    return Answer(claim["verdict"], claim["ratio"], time.monotonic() - start, claim["slow_seconds"])
 
 
 def hyperfine(pair: Pair, *options: str) -> Answer:
@@ -80,7 +85,8 @@ def hyperfine(pair: Pair, *options: str) -> Answer:
     slow, fast = json.loads((pair.folder / "hyperfine.json").read_text())["results"]
     ratio = slow["mean"] / fast["mean"]
     error = math.hypot(*(side["stddev"] / side["mean"] for side in (slow, fast)))
-    return Answer(_verdict(ratio, max(ratio, 1 / ratio) * (1 - error) > 1), ratio, seconds)
+    verdict = _verdict(pair, ratio, max(ratio, 1 / ratio) * (1 - error) > 1)
+    return Answer(verdict, ratio, seconds, slow["mean"])
 
 
 def pyperf(pair: Pair, *options: str) -> Answer:
@@ -94,4 +100,5 @@ def pyperf(pair: Pair, *options: str) -> Answer:
     said = output(*tool, "compare_to", *files, folder=pair.folder)
     seconds = time.monotonic() - start
     slow, fast = (Benchmark.load(str(pair.folder / file)).mean() for file in files)
-    return Answer(_verdict(slow / fast, "not significant" not in said), slow / fast, seconds)
+    verdict = _verdict(pair, slow / fast, "not significant" not in said)
+    return Answer(verdict, slow / fast, seconds, slow)

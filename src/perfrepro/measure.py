@@ -89,11 +89,13 @@ class _Attempt:
         for state in budget.stopping(wanting, rounds, self.block.budget):
             self.journal.append(self._stop(state))
             stopped.append(state)
-        if closed := frozenset(s.claim.name for s in stopped if s.judged.verdict != "inconclusive"):
+        if closed := frozenset(state.claim.name for state in stopped):
             found = replace(self.situation, closed=closed).progress()
         why = f"the time budget of {self.block.budget / 60:.3g} min is too short to decide it"
-        for state in (state for state in stopped if state.claim.name not in closed):
-            found[state.claim.name] = self._undecided(state, why)
+        for state in (found[name] for name in closed):
+            is_undecided = state.judged.verdict == state.decision.verdict == "inconclusive"
+            if is_undecided and not state.needs and state.judged.reason not in state.judged.caveats:
+                found[state.claim.name] = self._undecided(state, why)
         for state in [state for state in found.values() if state.is_disturbed]:
             found[state.claim.name] = self._undecided(state, state.judged.reason)
         self._judging = time.monotonic() - start

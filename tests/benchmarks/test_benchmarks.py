@@ -11,6 +11,11 @@ def test_equal_sides_raise_few_alarms_under_every_kind_of_noise():
         assert counts["covered"] >= 270, noise
 
 
+def test_the_rule_is_rarely_wrong_at_its_margin():
+    counts = simulated.simulate("normal, 10%", simulated.MARGIN, trials=1000)
+    assert counts["reproduced"] <= 10 and counts["inconclusive"] >= 970
+
+
 def test_the_simulation_finds_a_slowdown():
     assert simulated.simulate("normal, 10%", 2, trials=50)["reproduced"] == 50
 

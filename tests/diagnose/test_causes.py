@@ -1,6 +1,7 @@
 import os
 import queue
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from making import QUIET, answer, perfrepro, write
 
 from perfrepro.diagnose.causes import diagnose
 from perfrepro.diagnose.observation import observe
+from perfrepro.host.turns import Turn
 from perfrepro.intake.command import block_of, read_command
 from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
@@ -42,11 +44,9 @@ def findings_of(current, tensorflow, tmp_path_factory):
         script = write(folder / "own/script.py", code)
         cell = read_command(str(script)).cell("script", environment.name, 300)
         block = block_of([Claim("", "", "slower", "", "total", cell, cell)], 0)
-        with script.open() as held:
-            conditions, ours = Conditions("cpu", "standard"), {environment.name: environment}
-            recorder = Recorder(
-                block, ours, conditions, None, Scratch(folder, folder), held.fileno()
-            )
+        conditions, ours = Conditions("cpu", "standard"), {environment.name: environment}
+        with closing(Turn(1, [])) as turn:
+            recorder = Recorder(block, ours, conditions, Scratch(folder, folder), turn)
             return diagnose(observe(recorder, cell, cores=1))
 
     def findings(example, *forms):

@@ -136,7 +136,8 @@ def test_ctrl_c_ends_with_one_plain_line(command, two_cases):
     )
     wait_until(journal_lines)
     os.killpg(run.pid, signal.SIGINT)
-    said = run.communicate(timeout=60)[0]
+    # Snakemake says this whenever it looks for work, which may be just before the signal.
+    said = run.communicate(timeout=60)[0].replace("Select jobs to execute...\n", "")
     after = said.rpartition("undecided: gap")[2].partition("\n")[2]
     assert (run.returncode, after) == (
         130,

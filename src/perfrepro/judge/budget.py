@@ -1,5 +1,6 @@
 """Which undecided claims a block's time budget can still decide, and what the others have shown."""
 
+import math
 from collections.abc import Sequence
 
 from perfrepro.judge import prospects
@@ -39,11 +40,10 @@ def _round_cost(state: Progress, rounds: Sequence[Round]) -> float:
 
 def _is_hopeless(state: Progress, rounds: Sequence[Round], left: float) -> bool:
     """Even with all the time that is left. Three rounds tell too little of the spread."""
-    decision, threshold = state.decision, state.claim.threshold
+    decision = state.decision
     if not (decision.interval and LOOKS[0] < decision.rounds == len(state.rows)):
         return False
-    thresholds = (threshold, 1 / threshold) if not state.claim.sizes else (threshold,)
-    is_near = any(1 / _NEAR < decision.interval.estimate / one < _NEAR for one in thresholds)
+    is_near = prospects.distance(state.claim, decision) < math.log(_NEAR)
     look = last_look(decision.rounds + int(left / _round_cost(state, rounds)))
     if not is_near or look <= decision.rounds:
         return False

@@ -119,7 +119,8 @@ def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environ
     found = usable_rows(rounds, claim.sides, claim.metric, loaded=True)
     judged, decision = _on_rows(claim, found)
     used = found[: decision.rounds]
-    if needs_calm := neighbours.needs_calm(Grounds(claim, judged, used, rounds, environments)):
+    grounds = Grounds(claim, judged, used, rounds, environments)
+    if needs_calm := neighbours.needs_calm(grounds, decision):
         found = [row for row in found if not any(sample.disturbance for sample in row.samples)]
         judged, decision = _on_rows(claim, found)
         used = found[: decision.rounds]

@@ -43,6 +43,7 @@ class Interval:
     low: float = -math.inf
     high: float = math.inf
     spread: float = 0.0  # the standard deviation over rounds; of a ratio, that of its logarithm
+    unhindered: float = 1.0  # the factor on a ratio's estimate, had no side waited for a core
 
 
 def half_width(rounds: int, spread: float, floor_scale: float = 1.0) -> float:

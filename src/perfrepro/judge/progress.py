@@ -40,7 +40,7 @@ class Situation:
     fresh: Sequence[Round]  # of this attempt: only here do crashes and disturbances end a claim
     conditions: Conditions
     objected: dict[str, str] = field(default_factory=dict)  # why a cell must run whole
-    closed: frozenset[str] = frozenset()  # claims with a verdict, and no time to refine it
+    closed: frozenset[str] = frozenset()  # claims that get no more rounds, except for checks
 
     @property
     def smoke(self) -> bool:
@@ -148,7 +148,7 @@ class Situation:
         judged = evidence.with_share(judged, triples)
         obstacle = self.obstacle(claim, claim.sides, judged, found.needs_calm)
         is_closed = claim.name in self.closed
-        is_content = decision.may_reverse and (is_closed or (obstacle and obstacle.is_disturbed))
+        is_content = is_closed or (decision.may_reverse and obstacle and obstacle.is_disturbed)
         if found.is_open and obstacle and not is_content:
             return replace(obstacle, rows=rows if obstacle.is_disturbed else (), decision=decision)
         if found.is_open and not is_content:
@@ -166,7 +166,8 @@ class Situation:
         if wanted_cells:
             return Progress(claim, replace(judged, verdict="inconclusive"), (), wanted_cells)
         bounded = any(read.is_bound for row in rows for read in row.readings)
-        return Progress(claim, judged, rows, trouble=bounded and judged.verdict == "inconclusive")
+        trouble = bounded and judged.verdict == "inconclusive"
+        return Progress(claim, judged, rows, trouble=trouble, decision=decision)
 
     def progress(self) -> dict[str, Progress]:
         found: dict[str, Progress] = {}

@@ -8,7 +8,7 @@ from perfrepro.judge.rules import RULES, Decision, slower
 from perfrepro.model.case import Claim
 
 
-def _distance(claim: Claim, decision: Decision) -> float:
+def distance(claim: Claim, decision: Decision) -> float:
     """From the estimate to the threshold that is in doubt, on the scale of the spread."""
     assert decision.interval
     estimate, threshold = decision.interval.estimate, claim.threshold
@@ -16,15 +16,16 @@ def _distance(claim: Claim, decision: Decision) -> float:
         return abs(estimate - threshold)
     has_two = claim.kind == "same" or (RULES[claim.kind] is slower and decision.may_reverse)
     thresholds = (threshold, 1 / threshold) if has_two else (threshold,)
-    return min(abs(math.log(estimate / one)) for one in thresholds)
+    low, high = sorted((estimate, estimate * decision.interval.unhindered))
+    return min(max(math.log(low / one), math.log(one / high), 0) for one in thresholds)
 
 
 def rounds_to_decide(claim: Claim, decision: Decision) -> int | None:
     """If the estimate and the spread are the true ones. None if no number would do."""
     assert decision.interval
-    spread, distance = decision.interval.spread, _distance(claim, decision)
+    spread, apart = decision.interval.spread, distance(claim, decision)
     later = (look for look in LOOKS if look > decision.rounds)
-    return next((n for n in later if half_width(n, spread, not claim.sizes) < distance), None)
+    return next((n for n in later if half_width(n, spread, not claim.sizes) < apart), None)
 
 
 def chance(claim: Claim, decision: Decision, look: int) -> float:
@@ -32,6 +33,6 @@ def chance(claim: Claim, decision: Decision, look: int) -> float:
     assert decision.interval
     spread = max(decision.interval.spread, 1e-9)
     moved = spread * math.sqrt(1 / decision.rounds - 1 / look)
-    then = NormalDist(_distance(claim, decision), moved)
+    then = NormalDist(distance(claim, decision), moved)
     needed = half_width(look, spread, not claim.sizes)
     return 1 - then.cdf(needed) + then.cdf(-needed)

@@ -60,7 +60,8 @@ def _ratio(rounds: Sequence[Sequence[Reading]]) -> Interval:
     unhindered = intervals.ratio(*([r.seconds * (1 - r.lost) for r in side] for side in sides))
     low, high = min(interval.low, unhindered.low), max(interval.high, unhindered.high)
     slow, fast = (any(reading.is_bound for reading in side) for side in sides)
-    return replace(interval, low=-math.inf if fast else low, high=math.inf if slow else high)
+    low, high = -math.inf if fast else low, math.inf if slow else high
+    return replace(interval, low=low, high=high, unhindered=unhindered.estimate / interval.estimate)
 
 
 def _looks(

@@ -94,18 +94,18 @@ def _case(case: CaseResult, said: Sequence[view.Text], plots: Plots, smoke: bool
     )
 
 
-def _error_rates(interleaved: bool) -> view.Bullets | None:
+def _error_rates() -> view.Bullets | None:
     rates = json.loads(ERROR_RATES.read_text())
     lines = (
-        "Under ten kinds of simulated noise, equal sides were called different in at most "
-        "{simulated_alarms:.2%} of the trials. A slowdown of 1.25 times was found in "
-        "{simulated_found:.0%} under the worst kind, and denied in at most {simulated_denied:.2%}.",
-        "At least {simulated_coverage:.1%} of the simulated intervals held the true ratio. That is "
-        "below 99% because measuring stops at the first look that decides.",
-        "A real script ran against its copy {real_copies} times, half of the time beside a busy "
-        "neighbour: {real_alarms} called them different, and {real_undecided} were inconclusive. A "
-        "real slowdown of 1.25 times was found in {real_found} of {real_runs} runs.",
-        "Those real runs were not interleaved." * interleaved,
+        "Under ten kinds of simulated noise, a ratio that equals its margin was called reproduced "
+        "in at most {simulated_at_margin:.2%} of the trials, and equal sides were called different "
+        "in at most {simulated_alarms:.2%}. A slowdown of 1.25 times was denied in at most "
+        "{simulated_denied:.2%}, and at least {simulated_coverage:.1%} of the intervals held the "
+        "true ratio.",
+        "Real code ran against its copy {real_copies} times, as scripts, stopwatches and "
+        "interleaved workloads, half of the time beside a busy neighbour: {real_alarms} called "
+        "them different, and {real_undecided} were inconclusive. A real slowdown of 1.25 times "
+        "was found in {real_found} of {real_runs} runs.",
     )
     return view.bullets(line.format(**rates) for line in lines)
 
@@ -158,7 +158,7 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
         None,
         view.bullets(facts),
         view.fold("The rules", view.bullets(rules)),
-        view.fold("How often this is wrong, by the benchmarks", _error_rates(bool(interleaved))),
+        view.fold("How often this is wrong, by the benchmarks", _error_rates()),
         view.paragraph(f"To repeat this run with perfrepro {version('perfrepro')}:"),
         view.Code(command),
         level=2,

@@ -5,8 +5,10 @@ from statistics import fmean
 
 from perfrepro.judge import usage
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
+from perfrepro.judge.rules import Decision
 
 _FAR_LESS = 1e-3
+_ENOUGH_ROUNDS, _FAR_APART = 20, 1.15
 
 
 def _unknown_sides(grounds: Grounds) -> Iterator[int]:
@@ -17,11 +19,19 @@ def _unknown_sides(grounds: Grounds) -> Iterator[int]:
             yield side
 
 
-def needs_calm(grounds: Grounds) -> bool:
+def needs_calm(grounds: Grounds, decision: Decision) -> bool:
     """Whether the load could have made this verdict. It would hardly make unequal sides equal."""
     judged, unknown = grounds.judged, list(_unknown_sides(grounds))
+    is_loaded = any(sample.disturbance for row in grounds.rows for sample in row.samples)
     if grounds.claim.sizes:
-        return any(sample.disturbance for row in grounds.rows for sample in row.samples)
+        return is_loaded
+    if judged.verdict == "inconclusive" and is_loaded and decision.rounds >= _ENOUGH_ROUNDS:
+        assert decision.interval
+        slow, fast = grounds.means
+        unhindered = [slow * decision.interval.unhindered, fast]
+        is_far = not 1 / _FAR_APART < decision.interval.unhindered < _FAR_APART
+        if is_far and grounds.verdict_at(unhindered) != grounds.verdict_at([slow, fast]):
+            return True  # it slows one side far more, so no number of such rounds would decide
     if not unknown or judged.ratio is None:
         return False
     margin = min(judged.threshold, 1.25)
