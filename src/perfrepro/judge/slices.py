@@ -12,13 +12,13 @@ from statistics import fmean, median
 from perfrepro.judge import usage
 from perfrepro.judge.intervals import moments
 from perfrepro.judge.outputs.values import values_of
-from perfrepro.judge.readings import Row, usable_rows
+from perfrepro.judge.readings import Row, total, usable_rows
 from perfrepro.judge.streams import shown
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.facts import Usage
 from perfrepro.model.sample import Round, Sample
 
-_LEAST_SECONDS = 0.02  # one slice
+_LEAST_SECONDS = 0.015  # a few of the shortest slices
 _MOST_IDLE, _IDLE_SECONDS = 0.04, 0.005
 _LITTLE = 0.1  # of the time, or of the cores
 _NOTHING = 0.03  # a difference between whole and sliced samples that is let pass
@@ -78,8 +78,8 @@ def _is_flattered(cell: Cell, whole: Sequence[Sample], sliced: Sequence[Sample])
 
     working = 1 - fmean(map(usage.idle, theirs))
     return (
-        grows(lambda one: (one.main + (one.queued or 0)) / one.wall, least)
-        or (is_calm and grows(lambda one: (one.cpu + (one.queued or 0)) / one.wall / cores, least))
+        grows(lambda one: min((one.main + (one.queued or 0)) / one.wall, 1), least)
+        or (has_threads and is_calm and grows(lambda one: one.cpu / one.wall / cores, least))
         # Where it does hardly any work, the time itself is exact.
         or grows(lambda one: -math.log(one.wall), least + working / 2)
     )
@@ -170,14 +170,17 @@ def without_objected(rounds: Sequence[Round], objected: dict[str, str]) -> list[
 
 
 def allowed(block: Block, rounds: Sequence[Round], device: str) -> dict[str, Sample]:
-    """The cells that may run in slices unless there is an objection, each with its last sample."""
+    """The cells that may run in slices unless there is an objection, each with a usual sample."""
     cells = {n: c for n, c in block.cells.items() if _is_eligible(block, c, device)}
-    last = {name: sample for taken in rounds for name, sample in taken.items() if name in cells}
-    return {
-        name: sample
-        for name, sample in last.items()
-        if sample.status == "ok" and (not cells[name].script or sample.calls[0] > _LEAST_SECONDS)
-    }
+    found = {}
+    for name, cell in cells.items():
+        samples = [taken[name] for taken in rounds if name in taken][-_MOST_LOOKED_AT:]
+        if samples and samples[-1].status == "ok":
+            usual = sorted((s for s in samples if s.status == "ok"), key=total)
+            found[name] = usual[(len(usual) - 1) // 2]
+            if cell.script and total(found[name]) < _LEAST_SECONDS:
+                del found[name]
+    return found
 
 
 def whole_seconds(rows: Sequence[Row]) -> list[float]:

@@ -18,7 +18,8 @@ def of(sample: Sample, metric: str) -> Usage | None:
         return None
     waits = [one.queued for one in parts if one.queued is not None]
     main, cpu = sum(one.main for one in parts), sum(one.cpu for one in parts)
-    return Usage(wall, main, cpu, sum(waits) if waits else None)
+    # A script also waits for a core in order to be frozen, which is within its pause.
+    return Usage(wall, main, cpu, min(sum(waits), max(wall - main, 0)) if waits else None)
 
 
 def idle(used: Usage) -> float:

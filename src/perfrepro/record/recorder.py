@@ -56,7 +56,7 @@ class _Task:
     cold: bool
     crowded: bool = False
     observe: dict[str, Any] | None = None
-    seconds: float = 1.0  # that a script last took
+    seconds: float = 1.0  # that a script usually takes
 
 
 def _in_slices(task: _Task, earlier: Sample) -> _Task:

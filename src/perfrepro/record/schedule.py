@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from perfrepro.host.load import LoadWatch
 from perfrepro.record.child import Child, advance, let_run
 
-_SLICE_SECONDS = 0.02
+_SLICE_SECONDS, _SHORTEST_SLICE = 0.02, 0.005
+_SLICES = 8  # that the longest script gets at least, if it can
 _GLANCE_SECONDS = 0.002  # a script that leaves its imports runs so long beside another, at most
 _STARTING_SECONDS = 0.005  # of work, before which imports are a script's leading ones
 
@@ -20,7 +21,7 @@ _STARTING_SECONDS = 0.005  # of work, before which imports are a script's leadin
 @dataclass(eq=False)
 class Slot:
     child: Child
-    length: float  # a workload's calls, or the seconds that a script last took
+    length: float  # a workload's calls, or the seconds that a script usually takes
     crowded: bool  # no claim uses its start, so that may run beside others'
     busy: float = 0.0  # the largest share of the cores that others took during its timed parts
 
@@ -67,6 +68,7 @@ def _due(left: Sequence[Slot], cores: int) -> list[Slot]:
 def run_scripts(slots: Sequence[Slot], cores: Sequence[int]) -> None:
     """The one that is furthest behind runs for a slice, so that all end at about the same time."""
     running: list[Slot] = []
+    length = min(max(max(s.length for s in slots) / _SLICES, _SHORTEST_SLICE), _SLICE_SECONDS)
     with _watched(slots, slots, cores):
         while left := [slot for slot in slots if not slot.child.ended]:
             due = _due(left, len(cores))
@@ -77,4 +79,4 @@ def run_scripts(slots: Sequence[Slot], cores: Sequence[int]) -> None:
                 if slot not in running:
                     slot.child.resume()
             running = due
-            let_run([s.child for s in due], _SLICE_SECONDS if len(due) == 1 else _GLANCE_SECONDS)
+            let_run([s.child for s in due], length if len(due) == 1 else _GLANCE_SECONDS)
