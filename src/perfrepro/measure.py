@@ -103,6 +103,8 @@ class _Attempt:
 
     def rounds(self, wanting: list[Progress]) -> None:
         """One; or more where they are cheap beside the judging, up to the next look."""
+        # Whole rounds are noisier, so those that check slices come last, and serve all claims.
+        wanting = [state for state in wanting if not state.whole] or wanting
         rounds, end = self.situation.rounds, time.monotonic() + self._judging / _JUDGING_SHARE
         needs = [(cell, state.claim.metric) for state in wanting for cell in state.needs]
         cold = {cell.name for cell, metric in needs if budget.needs_cold(cell, metric, rounds)}

@@ -18,6 +18,8 @@ from perfrepro.model.judgement import FASTER_BUT_UNCHECKED, Judgement, finite, w
 from perfrepro.model.sample import Round, Sample
 from perfrepro.model.stopwatch import METRIC
 
+_WITH_FIRST = intervals.LOOKS[1]  # rounds
+
 
 def _with_result(sample: Sample, cell: Cell) -> Sample:
     """As if the sample had returned what the code under its stopwatch gave."""
@@ -88,45 +90,58 @@ def _remark(claim: Claim, used: Sequence[Row]) -> str | None:
     return None
 
 
-def _on_rows(claim: Claim, found: Sequence[Row]) -> tuple[Judgement, Decision]:
-    sizes = [cell.size or 0 for cell in claim.sizes]
-    decision = rules.decide(claim.kind, claim.threshold, [row.readings for row in found], sizes)
+def _decided(claim: Claim, rows: Sequence[Row]) -> tuple[Decision, Sequence[Row]]:
+    """With the rows that count. The noise of a whole first round would blunt later looks."""
+    sizes, readings = [cell.size or 0 for cell in claim.sizes], [row.readings for row in rows]
+    early = rules.decide(claim.kind, claim.threshold, readings[:_WITH_FIRST], sizes)
+    goes_on = early.verdict == "inconclusive" and len(rows) > _WITH_FIRST
+    if not (goes_on and rows[1].sliced and not rows[0].sliced):
+        return rules.decide(claim.kind, claim.threshold, readings, sizes), rows
+    late = rules.decide(claim.kind, claim.threshold, readings[1:], sizes, after=_WITH_FIRST)
+    return late if late.rounds else early, rows[1:]
+
+
+def _on_rows(claim: Claim, every: Sequence[Row]) -> tuple[Judgement, Decision, Sequence[Row]]:
+    decision, found = _decided(claim, every)
     judged = replace(without_figures(claim, decision.verdict, None), rounds=decision.rounds)
     if not (interval := decision.interval):
-        return judged, decision
+        return judged, decision, found
     judged = replace(judged, low=finite(interval.low), high=finite(interval.high))
-    if sizes:
-        return replace(judged, slope=interval.estimate), decision
+    if claim.sizes:
+        return replace(judged, slope=interval.estimate), decision, found
     used = found[: decision.rounds]
     slow, fast = (geometric_mean(r.readings[i].seconds for r in used) for i in (0, 1))
     if claim.slow.script and any(row.sliced for row in used):
         # The ratio is that of the slices, and the level that of the scripts as they run alone.
-        level = geometric_mean(slices.whole_seconds(found) or (slow, fast))
+        level = geometric_mean(slices.whole_seconds(every) or (slow, fast))
         slow, fast = level * interval.estimate**0.5, level / interval.estimate**0.5
-    return replace(judged, ratio=interval.estimate, slow_seconds=slow, fast_seconds=fast), decision
+    judged = replace(judged, ratio=interval.estimate, slow_seconds=slow, fast_seconds=fast)
+    return judged, decision, found
 
 
 @dataclass(frozen=True)
 class Evidence:
     judged: Judgement
-    rows: Sequence[Row]  # those that may count, used or not
+    rows: Sequence[Row]  # those that count, used or not
+    whole: Sequence[Row]  # all that did not run in slices
     decision: Decision
     is_open: bool  # more rounds could change the verdict
     needs_calm: bool = False  # rounds beside a busy neighbour are of no use to it
 
 
 def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environment]) -> Evidence:
-    found = usable_rows(rounds, claim.sides, claim.metric, loaded=True)
-    judged, decision = _on_rows(claim, found)
+    every = usable_rows(rounds, claim.sides, claim.metric, loaded=True)
+    judged, decision, found = _on_rows(claim, every)
     used = found[: decision.rounds]
     grounds = Grounds(claim, judged, used, rounds, environments)
     if needs_calm := neighbours.needs_calm(grounds, decision):
-        found = [row for row in found if not any(sample.disturbance for sample in row.samples)]
-        judged, decision = _on_rows(claim, found)
+        every = [row for row in every if not any(sample.disturbance for sample in row.samples)]
+        judged, decision, found = _on_rows(claim, every)
         used = found[: decision.rounds]
+    whole = [row for row in every if not row.sliced]
     judged = with_outputs(judged, claim, [row.samples for row in used])
     if decision.rounds < intervals.LOOKS[0]:
-        return Evidence(judged, found, decision, True, needs_calm)
+        return Evidence(judged, found, whole, decision, True, needs_calm)
     judged = replace(judged, reason=_remark(claim, used))
     if claim.kind == "fix":
         judged = _as_fix(judged)
@@ -138,7 +153,7 @@ def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environ
     if is_open and not overturned and decision.rounds == intervals.LOOKS[-1]:
         reason = f"too near its margin to tell in {judged.rounds:,} rounds"
         judged, is_open = replace(judged, reason=reason), False
-    return Evidence(judged, found, decision, is_open and not overturned, needs_calm)
+    return Evidence(judged, found, whole, decision, is_open and not overturned, needs_calm)
 
 
 def with_share(judged: Judgement, triples: Sequence[Row]) -> Judgement:

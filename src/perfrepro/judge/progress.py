@@ -116,14 +116,15 @@ class Situation:
             claim, judged, rows, claim.sides, whole=claim.slow.script
         )
 
-    def _is_unchecked(self, claim: Claim, judged: Judgement, rows: Sequence[Row]) -> bool:
+    def _is_unchecked(self, claim: Claim, found: evidence.Evidence) -> bool:
         """Whether a verdict from slices needs more whole rounds."""
-        grounds = Grounds(claim, judged, rows[: judged.rounds], self.rounds, self.environments)
-        if judged.verdict == "inconclusive" or (judged.ratio or judged.slope) is None:
+        judged, used = found.judged, found.rows[: found.judged.rounds]
+        if judged.verdict == "inconclusive" or not found.decision.interval:
             return False
-        seconds = slices.whole_seconds(rows)
+        grounds = Grounds(claim, judged, used, self.rounds, self.environments)
+        seconds = slices.whole_seconds(found.whole)
         agrees = bool(seconds) and grounds.verdict_at(seconds) == grounds.verdict_at(grounds.means)
-        return slices.lacks_whole_rounds(rows, judged.rounds, agrees)
+        return slices.lacks_whole_rounds(used, len(found.whole), agrees)
 
     def _checking(self, claim: Claim, judged: Judgement, needs_calm: bool) -> Progress:
         pending = replace(judged, verdict="inconclusive")
@@ -136,7 +137,7 @@ class Situation:
             return self._cell(claim)
         found = evidence.judge(claim, self.rounds, self.environments)
         rows, decision = found.rows, found.decision
-        said = slices.sentence(claim, rows, decision.rounds, self.objected)
+        said = slices.sentence(claim, rows[: decision.rounds], len(found.whole), self.objected)
         judged = replace(found.judged, slices=said)
         if claim.aside:
             return Progress(claim, judged, rows)
@@ -160,7 +161,7 @@ class Situation:
         least = gap.judged.rounds if gap and judged.share_low is None else LOOKS[0]
         if has_gap and with_baseline and len(triples) < least and not is_closed:
             return Progress(claim, judged, triples, claim.cells)
-        if self._is_unchecked(claim, judged, rows):
+        if self._is_unchecked(claim, found):
             return self._checking(claim, judged, found.needs_calm)
         judged, wanted_cells = checks.checked(claim, judged, rows, self.rounds)
         if wanted_cells:

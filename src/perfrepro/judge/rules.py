@@ -101,9 +101,17 @@ def first_that_decides(kind: str, threshold: float, looks: Iterable[Decision]) -
 
 
 def decide(
-    kind: str, threshold: float, rounds: Sequence[Sequence[Reading]], sizes: Sequence[float] = ()
+    kind: str,
+    threshold: float,
+    rounds: Sequence[Sequence[Reading]],
+    sizes: Sequence[float] = (),
+    after: int = 0,
 ) -> Decision:
-    """A round holds the slow and the fast reading, or one reading for each size."""
+    """A round holds the slow and the fast reading, or one reading for each size.
+
+    The looks up to round `after` are left out, since they were spent on other rounds.
+    """
     if len(rounds) < LOOKS[0]:
         return Decision(rounds=len(rounds))
-    return first_that_decides(kind, threshold, _looks(kind, threshold, rounds, sizes))
+    looks = (look for look in _looks(kind, threshold, rounds, sizes) if look.rounds > after)
+    return first_that_decides(kind, threshold, looks)

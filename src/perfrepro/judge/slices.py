@@ -189,25 +189,24 @@ def whole_seconds(rows: Sequence[Row]) -> list[float]:
     return [math.exp(fmean(math.log(one.seconds) for one in column)) for column in columns]
 
 
-def lacks_whole_rounds(rows: Sequence[Row], used: int, agrees: bool) -> bool:
-    """A verdict from `used` rounds is checked against whole ones: more, while they give another."""
-    whole, sliced = len(_split(rows)[0]), len(_split(rows[:used])[1])
-    if not sliced:
+def lacks_whole_rounds(used: Sequence[Row], whole: int, agrees: bool) -> bool:
+    """A verdict from these rounds is checked against whole ones: more, while they give another."""
+    if not (sliced := len(_split(used)[1])):
         return False
     if not agrees:
         return whole < min(max(2 * _ENOUGH_WHOLE, sliced // 3), _MOST_WHOLE)
-    return whole < (1 if used <= _LARGE_GAP_ROUNDS else min(max(_ENOUGH_WHOLE, sliced // 8), 10))
+    is_large = len(used) <= _LARGE_GAP_ROUNDS
+    return whole < (1 if is_large else min(max(_ENOUGH_WHOLE, sliced // 8), _MOST_WHOLE // 2))
 
 
-def sentence(claim: Claim, rows: Sequence[Row], used: int, objected: dict[str, str]) -> str | None:
+def sentence(claim: Claim, used: Sequence[Row], whole: int, objected: dict[str, str]) -> str | None:
     for cell in (cell for cell in claim.sides if cell.name in objected):
         is_side = cell.variant in ("slow", "fast")
         name = f"The {cell.variant} side" if is_side else f"Variant {cell.label}"
         return f"{name} ran whole, not in slices, since it {objected[cell.name]}."
-    if sliced := len(_split(rows[:used])[1]):
-        whole = len(_split(rows)[0])
+    if sliced := len(_split(used)[1]):
         return (
-            f"The sides alternated in slices in {sliced} of {used} rounds, checked against "
-            f"{whole} round{'s' * (whole != 1)} in which they ran whole."
+            f"The sides alternated in slices in {sliced} rounds, checked against {whole} "
+            f"round{'s' * (whole != 1)} in which they ran whole."
         )
     return None
