@@ -70,7 +70,8 @@ class _Attempt:
         claim, first = state.claim, [row.samples[0].round for row in state.rows[:1]]
         keys = [self.recorder.keys[cell.name] for cell in claim.sides]
         spans = [cell.span for cell in claim.sides if cell.span]
-        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans)
+        whole = sorted(self.situation.objected.keys() & {cell.name for cell in claim.sides})
+        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans, *whole)
         return Stop(identity, self.block.budget)
 
     def _undecided(self, state: Progress, why: str | None) -> Progress:
@@ -104,7 +105,8 @@ class _Attempt:
     def rounds(self, wanting: list[Progress]) -> None:
         """One; or more where they are cheap beside the judging, up to the next look."""
         # Whole rounds are noisier, so those that check slices come last, and serve all claims.
-        wanting = [state for state in wanting if not state.whole] or wanting
+        urgent = [state for state in wanting if state.is_urgent]
+        wanting = urgent or [state for state in wanting if not state.whole] or wanting
         rounds, end = self.situation.rounds, time.monotonic() + self._judging / _JUDGING_SHARE
         needs = [(cell, state.claim.metric) for state in wanting for cell in state.needs]
         cold = {cell.name for cell, metric in needs if budget.needs_cold(cell, metric, rounds)}
@@ -129,7 +131,9 @@ class _Attempt:
             raw = replace(raw, seed=self.seed)
             self.journal.append(raw)
             sample = taken[raw.cell] = self._assessed(raw)
-            remark = sample.error and sample.error + ", so it will run whole" * sample.sliced
+            remark = (
+                sample.error and sample.error + ", in slices, so it will run whole" * sample.sliced
+            )
             if sample.disturbance and (len(self.fresh) < _MANY or not sample.bears_load):
                 remark = remark or f"disturbed: {sample.disturbance}"
             if remark or sample.wall > 10:

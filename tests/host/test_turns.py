@@ -8,7 +8,20 @@ from pathlib import Path
 
 import fake_nvml
 import pytest
-from making import OWN, QUIET, answer, claim, command, expanded, make_case, wait_until, write
+from making import (
+    OWN,
+    QUIET,
+    answer,
+    claim,
+    command,
+    expanded,
+    make_case,
+    perfrepro,
+    run_words,
+    sleeping,
+    wait_until,
+    write,
+)
 
 from perfrepro.files import locked
 from perfrepro.host import turns
@@ -120,3 +133,25 @@ def test_one_gpu_of_several_gets_its_part_of_the_cores_unless_slurm_gave_them(mo
     assert (default_threads(), default_threads(find_gpu())) == (48, 8)
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "12")
     assert default_threads(find_gpu()) == 12
+
+
+@two_cores
+@pytest.mark.wide
+def test_the_pipeline_runs_a_block_on_each_gpu_and_says_so(monkeypatch):
+    driver = """
+        import os
+
+        if os.environ["CUDA_VISIBLE_DEVICES"] == "0,1":  # a sample gets its board's UUID
+            import fake_nvml, pytest
+
+            boards = fake_nvml.install(pytest.MonkeyPatch())
+            boards[1].name, os.environ["CUDA_VISIBLE_DEVICES"] = boards[0].name, "0,1"
+    """
+    folder = write("driver/sitecustomize.py", driver).parent.absolute()
+    monkeypatch.setenv("PYTHONPATH", f"{folder}:{Path(fake_nvml.__file__).parent}")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
+    variants = {"slow": sleeping(100), "fast": sleeping(1)}
+    cases = [make_case(variants, folder=name, params={"calls": 12}) for name in ("one", "two")]
+    perfrepro(*run_words(*cases), "--device=cuda", "--threads=1")
+    for name in ("report.md", "one/comment.md", "two/comment.md"):
+        assert "ran side by side" in Path("reports/latest", name).read_text()

@@ -67,7 +67,30 @@ def test_a_verdict_from_slices_waits_for_whole_rounds_and_falls_if_they_disagree
     waiting = standing([whole, *[sliced] * 29])[0]
     assert waiting.whole and waiting.needs and waiting.judged.verdict == "inconclusive"
     found = standing([whole, *[sliced] * 29, *[whole] * 7])[0].judged
-    assert found.verdict == "not-reproduced" and "compares otherwise" in found.slices
+    assert found.verdict == "not-reproduced" and "ratio in slices differed" in found.slices
+
+
+def test_slices_that_drag_a_ratio_to_its_margin_are_checked_while_the_claim_is_open():
+    whole = (ran(2.5), ran(1))
+    sliced = [(ran(1.1 * math.exp(0.1 * (-1) ** n), slices=9), ran(1, slices=9)) for n in range(8)]
+    assert standing([whole, *sliced])[0].is_urgent
+    assert not standing([(ran(1.2), ran(1)), *sliced])[0].whole
+    found = standing([whole, *sliced, whole, whole])[0].judged
+    assert found.verdict == "reproduced" and found.ratio == pytest.approx(2.5)
+
+
+def test_a_large_gap_is_not_reported_at_a_size_that_only_slices_show():
+    found = standing([(ran(10), ran(1)), *[(ran(10, slices=9), ran(0.3, slices=9))] * 4])[0]
+    assert found.whole and found.judged.verdict == "inconclusive"
+
+
+def test_the_load_on_a_scripts_children_is_not_taken_for_idling():
+    parent = replace(ran(2, busy=0.5), usage=(Usage(2, 0.1, 0.1, 0),))
+    verdicts = [
+        standing([(replace(parent, had_children=has), ran(1, busy=0.5))] * 12)[0].judged.verdict
+        for has in (False, True)
+    ]
+    assert verdicts == ["reproduced", "inconclusive"]
 
 
 def test_the_seconds_are_those_of_whole_rounds():

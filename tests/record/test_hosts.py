@@ -62,7 +62,7 @@ def test_two_processors_of_one_name_are_told_apart(monkeypatch, tmp_path):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
     one, other = described(25, "sse avx2", [0, 1]), described(26, "avx2 avx512f", None)
     assert one.startswith("AMD EPYC (family 25 model 1; AVX2; L2 1 MB), 2 threads that share cores")
-    assert "(family 26 model 1; AVX2 AVX-512; L2 1 MB), 2 threads on a core each" in other
+    assert "(family 26 model 1; AVX2 AVX-512; L2 1 MB), 2 threads on 2 cores" in other
 
 
 @pytest.mark.wide

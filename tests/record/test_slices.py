@@ -1,7 +1,7 @@
 """Whole scripts that alternate in slices, and those that must not."""
 
 import pytest
-from making import JOURNAL, compared
+from making import JOURNAL, compared, write
 
 from perfrepro.record.journal import Journal
 
@@ -56,6 +56,13 @@ def test_a_script_that_slices_would_change_runs_whole_and_the_result_says_so(mor
     assert not any(sample.sliced for sample in Journal(JOURNAL).samples)
 
 
+def test_scripts_that_take_one_lock_neither_hang_nor_pay_for_each_other():
+    lock = f"import fcntl, os; fcntl.flock(os.open({str(write('lock', '').absolute())!r}, 0), fcntl.LOCK_EX)"
+    found = compared(working(0.3, lock), working(0.1, lock))
+    assert found.verdict == "reproduced" and "stood still in slices" in found.slices
+    assert all(sample.status == "ok" for sample in Journal(JOURNAL).samples)
+
+
 @pytest.mark.wide
 def test_waiting_that_only_whole_rounds_show_does_not_hide_a_gap():
     spinning = """
@@ -66,4 +73,4 @@ while waiting.is_alive():
     pass
 """
     found = compared(working(0, spinning), working(0.2), margin=1.6)
-    assert found.verdict == "reproduced" and "compares otherwise in slices" in found.slices
+    assert found.verdict == "reproduced" and "ratio in slices differed" in found.slices

@@ -28,3 +28,9 @@ def test_a_rejection_names_the_outputs_whatever_else_went_wrong():
     judged = replace(JUDGED, verdict="inconclusive", outputs="differ", reason="disturbed")
     table = workarounds.table([Workaround("A=1", judged)])
     assert "the outputs differ; disturbed" in markdown.render(view.page(table))
+
+
+def test_only_a_verdict_on_a_small_gap_warns_of_other_hardware():
+    small = replace(JUDGED, ratio=1.3)
+    assert "other hardware" in sentences.other_hardware([JUDGED, small])
+    assert not sentences.other_hardware([JUDGED, replace(small, verdict="inconclusive")])

@@ -71,8 +71,8 @@ def _queue_for(path: Path, what: str, shared: bool = False) -> int:
     def begin() -> str:
         _Waiting.since = time.monotonic()
         holders = map(_described, _holders(path.stat().st_ino))
-        held = "; ".join(holders) or "a process that cannot be seen from here"
-        return f"waiting for {what}, which is held by {held}"
+        held = "; ".join(holders)  # none if it has just let go, or runs in another container
+        return f"waiting for {what}" + f", which is held by {held}" * bool(held)
 
     try:
         return acquire(path, shared=shared, waiting=begin)

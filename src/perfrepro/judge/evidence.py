@@ -91,14 +91,19 @@ def _remark(claim: Claim, used: Sequence[Row]) -> str | None:
 
 
 def _decided(claim: Claim, rows: Sequence[Row]) -> tuple[Decision, Sequence[Row]]:
-    """With the rows that count. The noise of a whole first round would blunt later looks."""
+    """With the rows that count. The noise of the first whole ones would blunt later looks."""
     sizes, readings = [cell.size or 0 for cell in claim.sizes], [row.readings for row in rows]
     early = rules.decide(claim.kind, claim.threshold, readings[:_WITH_FIRST], sizes)
     goes_on = early.verdict == "inconclusive" and len(rows) > _WITH_FIRST
     if not (goes_on and rows[1].sliced and not rows[0].sliced):
         return rules.decide(claim.kind, claim.threshold, readings, sizes), rows
-    late = rules.decide(claim.kind, claim.threshold, readings[1:], sizes, after=_WITH_FIRST)
-    return late if late.rounds else early, rows[1:]
+    left_out = [at for at, row in enumerate(rows) if not row.sliced][: slices.FIRST_WHOLE]
+    kept = [row for at, row in enumerate(rows) if at not in left_out]
+    if len(kept) < _WITH_FIRST:
+        return early, rows[:_WITH_FIRST]
+    readings = [row.readings for row in kept]
+    late = rules.decide(claim.kind, claim.threshold, readings, sizes, after=_WITH_FIRST)
+    return late if late.rounds else early, kept
 
 
 def _on_rows(claim: Claim, every: Sequence[Row]) -> tuple[Judgement, Decision, Sequence[Row]]:

@@ -29,6 +29,7 @@ class Progress:
     again: bool = False  # the next run should try again
     decision: Decision = field(default_factory=Decision)
     whole: bool = False  # the cells that it needs must not run in slices
+    is_urgent: bool = False  # and that cannot wait for the end
     is_disturbed: bool = False  # that is what ended it
 
 
@@ -117,10 +118,14 @@ class Situation:
         )
 
     def _is_unchecked(self, claim: Claim, found: evidence.Evidence) -> bool:
-        """Whether a verdict from slices needs more whole rounds."""
+        """Whether a verdict from slices, or what they rule out, needs more whole rounds."""
         judged, used = found.judged, found.rows[: found.judged.rounds]
-        if judged.verdict == "inconclusive" or not found.decision.interval:
+        if not found.decision.interval or (judged.verdict == "inconclusive" and not found.is_open):
             return False
+        if slices.is_in_doubt(used, found.whole):
+            return True
+        if judged.verdict == "inconclusive":
+            return slices.lacks_whole_rounds(used, len(found.whole), agrees=True)
         grounds = Grounds(claim, judged, used, self.rounds, self.environments)
         seconds = slices.whole_seconds(found.whole)
         agrees = bool(seconds) and grounds.verdict_at(seconds) == grounds.verdict_at(grounds.means)
@@ -153,6 +158,8 @@ class Situation:
         if found.is_open and obstacle and not is_content:
             return replace(obstacle, rows=rows if obstacle.is_disturbed else (), decision=decision)
         if found.is_open and not is_content:
+            if decision.rounds > LOOKS[1] and slices.is_in_doubt(rows, found.whole):
+                return replace(self._checking(claim, judged, found.needs_calm), is_urgent=True)
             # The share needs the gap's fast side too, but is not worth more rounds than the gap.
             wanted = with_baseline and gap and (gap.needs or len(triples) < gap.judged.rounds)
             needs = claim.cells if wanted else claim.sides

@@ -27,6 +27,12 @@ _THREADS_VARY = 0.03  # how much the use of the cores does from process to proce
 _ENOUGH_WHOLE, _MOST_WHOLE = 3, 20
 _LARGE_GAP_ROUNDS = 5  # only a gap that is far from its margin is decided in so few
 _MOST_LOOKED_AT = 30  # samples of each kind
+FIRST_WHOLE = 2 * _ENOUGH_WHOLE  # rounds that may be taken to clear up a doubt
+# Factors between the ratios of whole and sliced rounds that raise one, with few rounds and later.
+_DOUBT_EARLY, _DOUBT = 1.5, 1.2
+_DOUBT_ERRORS = 2.5  # standard errors, for a doubt that those rounds have left
+_HELD_UP, _HELD_UP_SECONDS, _OFTEN = 0.15, 0.03, 0.2  # more idling in slices, in so many samples
+_DIFFERS = "their ratio in slices differed from that of whole runs"
 
 
 def _is_eligible(block: Block, cell: Cell, device: str) -> bool:
@@ -45,7 +51,8 @@ def _of_script(cell: Cell, whole: Sequence[Sample]) -> str | None:
         return "prints timings"
     used = [one for sample in whole if (one := usage.of(sample, "total"))]
     if used and all(usage.idle(u) > max(_MOST_IDLE, _IDLE_SECONDS / u.wall) for u in used):
-        return f"waits for {median(map(usage.idle, used)):.0%} of its time"
+        what = "waits, perhaps for its own processes," if first.had_children else "waits"
+        return f"{what} for {median(map(usage.idle, used)):.0%} of its time"
     if first.left_running:
         return "leaves a process running"
     if (
@@ -85,6 +92,14 @@ def _is_flattered(cell: Cell, whole: Sequence[Sample], sliced: Sequence[Sample])
     )
 
 
+def _is_held_up(whole: Sequence[Sample], sliced: Sequence[Sample]) -> bool:
+    """A script that needs what a frozen one holds, such as a lock, idles only in slices."""
+    ours, theirs = ([u for s in some if (u := usage.of(s, "total"))] for some in (sliced, whole))
+    usual = max(map(usage.idle, theirs), default=1)
+    held = [usage.idle(u) - usual > max(_HELD_UP, _HELD_UP_SECONDS / u.wall) for u in ours]
+    return sum(held) > _OFTEN * len(held)
+
+
 def _own(cell: Cell, samples: Sequence[Sample]) -> str | None:
     whole = [s for s in samples if not s.sliced and s.status == "ok"][:_MOST_LOOKED_AT]
     sliced = [s for s in samples if s.sliced]
@@ -95,7 +110,9 @@ def _own(cell: Cell, samples: Sequence[Sample]) -> str | None:
     if cell.script and (why := _of_script(cell, whole)):
         return why
     if _is_flattered(cell, whole, sliced[:_MOST_LOOKED_AT]):
-        return "waits in the background, and would look faster in slices"
+        return "seems to wait in the background, which would look faster in slices"
+    if cell.script and _is_held_up(whole, sliced[:_MOST_LOOKED_AT]):
+        return "stood still in slices, perhaps at a lock that another held"
     return None
 
 
@@ -136,7 +153,19 @@ def _disagree(rows: Sequence[Row]) -> bool:
         error = math.sqrt(spread**2 / len(sliced) + max(spread, their_spread) ** 2 / count)
         if abs(mean - theirs) > max(_NOTHING, _ERRORS * error):
             return True
+        if count >= FIRST_WHOLE and abs(mean - theirs) > max(
+            math.log(_DOUBT), _DOUBT_ERRORS * error
+        ):
+            return True
     return False
+
+
+def is_in_doubt(used: Sequence[Row], whole: Sequence[Row]) -> bool:
+    """Whether more whole rounds must show if slices are biased, whatever the verdict."""
+    if not (sliced := _split(used)[1]) or not 0 < len(whole) < FIRST_WHOLE:
+        return False
+    most = _DOUBT_EARLY if len(used) <= _LARGE_GAP_ROUNDS else _DOUBT
+    return abs(fmean(_logs(sliced)) - fmean(_logs(whole))) > math.log(most)
 
 
 def _objections(block: Block, rounds: Sequence[Round], device: str) -> Iterator[tuple[str, str]]:
@@ -151,11 +180,11 @@ def _objections(block: Block, rounds: Sequence[Round], device: str) -> Iterator[
     for claim in block.claims:
         has_slices = all(cell.name in cells for cell in claim.sides) and len(claim.sides) > 1
         if has_slices and _disagree(usable_rows(rounds, claim.sides, claim.metric, loaded=True)):
-            yield from ((cell.name, "compares otherwise in slices") for cell in claim.sides)
+            yield from ((cell.name, _DIFFERS) for cell in claim.sides)
 
 
 def objections(block: Block, rounds: Sequence[Round], device: str) -> dict[str, str]:
-    """Why each of these cells must run whole: words that follow its name."""
+    """Why each of these cells must run whole, in words for `sentence`."""
     return dict(reversed(list(_objections(block, rounds, device))))
 
 
@@ -190,17 +219,19 @@ def whole_seconds(rows: Sequence[Row]) -> list[float]:
 
 
 def lacks_whole_rounds(used: Sequence[Row], whole: int, agrees: bool) -> bool:
-    """A verdict from these rounds is checked against whole ones: more, while they give another."""
+    """A result from these rounds is checked against whole ones: more, while they give another."""
     if not (sliced := len(_split(used)[1])):
         return False
     if not agrees:
-        return whole < min(max(2 * _ENOUGH_WHOLE, sliced // 3), _MOST_WHOLE)
+        return whole < min(max(FIRST_WHOLE, sliced // 3), _MOST_WHOLE)
     is_large = len(used) <= _LARGE_GAP_ROUNDS
     return whole < (1 if is_large else min(max(_ENOUGH_WHOLE, sliced // 8), _MOST_WHOLE // 2))
 
 
 def sentence(claim: Claim, used: Sequence[Row], whole: int, objected: dict[str, str]) -> str | None:
     for cell in (cell for cell in claim.sides if cell.name in objected):
+        if objected[cell.name] == _DIFFERS:
+            return f"The sides ran whole, since {_DIFFERS}."
         is_side = cell.variant in ("slow", "fast")
         name = f"The {cell.variant} side" if is_side else f"Variant {cell.label}"
         return f"{name} ran whole, not in slices, since it {objected[cell.name]}."

@@ -30,11 +30,13 @@ def idle(used: Usage) -> float:
 def lost(sample: Sample, metric: str) -> float | None:
     """The share of its time that waiting for a core cost it. None where that cannot be told.
 
-    A thread that waits holds up others by an unknown time. And a script's own timing may cover the
-    part that works, or the part that idles.
+    A thread that waits holds up others by an unknown time. What seems idle may be a child's work.
+    And a script's own timing may cover the part that works, or the part that idles.
     """
     used = of(sample, metric)
     if used is None or used.queued is None or used.cpu - used.main > _LITTLE * used.wall:
+        return None
+    if sample.had_children and idle(used) > _LITTLE:
         return None
     if metric in (METRIC, "printed") and idle(used) > _LITTLE and used.queued > used.wall / 100:
         return None

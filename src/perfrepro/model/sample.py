@@ -34,6 +34,7 @@ class Sample:
     crowded: bool = False  # it started, and made its first call, beside other samples
     unfinished: float = 0.0  # spent in the call that the time limit cut off
     background: float = 0.0  # for which a workload's threads went on after its last call
+    had_children: bool = False
     left_running: int = 0  # children of a script that did not end
 
     usage: tuple[Usage, ...] = ()  # up to the end of the first call, and of the later calls

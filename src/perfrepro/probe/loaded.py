@@ -10,6 +10,14 @@ from typing import Any
 from .origins import OWN, library_root, origin
 
 
+def _had_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0
+    return True
+
+
 def loaded() -> dict[str, Any]:
     found = set()
     for module in list(sys.modules.values()):
@@ -28,7 +36,7 @@ def loaded() -> dict[str, Any]:
         "files": sorted(found),
         "folders": sorted(filter(_is_own, folders)),
         # What another program loads is not seen.
-        "children": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss > 0,
+        "children": _had_children(),
     }
 
 

@@ -77,8 +77,9 @@ class Child:
         self._stdout, self._stderr = Capture(), Capture()
         self._open: dict[int, Capture] = {}
         self._tail = b""
-        self._ran = self._wall = self._worked = self._next_look = 0.0
+        self._wall = self._worked = self._next_look = 0.0
         self._stopped_at: float | None = None
+        self.ran = 0.0  # seconds, without pauses
         self.slices = 0
         self.calls = 0  # made before its last pause
         self.ended: Ended | None = None
@@ -144,13 +145,13 @@ class Child:
 
     def patience(self) -> float:
         """Seconds until it needs attention."""
-        left = self._launch.limit - self._ran
+        left = self._launch.limit - self.ran
         return _LOOK_SECONDS if self._stopped_at else max(min(_LOOK_SECONDS, left), 0)
 
     def attend(self, readable: Sequence[int], seconds: float, among: int) -> bool:
         """Accounts for `seconds` of running. True once it has paused or ended."""
         assert self._process and self._process.stdin
-        self._ran += seconds
+        self.ran += seconds
         self._wall += seconds / among
         now = time.monotonic()
         for descriptor in [one for one in self._open if one in readable]:
@@ -162,7 +163,7 @@ class Child:
         if not self._open:
             self._reap()
             return True
-        if self._ran >= self._launch.limit and self._stopped_at is None:
+        if self.ran >= self._launch.limit and self._stopped_at is None:
             self._stopped_at = now
             self._process.stdin.close()
         if self._stopped_at and now >= self._stopped_at + _GRACE_SECONDS:

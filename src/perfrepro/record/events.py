@@ -138,6 +138,7 @@ def read_events(cell: Cell, path: Path, ended: Ended) -> Events:
     halfway = facts.get("ended", 0) - work / 2 if work > _LEAST_WORK else 0
     facts |= {
         "planned": cell.calls,
+        "had_children": events.had_children,
         "wall": ended.wall,
         "cpu": ended.usage.ru_utime + ended.usage.ru_stime,
         "peak_memory": ended.usage.ru_maxrss * 1024,

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import math
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -57,13 +58,15 @@ class _Task:
     crowded: bool = False
     observe: dict[str, Any] | None = None
     seconds: float = 1.0  # that a script usually takes
+    wall: float = math.inf  # and its whole process
 
 
 def _in_slices(task: _Task, earlier: Sample) -> _Task:
     if not task.cell.script:
         return task
     seconds = earlier.calls[0]
-    return replace(task, seconds=seconds, crowded=min(earlier.imports, seconds) > _LONG_ENOUGH)
+    crowded = min(earlier.imports, seconds) > _LONG_ENOUGH
+    return replace(task, seconds=seconds, wall=earlier.wall, crowded=crowded)
 
 
 def _groups(cells: Sequence[Cell], sliced: Mapping[str, Sample]) -> list[list[Cell]]:
@@ -209,7 +212,7 @@ class Recorder:
                 stack.callback(child.close)
                 folders.append(folder)
                 length = task.seconds if task.cell.script else task.cell.calls
-                slots.append(Slot(child, length, task.crowded))
+                slots.append(Slot(child, length, task.crowded, task.wall))
             beside, is_group = self.turn.has_company(), len(tasks) > 1
             (run_scripts if is_group and tasks[0].cell.script else run_calls)(slots, self.cores)
             shared = {

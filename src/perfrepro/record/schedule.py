@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 
 from perfrepro.host.load import LoadWatch
 from perfrepro.record.child import Child, advance, let_run
@@ -15,6 +16,7 @@ from perfrepro.record.child import Child, advance, let_run
 _SLICE_SECONDS, _SHORTEST_SLICE = 0.02, 0.005
 _SLICES = 8  # that the longest script gets at least, if it can
 _GLANCE_SECONDS = 0.002  # a script that leaves its imports runs so long beside another, at most
+_OVERDUE, _OVERDUE_SECONDS = 2, 1.0  # times its usual time, and more
 _STARTING_SECONDS = 0.005  # of work, before which imports are a script's leading ones
 
 
@@ -23,6 +25,7 @@ class Slot:
     child: Child
     length: float  # a workload's calls, or the seconds that a script usually takes
     crowded: bool  # no claim uses its start, so that may run beside others'
+    usual: float = math.inf  # the seconds that a script's process takes, imports included
     busy: float = 0.0  # the largest share of the cores that others took during its timed parts
 
 
@@ -68,10 +71,14 @@ def _due(left: Sequence[Slot], cores: int) -> list[Slot]:
 def run_scripts(slots: Sequence[Slot], cores: Sequence[int]) -> None:
     """The one that is furthest behind runs for a slice, so that all end at about the same time."""
     running: list[Slot] = []
+    in_turn = cycle(slots)
     length = min(max(max(s.length for s in slots) / _SLICES, _SHORTEST_SLICE), _SLICE_SECONDS)
     with _watched(slots, slots, cores):
         while left := [slot for slot in slots if not slot.child.ended]:
             due = _due(left, len(cores))
+            # It may be waiting for what a frozen one holds, so all get their slice in turn.
+            if any(slot.child.ran > _OVERDUE * slot.usual + _OVERDUE_SECONDS for slot in left):
+                due = [next(slot for slot in in_turn if slot in left)]
             for slot in running:
                 if slot in left and slot not in due:
                     slot.child.freeze()

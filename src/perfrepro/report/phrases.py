@@ -126,7 +126,7 @@ def machine(one: Machine) -> str:
     gpu = f"{one.gpu} (driver {one.driver}), " if one.gpu else ""
     threads = f"{one.threads} thread{'s' * (one.threads != 1)}"
     if one.threads > 1 and one.shared_cores is not None:
-        threads += " that share cores" if one.shared_cores else " on a core each"
+        threads += " that share cores" if one.shared_cores else f" on {one.threads} cores"
     return f"{gpu}{_processor(one)}, {threads}, {one.memory_gb} GB, {one.system}"
 
 
