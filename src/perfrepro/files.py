@@ -7,6 +7,7 @@ import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 
 from perfrepro.errors import InputError
@@ -39,37 +40,35 @@ def _open_lock(path: Path) -> int:
     return descriptor
 
 
-def acquire(path: Path, *, shared: bool = False, waiting: Waiting = None) -> int:
-    """Lock `path` until the returned descriptor is closed.
+def acquire(path: Path, *, shared: bool = False, waiting: Waiting = None) -> FileIO:
+    """Lock `path` until the returned file is closed or dropped.
 
-    If it is taken, print `waiting` unless it is empty, and wait; if it is None, raise
-    BlockingIOError.
+    So a time limit that strikes between any two lines leaves no lock behind. If it is taken, print
+    `waiting` unless it is empty, and wait; if it is None, raise BlockingIOError.
     """
-    descriptor = _open_lock(path)
+    file = FileIO(_open_lock(path))
     mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         if waiting is None:
-            os.close(descriptor)
+            file.close()
             raise
         if waiting:
             print(waiting() if callable(waiting) else waiting, file=sys.stderr, flush=True)
-        try:
-            fcntl.flock(descriptor, mode)
-        except BaseException:
-            os.close(descriptor)
-            raise
-    return descriptor
+        fcntl.flock(file, mode)
+    return file
+
+
+def lock_until_exit(path: Path, *, shared: bool = False, waiting: Waiting = None) -> None:
+    with locked(path, shared=shared, waiting=waiting) as descriptor:
+        os.dup(descriptor)
 
 
 @contextmanager
 def locked(path: Path, *, shared: bool = False, waiting: Waiting = None) -> Iterator[int]:
-    descriptor = acquire(path, shared=shared, waiting=waiting)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+    with acquire(path, shared=shared, waiting=waiting) as file:
+        yield file.fileno()
 
 
 def make_folder(out: Path) -> None:

@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -27,7 +28,7 @@ from perfrepro.files import locked
 from perfrepro.host import turns
 from perfrepro.host.gpu import find_gpu
 from perfrepro.host.machine import default_threads
-from perfrepro.investigate.triage.deadline import within
+from perfrepro.investigate.triage.deadline import OutOfTime, within
 from perfrepro.measure import measure_block
 from perfrepro.model.conditions import Conditions
 
@@ -75,6 +76,35 @@ def test_waiting_for_a_turn_does_not_count_against_a_deadline():
     start = time.monotonic()
     with within(1), whole_machine():
         assert time.monotonic() - start > 1
+
+
+def test_a_deadline_that_strikes_at_any_line_leaves_no_turn_taken(monkeypatch):
+    monkeypatch.setattr(turns.load, "idlest_first", lambda _: sorted(os.sched_getaffinity(0)))
+    monkeypatch.setattr(turns, "FOLDER", Path("turns"))
+    monkeypatch.setattr(turns, "WHOLE_MACHINE", Path("turns/whole"))
+
+    def is_struck(line):
+        lines = itertools.count()
+
+        def strike(frame, event, _):
+            if frame.f_globals["__name__"] not in ("perfrepro.files", turns.__name__):
+                return None
+            if event == "line" and next(lines) == line:
+                raise OutOfTime
+            return strike
+
+        sys.settrace(strike)
+        try:
+            with closing(turns.Turn(2, [])):
+                return False
+        except OutOfTime:
+            return True
+        finally:
+            sys.settrace(None)
+
+    for line in itertools.takewhile(is_struck, itertools.count()):
+        assert not [p.name for p in Path("turns").glob("*") if turns._is_taken(p.name)], line
+    assert line > 50
 
 
 def test_a_compare_gets_its_turn_between_the_rounds_of_a_long_run():

@@ -57,7 +57,8 @@ def test_a_script_that_slices_would_change_runs_whole_and_the_result_says_so(mor
 
 
 def test_scripts_that_take_one_lock_neither_hang_nor_pay_for_each_other():
-    lock = f"import fcntl, os; fcntl.flock(os.open({str(write('lock', '').absolute())!r}, 0), fcntl.LOCK_EX)"
+    path = str(write("lock", "").absolute())
+    lock = f"import fcntl, os; fcntl.flock(os.open({path!r}, 0), fcntl.LOCK_EX)"
     found = compared(working(0.3, lock), working(0.1, lock))
     assert found.verdict == "reproduced" and "stood still in slices" in found.slices
     assert all(sample.status == "ok" for sample in Journal(JOURNAL).samples)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perfrepro import stored
 from perfrepro.errors import BuildError, InputError
-from perfrepro.files import acquire, locked
+from perfrepro.files import lock_until_exit, locked
 from perfrepro.model.environment import Lock
 
 # Written last. A conda prefix cannot be renamed into place, so this file makes a build atomic.
@@ -45,7 +45,9 @@ def in_use(identity: str) -> Iterator[None]:
 
 def hold(identity: str) -> None:
     """Keeps an environment from being pruned for as long as this process lives."""
-    acquire(prefix(identity).with_suffix(".use"), shared=True, waiting="waiting for a prune")
+    lock_until_exit(
+        prefix(identity).with_suffix(".use"), shared=True, waiting="waiting for a prune"
+    )
 
 
 def note_downloaded(lock: Lock) -> None:

@@ -10,7 +10,7 @@ import pwd
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from io import FileIO
 from pathlib import Path
 
 from perfrepro.files import acquire, locked
@@ -67,7 +67,7 @@ def _is_taken(name: str) -> bool:
     return True
 
 
-def _queue_for(path: Path, what: str, shared: bool = False) -> int:
+def _queue_for(path: Path, what: str, shared: bool = False) -> FileIO:
     def begin() -> str:
         _Waiting.since = time.monotonic()
         holders = map(_described, _holders(path.stat().st_ino))
@@ -92,11 +92,19 @@ def _free_first(ranked: Sequence[int], count: int) -> list[int]:
 class Turn:
     def __init__(self, threads: int, gpus: Sequence[Gpu]) -> None:
         """Takes one of `gpus`, if there are any."""
-        self.locks: list[int] = []  # a sample holds them too, in case it outlives this process
-        self._stack, self._until = ExitStack(), 0.0
+        self._held: list[FileIO] = []
+        self._until = 0.0
         ranked = load.idlest_first(threads)
         self._has_room = min(threads, len(ranked)) * 2 <= (os.cpu_count() or 1)
         self._let_chores_end(not self._has_room)
+        try:
+            self._choose(ranked, threads, gpus)
+            self._take()
+        except BaseException:
+            self.close()
+            raise
+
+    def _choose(self, ranked: Sequence[int], threads: int, gpus: Sequence[Gpu]) -> None:
         with locked(_file("choosing"), waiting=""):
             free = (gpu for gpu in gpus if not _is_taken(gpu.uuid.replace("/", "-")))
             self.gpu = next(free, gpus[0]) if gpus else None
@@ -106,37 +114,30 @@ class Turn:
             self._names += [f"core-{core}" for core in self.cores]
             if not any(_is_taken(name + end) for name in self._names for end in ("", ".next")):
                 self._take_own()
-        self._take()
 
-    def _hold(self, descriptor: int) -> None:
-        self._stack.callback(os.close, descriptor)
-        self.locks.append(descriptor)
+    @property
+    def locks(self) -> list[int]:
+        """A sample holds them too, in case it outlives this process."""
+        return [file.fileno() for file in self._held]
 
     def _take_own(self) -> None:
         for name in self._names:
             what = f"the turn to measure on {name.replace('core-', 'core ')}"
-            next_up = _queue_for(_file(f"{name}.next"), f"a place in the queue for {what}")
-            try:
-                self._hold(_queue_for(_file(name), what))
-            finally:
-                os.close(next_up)
+            with _queue_for(_file(f"{name}.next"), f"a place in the queue for {what}"):
+                self._held.append(_queue_for(_file(name), what))
 
     def _take(self) -> None:
         waited = _Waiting.seconds
-        try:
-            if not self.locks:
-                self._take_own()
-            self._hold(
-                _queue_for(WHOLE_MACHINE, "the turn to measure on this machine", shared=True)
-            )
-        except BaseException:
-            self.close()
-            raise
+        if not self._held:
+            self._take_own()
+        self._held.append(
+            _queue_for(WHOLE_MACHINE, "the turn to measure on this machine", shared=True)
+        )
         self._until = time.monotonic() + _LEAST_TURN * (_Waiting.seconds > waited)
 
     def _let_chores_end(self, is_wanted: bool) -> None:
         if is_wanted:
-            os.close(_queue_for(_file("chores"), "the end of a build or a report"))
+            _queue_for(_file("chores"), "the end of a build or a report").close()
 
     def give_way(self, was_disturbed: bool) -> None:
         """Call between rounds. A build is waited for, unless it seems to have cores to itself."""
@@ -152,8 +153,8 @@ class Turn:
         return len(_holders(os.fstat(self.locks[-1]).st_ino)) > 1
 
     def close(self) -> None:
-        self._stack.close()
-        self.locks.clear()
+        while self._held:
+            self._held.pop().close()
 
 
 @contextlib.contextmanager

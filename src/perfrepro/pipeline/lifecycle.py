@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from perfrepro.errors import INTERRUPTED, BuildError, InputError
-from perfrepro.files import acquire
+from perfrepro.files import lock_until_exit
 from perfrepro.owned import claim_folder
 from perfrepro.record import layout
 
@@ -62,7 +62,7 @@ class Lifecycle:
     def take_folder(self) -> None:
         """If another run has worked here since the planning, the whole command starts again."""
         claim_folder(Path(layout.RESULTS))
-        acquire(Path(layout.FOLDER_LOCK), waiting="waiting for another run in this folder")
+        lock_until_exit(Path(layout.FOLDER_LOCK), waiting="waiting for another run in this folder")
         if _records() != self._planned_with:
             os.chdir(self._started_in)
             os.execv(sys.executable, sys.orig_argv)

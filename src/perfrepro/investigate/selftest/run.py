@@ -37,7 +37,9 @@ def _tried(assumption: Assumption, subject: Subject, seconds: float) -> Check:
         return Check("", "not-run", "needs a framework", "name a Python with one by --python PATH")
     before = signal.signal(signal.SIGALRM, _ring)
     try:
-        signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-3))
+        if seconds <= 0:
+            raise _OutOfTime
+        signal.setitimer(signal.ITIMER_REAL, seconds)
         return assumption.trial(subject)
     except _OutOfTime:
         remedy = "try again on an idle machine, or with one framework"
