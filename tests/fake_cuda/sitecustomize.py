@@ -33,10 +33,10 @@ class Device:
         time.sleep(max(self.free_at - time.time(), 0))
 
     def synchronize(self):
+        if FAULT == "slow-wait":  # long enough to hide how much work was queued
+            time.sleep(0.05)
         if FAULT != "no-wait":
             self.drain()
-        if FAULT == "slow-wait":
-            time.sleep(0.25)
 
     def load_cudnn(self):
         library = self.entry.with_name("libcudnn_engines_precompiled.so.9")
