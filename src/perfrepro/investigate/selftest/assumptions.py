@@ -13,7 +13,7 @@ from perfrepro.model.sample import Sample
 
 _HELD = 2**26  # floats, of four bytes each
 _TOO_MANY = 2**38
-_PLANTED, _MARGIN = 2, 1.25
+_PLANTED, _MARGIN = 2, 1.4  # halfway as a ratio, so that five rounds can decide both verdicts
 _REPORT = "report this to perfrepro with these lines"
 
 
