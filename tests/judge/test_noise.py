@@ -106,6 +106,12 @@ def test_a_claim_stops_early_only_if_its_budget_can_hardly_decide_it(ratio, seco
     assert state.needs and bool(budget.stopping([state], rounds, seconds)) == stops
 
 
+def test_one_stalled_round_does_not_make_a_claim_hopeless():
+    pairs = [(ran(1.15 * math.exp(0.02 * (-1) ** n)), ran(1)) for n in range(19)]
+    state, rounds = standing([*pairs[:9], (ran(1.15), ran(2)), *pairs[9:]])
+    assert state.needs and not budget.stopping([state], rounds, 150)
+
+
 def test_an_undecided_claim_says_what_it_ruled_out_and_what_deciding_would_take():
     said = budget.outlook(
         *standing([(ran(1.05 * math.exp(0.1 * (-1) ** n)), ran(1)) for n in range(12)])

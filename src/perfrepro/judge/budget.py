@@ -47,7 +47,10 @@ def _is_hopeless(state: Progress, rounds: Sequence[Round], left: float) -> bool:
     look = last_look(decision.rounds + int(left / _round_cost(state, rounds)))
     if not is_near or look <= decision.rounds:
         return False
-    return prospects.chance(state.claim, decision, look) < _LEAST_CHANCE
+    views = [decision]
+    if not state.claim.sizes and decision.rounds > LOOKS[1]:  # fewer cannot tell a stall from noise
+        views.append(prospects.without_stalls(decision, state.rows))
+    return all(prospects.chance(state.claim, view, look) < _LEAST_CHANCE for view in views)
 
 
 def stopping(wanting: Sequence[Progress], rounds: Sequence[Round], budget: float) -> list[Progress]:

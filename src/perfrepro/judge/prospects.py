@@ -1,11 +1,28 @@
 """What more rounds could still show about an undecided claim."""
 
 import math
-from statistics import NormalDist
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import NormalDist, median
 
-from perfrepro.judge.intervals import LOOKS, half_width
+from perfrepro.judge.intervals import LOOKS, half_width, moments
+from perfrepro.judge.readings import Row
 from perfrepro.judge.rules import RULES, Decision, slower
 from perfrepro.model.case import Claim
+
+_STALL = 8  # median deviations, which is over five standard ones under normal noise
+
+
+def without_stalls(decision: Decision, rows: Sequence[Row]) -> Decision:
+    """A ratio's estimate and spread as later rounds would have them, if a stall was a rare one."""
+    assert decision.interval
+    logs = [math.log(row.readings[0].seconds / row.readings[-1].seconds) for row in rows]
+    middle = median(logs)
+    most = _STALL * median(abs(one - middle) for one in logs)
+    mean, spread = moments([one for one in logs if abs(one - middle) <= most])
+    return replace(
+        decision, interval=replace(decision.interval, estimate=math.exp(mean), spread=spread)
+    )
 
 
 def distance(claim: Claim, decision: Decision) -> float:
