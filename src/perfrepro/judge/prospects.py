@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import NormalDist, median
 
 from perfrepro.judge.intervals import LOOKS, half_width, moments
-from perfrepro.judge.readings import Row
+from perfrepro.judge.readings import Row, log_ratios
 from perfrepro.judge.rules import RULES, Decision, slower
 from perfrepro.model.case import Claim
 
@@ -16,7 +16,7 @@ _STALL = 8  # median deviations, which is over five standard ones under normal n
 def without_stalls(decision: Decision, rows: Sequence[Row]) -> Decision:
     """A ratio's estimate and spread as later rounds would have them, if a stall was a rare one."""
     assert decision.interval
-    logs = [math.log(row.readings[0].seconds / row.readings[-1].seconds) for row in rows]
+    logs = log_ratios(rows)
     middle = median(logs)
     most = _STALL * median(abs(one - middle) for one in logs)
     mean, spread = moments([one for one in logs if abs(one - middle) <= most])

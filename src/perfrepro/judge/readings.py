@@ -1,6 +1,7 @@
 """A sample's time by each metric."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -117,3 +118,7 @@ def usable_rows(
             sliced = window(metric) != range(1) and any(sample.sliced for sample in samples)
             found.append(Row(tuple(samples), tuple(readings), sliced))
     return found
+
+
+def log_ratios(rows: Sequence[Row]) -> list[float]:
+    return [math.log(row.readings[0].seconds / row.readings[-1].seconds) for row in rows]

@@ -12,7 +12,7 @@ from statistics import fmean, median
 from perfrepro.judge import usage
 from perfrepro.judge.intervals import moments
 from perfrepro.judge.outputs.values import values_of
-from perfrepro.judge.readings import Row, total, usable_rows
+from perfrepro.judge.readings import Row, log_ratios, total, usable_rows
 from perfrepro.judge.streams import shown
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.facts import Usage
@@ -138,13 +138,9 @@ def _split(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     return [row for row in rows if not row.sliced], [row for row in rows if row.sliced]
 
 
-def _logs(rows: Sequence[Row]) -> list[float]:
-    return [math.log(row.readings[0].seconds / row.readings[-1].seconds) for row in rows]
-
-
 def _disagree(rows: Sequence[Row]) -> bool:
     """Once they have, later whole rounds do not take it back."""
-    whole, sliced = map(_logs, _split(rows))
+    whole, sliced = map(log_ratios, _split(rows))
     if len(sliced) < 2:
         return False
     mean, spread = moments(sliced)
@@ -165,7 +161,7 @@ def is_in_doubt(used: Sequence[Row], whole: Sequence[Row]) -> bool:
     if not (sliced := _split(used)[1]) or not 0 < len(whole) < FIRST_WHOLE:
         return False
     most = _DOUBT_EARLY if len(used) <= _LARGE_GAP_ROUNDS else _DOUBT
-    return abs(fmean(_logs(sliced)) - fmean(_logs(whole))) > math.log(most)
+    return abs(fmean(log_ratios(sliced)) - fmean(log_ratios(whole))) > math.log(most)
 
 
 def _objections(block: Block, rounds: Sequence[Round], device: str) -> Iterator[tuple[str, str]]:
