@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.tools import Answer, Pair
 from perfrepro.cases.expand import Setting, Target, expand
 from perfrepro.cases.read import read_case
-from perfrepro.measure import measure_block
+from perfrepro.engine.loop import measure_block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 

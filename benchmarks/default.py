@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks import page, tools
 from benchmarks.page import table
-from perfrepro.record import layout
+from perfrepro.engine import layout
 
 # The run to beat, which had half of the Keras matrix, with a steady call of each of its cells.
 _YARDSTICK = json.loads(Path(__file__).with_name("yardstick.json").read_text())

@@ -11,8 +11,8 @@ from statistics import NormalDist, fmean, median, stdev
 from benchmarks import frameworks, page, tools
 from benchmarks.page import table
 from perfrepro.bundle import PACKAGE
-from perfrepro.record import layout
-from perfrepro.record.journal import Journal
+from perfrepro.engine import layout
+from perfrepro.engine.journal import Journal
 
 _SCRIPTS = Path(__file__).parent / "scripts"
 _CASE = """

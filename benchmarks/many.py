@@ -14,7 +14,7 @@ import psutil
 from benchmarks import page, tools
 from benchmarks.page import table
 from perfrepro import bundle
-from perfrepro.record import layout
+from perfrepro.engine import layout
 
 _SIZES = (50, 500)
 _LINEAR = 1.25  # how much dearer a case may be among 500 than among 50
@@ -54,7 +54,7 @@ def _from_journals(first: Path, folder: Path, cases: int) -> tuple[float, int]:
 def run() -> str:
     with tempfile.TemporaryDirectory() as name:
         first = Path(name, "first")
-        shutil.copytree(bundle.PACKAGE / "intake/starter", first / "workloads/case")
+        shutil.copytree(bundle.PACKAGE / "reading/starter", first / "workloads/case")
         tools.output(*_RUN, folder=first)
         found = {n: _from_journals(first, Path(name, str(n)), n) for n in _SIZES}
     least = found[_SIZES[0]][0] / _SIZES[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 
-from perfrepro.host import machine
+from perfrepro.engine.host import machine
 from perfrepro.report import markdown, phrases, view
 from perfrepro.report.full import ERROR_RATES
 

@@ -14,7 +14,7 @@ from benchmarks import cases, page, tools
 from benchmarks.cases import SCRIPTS
 from benchmarks.page import table
 from benchmarks.tools import Answer, Pair
-from perfrepro.host.machine import usable_cores
+from perfrepro.engine.host.machine import usable_cores
 
 _STEPS = 400_000
 _PYPERF_EVERY = 5  # runs; even with ten values it takes as long as the others

@@ -8,8 +8,8 @@ from statistics import median
 
 from benchmarks import page
 from benchmarks.page import table
-from perfrepro.intake.command import block_of
-from perfrepro.measure import first_samples
+from perfrepro.cases.command import block_of
+from perfrepro.engine.loop import first_samples
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment

@@ -10,20 +10,20 @@ from pathlib import Path
 
 import yaml
 
+from perfrepro.cases.command import block_of, read_command
 from perfrepro.cases.expand import Setting, Target, expand
 from perfrepro.cases.read import read_case
-from perfrepro.intake.command import block_of, read_command
-from perfrepro.investigate.session import Criterion
+from perfrepro.engine.journal import Journal
+from perfrepro.engine.loop import first_samples, measure_block
 from perfrepro.judge.stopwatches.naming import names_of
 from perfrepro.judge.stopwatches.processes import finding
-from perfrepro.measure import first_samples, measure_block
 from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.facts import Stream
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import Said, Watch
-from perfrepro.record.journal import Journal
+from perfrepro.steps.session import Criterion
 
 ROOT = Path(__file__).parent.parent
 OWN = Environment("own-python", sys.executable, "fixed", locked=False, python="3")

@@ -8,9 +8,9 @@ import pytest
 from making import answer, expanded
 
 from perfrepro import stored
+from perfrepro.engine.journal import Journal
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import read_matrix
-from perfrepro.record.journal import Journal
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

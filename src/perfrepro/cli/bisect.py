@@ -3,12 +3,12 @@
 from argparse import Namespace
 from dataclasses import asdict
 
+from perfrepro.cases.command import read_command
 from perfrepro.cli.options import criterion_from, options_from
 from perfrepro.cli.output import end_progress, print_json, say
+from perfrepro.engine.host.turns import heavy_work
 from perfrepro.errors import InputError
-from perfrepro.host.turns import chore
-from perfrepro.intake.command import read_command
-from perfrepro.investigate.bisect import Question, bisect_commits, bisect_releases
+from perfrepro.steps.bisect import Question, bisect_commits, bisect_releases
 from perfrepro.stored import stamped
 
 
@@ -25,7 +25,7 @@ def bisect(arguments: Namespace) -> int:
     else:
         also = arguments.also or ()
         search, folder = bisect_releases(question, arguments.package, also, options, say)
-    with chore():
+    with heavy_work():
         from perfrepro.report import bisection, terminal
 
         bisection.write_bisection(folder, search)

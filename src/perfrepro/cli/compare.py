@@ -4,23 +4,23 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
+from perfrepro.cases.command import Command, read_command
+from perfrepro.cases.statements import statement_commands
 from perfrepro.cli.diagnose import print_diagnosis
 from perfrepro.cli.options import criterion_from, options_from
 from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
+from perfrepro.engine import layout
+from perfrepro.engine.host.gpu import choose_device
 from perfrepro.errors import InputError
-from perfrepro.host.gpu import choose_device
-from perfrepro.intake.command import Command, read_command
-from perfrepro.intake.statements import statement_commands
-from perfrepro.investigate import compare as comparing
-from perfrepro.investigate.session import Where
 from perfrepro.model.case import Claim
 from perfrepro.model.comparison import SIDES, Comparison
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
-from perfrepro.record import layout
 from perfrepro.report import phrases
 from perfrepro.report.results import join, phases
+from perfrepro.steps import compare as comparing
+from perfrepro.steps.session import Where
 
 SLOWDOWN_STATUS = 3
 _MOST_STOPWATCHES = 12

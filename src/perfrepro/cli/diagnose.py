@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from perfrepro.cases.command import read_command
 from perfrepro.cli.options import options_from
 from perfrepro.cli.output import end_progress, print_json, printable, say
-from perfrepro.intake.command import read_command
-from perfrepro.investigate import diagnose as diagnosing
-from perfrepro.investigate.session import Where
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.workaround import Workaround
+from perfrepro.steps import diagnose as diagnosing
+from perfrepro.steps.session import Where
 from perfrepro.stored import stamped
 
 

@@ -4,13 +4,13 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from perfrepro.cli.output import print_columns, print_json, printable, say
+from perfrepro.engine.host.gpu import choose_device, find_gpu
 from perfrepro.environments.requested import Provider
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import make_folder
-from perfrepro.host.gpu import choose_device, find_gpu
-from perfrepro.investigate.selftest.run import has_failed, self_test
 from perfrepro.model.conditions import Conditions
-from perfrepro.pipeline.health import checks
+from perfrepro.steps.health import checks
+from perfrepro.steps.selftest.run import has_failed, self_test
 
 
 def _self_test(arguments: Namespace) -> int:

@@ -7,19 +7,19 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
+from perfrepro.engine.host.gpu import choose_device
 from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.errors import InputError
-from perfrepro.host.gpu import choose_device
 from perfrepro.inputs import scripts
-from perfrepro.intake.issue import read_issue
+from perfrepro.reading.issue import read_issue
 
 if TYPE_CHECKING:
     from perfrepro.environments.closest import Difference
-    from perfrepro.intake.folder import Options
+    from perfrepro.reading.folder import Options
 
 
 def _options(arguments: Namespace) -> "Options":
-    from perfrepro.intake.folder import Options
+    from perfrepro.reading.folder import Options
 
     return Options(arguments.device or choose_device(None), arguments.as_of, arguments.from_source)
 
@@ -38,7 +38,7 @@ def _print_differences(differences: "Sequence[Difference]") -> None:
 
 
 def new(arguments: Namespace) -> int:
-    from perfrepro.intake.folder import write_case, write_starter
+    from perfrepro.reading.folder import write_case, write_starter
 
     if arguments.file is None:
         written = write_starter(arguments.out)
@@ -67,7 +67,7 @@ def new(arguments: Namespace) -> int:
 
 def _lock(paste: Paste, day: str | None, arguments: Namespace) -> "Sequence[Difference]":
     from perfrepro.environments.closest import closest, write_set
-    from perfrepro.intake.folder import require_empty, wish_for
+    from perfrepro.reading.folder import require_empty, wish_for
 
     require_empty(arguments.out)
     needed = [n for n in scripts.FRAMEWORKS if {n, f"{n}-cpu"} & paste.packages.keys()]

@@ -4,17 +4,17 @@ from argparse import Namespace
 from pathlib import Path
 
 from perfrepro.cli.output import print_json, say
+from perfrepro.engine.host.gpu import choose_device
+from perfrepro.engine.host.turns import heavy_work
 from perfrepro.environments.additions import read_addition
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.environments.requested import Provider
 from perfrepro.environments.shell import open_shell
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
-from perfrepro.host.gpu import choose_device
-from perfrepro.host.turns import chore
 from perfrepro.model.environment import Environment, Spec
 from perfrepro.owned import OwnedFolder
-from perfrepro.pipeline.plan import case_folders
+from perfrepro.workflow.plan import case_folders
 
 
 def _asked(arguments: Namespace) -> tuple[Provider, Spec]:
@@ -33,7 +33,7 @@ def _asked(arguments: Namespace) -> tuple[Provider, Spec]:
 
 def _built(arguments: Namespace) -> Environment:
     provider, spec = _asked(arguments)
-    with chore():
+    with heavy_work():
         return provider.built(spec)
 
 

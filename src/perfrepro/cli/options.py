@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from perfrepro.host.gpu import choose_device
-from perfrepro.investigate.session import Criterion, Options
+from perfrepro.engine.host.gpu import choose_device
 from perfrepro.model.conditions import Conditions
+from perfrepro.steps.session import Criterion, Options
 
 
 def options_from(arguments: Namespace) -> Options:

@@ -5,10 +5,10 @@ from argparse import Namespace
 
 from perfrepro.cli.output import print_json, say
 from perfrepro.cli.run import config_from, print_verdicts
+from perfrepro.engine import layout
 from perfrepro.errors import InputError
-from perfrepro.investigate.pack import Pack, read_pack, write_pack
-from perfrepro.pipeline.plan import make_plan
-from perfrepro.record import layout
+from perfrepro.steps.pack import Pack, read_pack, write_pack
+from perfrepro.workflow.plan import make_plan
 
 
 def pack(arguments: Namespace) -> int:

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from perfrepro import bundle, stored
 from perfrepro.cli.output import end_progress, say
+from perfrepro.engine import layout
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
 from perfrepro.lifetime import die_with_parent
 from perfrepro.model.judgement import Judgement
-from perfrepro.pipeline.config import Config, read_config
-from perfrepro.pipeline.plan import make_plan
-from perfrepro.record import layout
+from perfrepro.workflow.config import Config, read_config
+from perfrepro.workflow.plan import make_plan
 
 _INTERRUPTED = 128 + signal.SIGINT  # Snakemake has then said so
 

@@ -9,12 +9,12 @@ from perfrepro.cli.diagnose import workarounds_json
 from perfrepro.cli.options import options_from
 from perfrepro.cli.output import end_progress, print_json, say
 from perfrepro.errors import InputError
-from perfrepro.intake import folder, github
-from perfrepro.investigate.triage import run
-from perfrepro.investigate.triage.folder import CASE, Prepared, prepare
 from perfrepro.model.triage import Triage
+from perfrepro.reading import folder, github
 from perfrepro.report import terminal
 from perfrepro.report.triage import page
+from perfrepro.steps.triage import run
+from perfrepro.steps.triage.folder import CASE, Prepared, prepare
 from perfrepro.stored import stamped
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from perfrepro.judge import prospects
+from perfrepro.judge import forecast
 from perfrepro.judge.intervals import LOOKS, last_look, next_look
 from perfrepro.judge.progress import Progress
 from perfrepro.judge.readings import ignores_cache
@@ -43,14 +43,14 @@ def _is_hopeless(state: Progress, rounds: Sequence[Round], left: float) -> bool:
     decision = state.decision
     if not (decision.interval and LOOKS[0] < decision.rounds == len(state.rows)):
         return False
-    is_near = prospects.distance(state.claim, decision) < math.log(_NEAR)
+    is_near = forecast.distance(state.claim, decision) < math.log(_NEAR)
     look = last_look(decision.rounds + int(left / _round_cost(state, rounds)))
     if not is_near or look <= decision.rounds:
         return False
     views = [decision]
     if not state.claim.sizes and decision.rounds > LOOKS[1]:  # fewer cannot tell a stall from noise
-        views.append(prospects.without_stalls(decision, state.rows))
-    return all(prospects.chance(state.claim, view, look) < _LEAST_CHANCE for view in views)
+        views.append(forecast.without_stalls(decision, state.rows))
+    return all(forecast.chance(state.claim, view, look) < _LEAST_CHANCE for view in views)
 
 
 def stopping(wanting: Sequence[Progress], rounds: Sequence[Round], budget: float) -> list[Progress]:
@@ -88,7 +88,7 @@ def outlook(state: Progress, rounds: Sequence[Round]) -> str:
         return ""
     what = "slope" if state.claim.sizes else "ratio"
     ruled_out = f"A {what} below {judged.low:.3g} or above {judged.high:.3g} is ruled out."
-    needed, each = prospects.rounds_to_decide(state.claim, decision), _round_cost(state, rounds)
+    needed, each = forecast.rounds_to_decide(state.claim, decision), _round_cost(state, rounds)
     if needed is None:
         return (
             f"{ruled_out} Deciding would take over {duration(LOOKS[-1] * each)}, if it can be done."

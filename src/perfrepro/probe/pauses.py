@@ -1,6 +1,6 @@
 """A clock that stands still while the run has a script frozen, so that another can run.
 
-The two share a page of numbers, which `record/child.py` maps too.
+The two share a page of numbers, which `engine/child.py` maps too.
 """
 
 from __future__ import annotations

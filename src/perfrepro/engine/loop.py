@@ -1,0 +1,271 @@
+"""Measures a block, round after round, until every claim has ended."""
+
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from perfrepro.engine.casefiles import contents
+from perfrepro.engine.journal import Journal, Stop
+from perfrepro.engine.opening import open_recorder
+from perfrepro.engine.order import in_order, new_seed
+from perfrepro.engine.recorder import Recorder
+from perfrepro.judge import budget, slices
+from perfrepro.judge.intervals import next_look
+from perfrepro.judge.outcome import assessed
+from perfrepro.judge.progress import Progress, Situation
+from perfrepro.judge.round_line import round_line
+from perfrepro.judge.stopwatches.binding import settled
+from perfrepro.judge.stopwatches.claims import Findings
+from perfrepro.judge.stopwatches.processes import finding
+from perfrepro.judge.stopwatches.unsettled import without_claims
+from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.measured import Measured
+from perfrepro.model.progress import ONGOING
+from perfrepro.model.sample import Round, Sample
+from perfrepro.stored import digest
+
+Say = Callable[[str], None]
+# From so many rounds on, several may be taken at once, to keep judging to this share of the time.
+_MANY, _JUDGING_SHARE = 12, 0.03
+
+
+def _by_round(samples: Iterable[Sample]) -> list[Round]:
+    rounds: dict[str, Round] = {}
+    for sample in samples:
+        rounds.setdefault(sample.round, {})[sample.cell] = sample
+    return list(rounds.values())
+
+
+def _without_outputs(sample: Sample) -> Sample:
+    stopwatches = tuple(replace(one, outputs=(), forms=()) for one in sample.stopwatches)
+    sample = replace(sample, stopwatches=stopwatches, printed_lines=())
+    return replace(sample, outputs=(), later=(), stdout=None, stderr=None, warnings=())
+
+
+class _Attempt:
+    def __init__(
+        self, situation: Situation, recorder: Recorder, journal: Journal, say: Say
+    ) -> None:
+        self.block, self.recorder, self.journal, self.say = situation.block, recorder, journal, say
+        self.conditions = situation.conditions
+        self.cells = self.block.cells
+        self.earlier = _by_round(map(self._assessed, filter(recorder.can_reuse, journal.samples)))
+        self.earlier[:0] = situation.rounds
+        self.fresh: list[Round] = []
+        self.situation = replace(situation, rounds=self.earlier, fresh=self.fresh)
+        self.id = f"{time.time_ns():x}"
+        seeds = (one.seed for taken in self.earlier for one in taken.values())
+        self.seed = next(filter(None, seeds), None) or new_seed()  # a resumed run keeps its order
+        self._judging = 0.0  # seconds that it last took
+
+    def _assessed(self, sample: Sample) -> Sample:
+        return assessed(sample, self.cells[sample.cell], self.conditions)
+
+    def _stop(self, state: Progress) -> Stop:
+        claim, first = state.claim, [row.samples[0].round for row in state.rows[:1]]
+        keys = [self.recorder.keys[cell.name] for cell in claim.sides]
+        spans = [cell.span for cell in claim.sides if cell.span]
+        whole = sorted(self.situation.objected.keys() & {cell.name for cell in claim.sides})
+        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans, *whole)
+        return Stop(identity, self.block.budget)
+
+    def _undecided(self, state: Progress, why: str | None) -> Progress:
+        reason = ". ".join(filter(None, (why, budget.outlook(state, self.situation.rounds))))
+        return replace(state, judged=replace(state.judged, reason=reason), needs=())
+
+    def progress(self) -> dict[str, Progress]:
+        start, every = time.monotonic(), self.earlier + self.fresh
+        objected = slices.objections(self.block, every, self.conditions.device)
+        rounds, fresh = (slices.without_objected(some, objected) for some in (every, self.fresh))
+        self.situation = replace(self.situation, rounds=rounds, fresh=fresh, objected=objected)
+        found = self.situation.progress()
+        needy = [state for state in found.values() if state.needs]
+        stopped = [s for s in needy if s.rows and self._stop(s) in self.journal.stops]
+        wanting = [s for s in needy if all(s is not one for one in stopped)]
+        for state in budget.stopping(wanting, rounds, self.block.budget):
+            self.journal.append(self._stop(state))
+            stopped.append(state)
+        if closed := frozenset(state.claim.name for state in stopped):
+            found = replace(self.situation, closed=closed).progress()
+        why = f"the time budget of {self.block.budget / 60:.3g} min is too short to decide it"
+        for state in (found[name] for name in closed):
+            is_undecided = state.judged.verdict == state.decision.verdict == "inconclusive"
+            if is_undecided and not state.needs and state.judged.reason not in state.judged.caveats:
+                found[state.claim.name] = self._undecided(state, why)
+        for state in [state for state in found.values() if state.is_disturbed]:
+            found[state.claim.name] = self._undecided(state, state.judged.reason)
+        self._judging = time.monotonic() - start
+        return found
+
+    def rounds(self, wanting: list[Progress]) -> None:
+        """One; or more where they are cheap beside the judging, up to the next look."""
+        # Whole rounds are noisier, so those that check slices come last, and serve all claims.
+        urgent = [state for state in wanting if state.is_urgent]
+        wanting = urgent or [state for state in wanting if not state.whole] or wanting
+        rounds, end = self.situation.rounds, time.monotonic() + self._judging / _JUDGING_SHARE
+        needs = [(cell, state.claim.metric) for state in wanting for cell in state.needs]
+        cold = {cell.name for cell, metric in needs if budget.needs_cold(cell, metric, rounds)}
+        whole = {cell.name for state in wanting if state.whole for cell in state.needs}
+        allowed = slices.allowed(self.block, rounds, self.conditions.device)
+        sliced = {n: s for n, s in allowed.items() if n not in (*whole, *self.situation.objected)}
+        names = {cell.name for cell, _ in needs}
+        self.say(round_line(wanting, len(names), rounds))
+        counts = [len(state.rows) for state in wanting]
+        for _ in range(min(next_look(n) - n for n in counts) if min(counts) >= _MANY else 1):
+            order = in_order(names, self.seed, len(self.earlier) + len(self.fresh))
+            self.take([self.cells[name] for name in order], cold, sliced)
+            if time.monotonic() > end or any(s.status != "ok" for s in self.fresh[-1].values()):
+                break
+
+    def take(self, order: list[Cell], cold: Collection[str], sliced: Round) -> None:
+        if self.fresh:
+            self.recorder.turn.give_way(any(one.disturbance for one in self.fresh[-1].values()))
+        taken: Round = {}
+        round_id = f"{self.id}-{len(self.fresh) + 1:05}"
+        for raw in self.recorder.take(order, cold, round_id, sliced):
+            raw = replace(raw, seed=self.seed)
+            self.journal.append(raw)
+            sample = taken[raw.cell] = self._assessed(raw)
+            remark = (
+                sample.error and sample.error + ", in slices, so it will run whole" * sample.sliced
+            )
+            if sample.disturbance and (len(self.fresh) < _MANY or not sample.bears_load):
+                remark = remark or f"disturbed: {sample.disturbance}"
+            if remark or sample.wall > 10:
+                self.say(f"  {sample.cell}: {remark or f'{sample.wall:.0f} s'}")
+        self.fresh.append(taken)
+
+    def _judgement(self, state: Progress) -> Judgement:
+        """Fit to be posted. What stands in quotes came from the user's files or output."""
+
+        def postable(text: str) -> str:
+            return re.sub(
+                r'"[^"]+"', lambda m: self.recorder.postable(m[0], state.claim.slow), text
+            )
+
+        judged = state.judged
+        is_cut_off = state.needs and judged.verdict == "inconclusive"
+        reason = "the run was cut off before this was decided" if is_cut_off else judged.reason
+        return replace(
+            judged,
+            reason=reason and postable(reason),
+            outputs_reason=judged.outputs_reason and postable(judged.outputs_reason),
+            caveats=tuple(map(postable, judged.caveats)),
+            slices=judged.slices and postable(judged.slices),
+        )
+
+    def record(self, progress: dict[str, Progress]) -> Measured:
+        return Measured(
+            judgements={name: self._judgement(state) for name, state in progress.items()},
+            samples=tuple(
+                _without_outputs(sample)
+                for taken in self.situation.rounds
+                for sample in taken.values()
+            ),
+            machine=self.recorder.machine,
+            variables=self.recorder.variables.shown,
+            environments=self.recorder.environments,
+            used={
+                name: tuple(row.samples[0].round for row in s.rows[: s.judged.rounds])
+                for name, s in progress.items()
+            },
+            trouble=any(state.trouble for state in progress.values()),
+            again=any(state.again or state.needs for state in progress.values()),
+        )
+
+
+def first_samples(
+    block: Block,
+    cells: Sequence[Cell],
+    environments: dict[str, Environment],
+    conditions: Conditions,
+    journal_file: Path,
+    say: Say,
+) -> tuple[Round, Measured]:
+    """One process of each cell, for a choice that the verdicts' own samples must not make."""
+    claims = [
+        Claim(block.claims[0].case, c.name, "cell", "", "total", c, aside=True) for c in cells
+    ]
+    block = replace(block, claims=tuple(claims))
+    with open_recorder(block, environments, conditions) as recorder:
+        situation = Situation(block, recorder.environments, (), (), conditions)
+        attempt = _Attempt(situation, recorder, Journal(journal_file), say)
+        found = {n: s for taken in attempt.earlier for n, s in taken.items() if _tells(s)}
+        usable = (cell for cell in cells if not recorder.environments[cell.environment].failure)
+        if missing := [cell for cell in usable if cell.name not in found]:
+            say(f"a first process of {', '.join(cell.name for cell in missing)}{ONGOING}")
+            attempt.take(missing, [cell.name for cell in missing], {})
+            found |= attempt.fresh[-1]
+        attempt.situation = replace(situation, rounds=[found])
+        return found, attempt.record({})
+
+
+def _tells(sample: Sample) -> bool:
+    return sample.status == "ok" or bool(sample.stopwatches)
+
+
+def _script(block: Block, name: str) -> str:
+    path = Path(block.folder, name)
+    return block.sources.get(name) or (path.read_text(errors="replace") if path.is_file() else "")
+
+
+def _measured(
+    block: Block,
+    environments: dict[str, Environment],
+    conditions: Conditions,
+    journal_file: Path,
+    say: Say,
+    so_far: Callable[[Measured], None] | None,
+    firsts: Round,
+) -> Measured:
+    with open_recorder(block, environments, conditions) as recorder:
+        situation = Situation(block, recorder.environments, [firsts] * bool(firsts), (), conditions)
+        attempt = _Attempt(situation, recorder, Journal(journal_file), say)
+        progress = attempt.progress()
+        while wanting := [state for state in progress.values() if state.needs]:
+            if so_far:
+                so_far(attempt.record(progress))
+            attempt.rounds(wanting)
+            progress = attempt.progress()
+        measured = attempt.record(progress)
+    for name, judged in measured.judgements.items():
+        if not progress[name].claim.aside or progress[name].again:
+            say(f"{name}: {judged.verdict}" + (f" ({judged.remarks})" if judged.remarks else ""))
+    return measured
+
+
+def measure_block(
+    block: Block,
+    environments: dict[str, Environment],
+    conditions: Conditions,
+    journal_file: Path,
+    say: Say,
+    so_far: Callable[[Measured], None] | None = None,
+    firsts: Round | None = None,
+) -> Measured:
+    """The one way to measure. Goes on from what the journal holds, and from `first_samples`."""
+    if block.folder and (left_out := contents(Path(block.folder))[1]):
+        say(f"not copied, as environments or links that lead nowhere: {', '.join(left_out)}")
+    watched = (finding(cell) for claim in block.claims for cell in claim.cells if cell.watch)
+    cells = list({cell.name: cell for cell in watched}.values())
+    if not cells:
+        return _measured(block, environments, conditions, journal_file, say, so_far, firsts or {})
+
+    firsts, begun = first_samples(block, cells, environments, conditions, journal_file, say)
+    findings = Findings(firsts, {name: _script(block, name) for name in block.workloads})
+    block = replace(block, claims=tuple(settled(block.claims, findings, block.main_only)))
+
+    def with_claims(measured: Measured) -> Measured:
+        return replace(measured, claims=block.claims, stopwatches=findings.seconds())
+
+    if all(claim.not_run for claim in block.claims):
+        return with_claims(without_claims(block, firsts, begun, conditions))
+    saving = (lambda measured: so_far(with_claims(measured))) if so_far else None
+    return with_claims(
+        _measured(block, environments, conditions, journal_file, say, saving, firsts)
+    )

@@ -1,1 +1,0 @@
-"""compare, diagnose, bisect and packs: typed options in, typed results out."""

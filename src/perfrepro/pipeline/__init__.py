@@ -1,1 +1,0 @@
-"""What the Snakemake rules call: a plan, its answers to the rules, and the jobs."""

@@ -1,0 +1,164 @@
+"""A saved issue: its title, its snippets and its comments. Nothing in it is executed."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from perfrepro.environments.pastes import LIMIT_MB
+from perfrepro.errors import InputError
+from perfrepro.inputs import notebook
+from perfrepro.inputs.text import read_text
+from perfrepro.reading.markdown import Part, parts
+from perfrepro.reading.snippets import Snippet, snippets_of
+
+_HEADER_LINES = 12
+MOST_COMMENTS = 300
+_MOST_WITH_CODE = 30
+_MOST_PROSE = 40_000  # characters that are read for what they say
+_FORM_HEADING = re.compile(
+    r"\W*(describe the (bug|issue)|(issue )?(description|type)|system information|bug|summary)\W*$",
+    re.I,
+)
+# As the web page, `gh issue view --comments` and plain exports begin a post.
+_POST = re.compile(
+    r"(?m)^(?:\[[A-Za-z][\w-]{1,38}\]|\W{0,4}[\w-]{2,39}\W{0,2} commented\b.{0,60}"
+    r"|author:\t\S+)[ \t]*$"
+)
+
+
+@dataclass(frozen=True)
+class Issue:
+    title: str
+    parts: tuple[Part, ...]
+    replies: tuple[tuple[Part, ...], ...] = ()
+    url: str | None = None
+    date: str | None = None
+
+    @property
+    def text(self) -> str:
+        """All that the reporter wrote, for the versions that were pasted."""
+        return "\n\n".join(part.text for part in self.parts)
+
+    @cached_property
+    def snippets(self) -> list[Snippet]:
+        return snippets_of(self.parts)
+
+    @cached_property
+    def comments(self) -> list[list[Snippet]]:
+        """Up to the last one whose code is tried."""
+        found = [snippets_of(reply) for reply in self.replies[:MOST_COMMENTS]]
+        with_code = [n for n, own in enumerate(found) if any(one.code for one in own)]
+        return found[: next(iter(with_code[_MOST_WITH_CODE:]), None)]
+
+    @cached_property
+    def prose(self) -> str:
+        return "\n".join(one.text for one in self.snippets if one.is_prose)[:_MOST_PROSE]
+
+    @cached_property
+    def told(self) -> str:
+        """The prose, with the output and the code's comments in their places."""
+
+        def texts(one: Snippet) -> Iterator[str]:
+            if not one.code:
+                yield one.text[:_MOST_PROSE]
+            for line in one.lines if one.code else ():
+                yield from [line.text] if line.kind == "output" else re.findall(r"#(.*)", line.text)
+
+        return "\n".join(text for one in self.snippets for text in texts(one))[:_MOST_PROSE]
+
+
+def _day(text: str) -> str | None:
+    for found in re.findall(r"(?<![\w.-])\d{4}-\d\d-\d\d(?!\d)", text):
+        try:
+            return date.fromisoformat(found).isoformat()
+        except ValueError:
+            continue
+    return None
+
+
+def _title(header: str) -> str:
+    lines = [line.strip() for line in header.split("\n") if line.strip()]
+    code = next(
+        (n for n, line in enumerate(lines) if re.match(r"import \w|from \S+ import", line)), None
+    )
+    named = (
+        re.fullmatch(r"(?:# +|title:\s*)(.+)", line, re.I)
+        for line in lines[:code]
+        if line[0] != "#" or line in lines[:3]
+    )
+    title = next((found[1] for found in named if found), "".join(lines[:code][:1]))
+    return "" if _FORM_HEADING.match(title) else title.lstrip("# ")
+
+
+def _issue(
+    own: Sequence[Part], replies: Sequence[Sequence[Part]], about: dict[str, object]
+) -> Issue:
+    header = (
+        "\n".join(own[0].text.strip().split("\n", _HEADER_LINES)[:_HEADER_LINES]) if own else ""
+    )
+    header = header[:10_000] if own and own[0].kind == "prose" else ""
+    url = re.search(r"(?mi)^\W*(?:url:|source:|link:)?\s*(https://[\w./-]+/issues/\d+)\W*$", header)
+    title = _plain(str(about.get("title") or _title(header))) or "An issue without a title"
+    address = about.get("html_url") or about.get("url")
+    return Issue(
+        title=" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", title[:2000]).split())[:200],
+        parts=tuple(own),
+        replies=tuple(map(tuple, replies)),
+        url=str(address)[:300] if address else url[1] if url else None,
+        date=_day(str(about.get("createdAt") or about.get("created_at") or header)),
+    )
+
+
+def _thread(found: Sequence[Part]) -> list[list[Part]]:
+    """The posts of a thread that was saved as text. The first may have its author's line too."""
+    posts: list[list[Part]] = [[]]
+    for part in found:
+        first, *rest = _POST.split(part.text) if part.kind == "prose" else [part.text]
+        posts[-1].append(Part(first, part.kind))
+        for text in rest:
+            said = "\n".join(one.text for one in posts[0][:9]).strip()
+            if len(posts) == len(posts[0]) == 1 and len(said) < 300 and said.count("\n") < 3:
+                posts[0] = [Part(f"{said}\n{text}")]
+            else:
+                posts.append([Part(text)])
+    return posts
+
+
+def _notebook(text: str, place: str) -> Iterator[Part]:
+    for cell in notebook.cells(text, place):
+        yield Part(cell.source, "fenced" if cell.is_code else "prose")
+        if cell.output:
+            yield Part(cell.output, "output")
+
+
+def _plain(text: str) -> str:
+    """Without a terminal's colours."""
+    return re.sub(r"\x1b\[[0-9;]{0,20}m", "", text).replace("\r\n", "\n")
+
+
+def read_issue(path: Path) -> Issue:
+    text, place = _plain(read_text(path, LIMIT_MB)), str(path)
+    if not (text.lstrip().startswith("{") or path.suffix.lower() in (".ipynb", ".json")):
+        own, *replies = _thread(list(parts(text, place)))
+        return _issue(own, replies, {})
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid JSON: {error}") from None
+    if isinstance(data, dict) and "cells" in data:
+        return _issue(list(_notebook(text, place)), (), {})
+    if not (isinstance(data, dict) and isinstance(data.get("body"), str)):
+        raise InputError(
+            f'{path}: has no "body"; save it with '
+            "`gh issue view N --json title,body,comments,url,createdAt`"
+        )
+    comments = data["comments"] if isinstance(data.get("comments"), list) else []
+    bodies = [one.get("body") for one in comments[:MOST_COMMENTS] if isinstance(one, dict)]
+    own, *replies = (
+        list(parts(_plain(str(body or "")), place)) for body in (data["body"], *bodies)
+    )
+    return _issue(own, replies, data)

@@ -1,1 +1,0 @@
-"""Runs samples and keeps their raw facts. It judges nothing."""

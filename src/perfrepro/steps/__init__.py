@@ -1,0 +1,1 @@
+"""One module for each question: typed options in, typed results out."""

@@ -1,0 +1,73 @@
+"""Measures a script with and without each cause that can be switched off from outside."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from perfrepro.model.case import Cell, Claim
+from perfrepro.model.finding import Diagnosis, Finding
+from perfrepro.model.judgement import Judgement
+from perfrepro.steps.causes import causes
+from perfrepro.steps.causes.observation import Observation
+
+Judge = Callable[[Claim], Judgement]
+_MARGIN = 1.15
+_BUSY_THREADS = 1.5  # CPU seconds a second
+_SMALL_CALLS = 3000  # as counted in windows, for each second of the run
+
+
+def _measured(
+    finding: Finding, cell: Cell, changed: Cell, how: str, judge: Judge
+) -> Finding | None:
+    """None if the change is no gain; unconfirmed if the measurement cannot tell."""
+    says = f"{finding.cause}: it is faster {how}"
+    changed = replace(changed, variant=f"{cell.variant}-without")
+    claim = Claim(
+        "diagnose", finding.cause, "slower", says, "total", cell, changed, threshold=_MARGIN
+    )
+    judged = judge(claim)
+    if judged.verdict in ("not-reproduced", "reversed"):
+        return None
+    if judged.verdict != "reproduced" or judged.ratio is None:
+        return finding
+    return replace(
+        finding,
+        share=finding.share
+        if finding.cause == "compile-time"
+        else min(finding.share, 1 - 1 / judged.ratio),
+        evidence=f"{finding.evidence}; {judged.ratio:.2f} times faster {how}",
+        confirmed=True,
+        ratio=judged.ratio,
+    )
+
+
+def _threads_may_idle(seen: Observation) -> bool:
+    """Several threads spin while the operations are too small to share."""
+    busy = seen.cpu > _BUSY_THREADS * seen.seconds
+    return busy and seen.threads.count > 1 and seen.torch_calls > _SMALL_CALLS * seen.seconds
+
+
+def confirmed(seen: Observation, cell: Cell, judge: Judge) -> Diagnosis:
+    ruled_out: list[str] = []
+    results: dict[str, Finding] = {}
+    changes = {
+        "debug-mode": (replace(cell, switch="debug-mode"), "with it off"),
+        "threads": (replace(cell, switch=f"threads={seen.cores}"), f"with {seen.cores} threads"),
+        "compile-time": (replace(cell, switch="cache", primed=True), "with a warm compile cache"),
+    }
+    if not {"torch", "jax"} & {*seen.frameworks}:
+        del changes["compile-time"]  # TensorFlow keeps no cache of its traces
+    for cause, (changed, how) in changes.items():
+        for finding in causes.diagnose(seen, ruled_out).findings:
+            if finding.cause != cause:
+                continue
+            if result := _measured(finding, cell, changed, how, judge):
+                results[cause] = result
+            elif cause != "compile-time":  # which was timed itself, whatever a cache does
+                ruled_out.append(cause)
+    diagnosis = causes.diagnose(seen, ruled_out)
+    findings = [results.get(finding.cause, finding) for finding in diagnosis.findings]
+    if "threads" not in results and not seen.failure and _threads_may_idle(seen):
+        alone = replace(cell, switch="threads=1")
+        result = _measured(causes.threads_finding(seen), cell, alone, "with one thread", judge)
+        findings += [result] if result and result.confirmed and result.share > 0.1 else []
+    return replace(diagnosis, findings=tuple(sorted(findings, key=lambda one: -one.share)))

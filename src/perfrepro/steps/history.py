@@ -1,0 +1,83 @@
+"""Compares one script at two points of a history: releases of a package, or commits."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from perfrepro.model.case import Cell, Claim
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment
+from perfrepro.model.judgement import Judgement, without_figures
+from perfrepro.model.machine import Machine
+from perfrepro.model.measured import Measured
+from perfrepro.steps.session import Session
+
+_BESIDE_OTHERS = (
+    "Other processes kept this machine busy, so disturbed rounds were used; the two sides took "
+    "turns beside them. Repeat it on an idle machine for an exact ratio."
+)
+
+
+class Unusable(Exception):
+    """Says why the script cannot be measured at a point."""
+
+
+class History(Protocol):
+    def placed(self, cell: Cell, point: str) -> tuple[Cell, Environment]:
+        """The cell as it runs at this point."""
+
+    def against(self, newer: str, older: str) -> str:
+        """Such as "with jax 0.7.1 than with 0.6.0"."""
+
+    def check(self, measured: Measured) -> None:
+        """Raises if the samples did not run the points' own code."""
+
+
+class Steps:
+    def __init__(
+        self, session: Session, history: History, claim: Claim, subject: str, journals: Path
+    ) -> None:
+        """Of `claim`, the slow side is what runs at each point."""
+        self._session, self._history, self._journals = session, history, journals
+        self._claim = replace(claim, reported=None, reported_on=None)
+        self._subject = subject
+        self._is_busy = False
+        self.machine: Machine | None = None
+
+    def _measured(self, claim: Claim, built: dict[str, Environment], journals: Path) -> Measured:
+        """A search cannot wait for a quiet machine, and rounds in turn can bear a busy one."""
+        session, usual = self._session, self._session.options
+        if not self._is_busy:
+            measured = session.measure(claim, built, journals)[1]
+            is_undecided = measured.judgements[claim.name].verdict == "inconclusive"
+            was_disturbed = measured.again and any(one.disturbance for one in measured.samples)
+            is_default = usual.conditions.busy_limit == Conditions.busy_limit
+            if not (is_undecided and was_disturbed and is_default):
+                return measured
+            session.say("the machine is busy, so disturbed rounds count from here on")
+            self._is_busy = True
+        tolerant = replace(usual, conditions=replace(usual.conditions, busy_limit=1))
+        return session.changed(tolerant).measure(claim, built, journals)[1]
+
+    def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
+        claim = replace(
+            self._claim, says=f"{self._subject} is slower {self._history.against(newer, older)}"
+        )
+        if factor:
+            claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
+        self._session.say(f"is it slower {self._history.against(newer, older)}?")
+        try:
+            (slow, ours), (fast, theirs) = (
+                self._history.placed(claim.slow, p) for p in (newer, older)
+            )
+            claim = replace(claim, slow=slow, fast=fast)
+            journals = self._journals / f"trial{trial}" if trial else self._journals
+            measured = self._measured(claim, {ours.name: ours, theirs.name: theirs}, journals)
+            self.machine = measured.machine
+            self._history.check(measured)
+        except Unusable as error:
+            self._session.say(f"perfrepro: {error}")
+            return without_figures(claim, "failed", str(error))
+        self._session.say_failures(measured)
+        judged = measured.judgements[claim.name]
+        return replace(judged, caveats=(*judged.caveats, *[_BESIDE_OTHERS] * self._is_busy))

@@ -1,0 +1,1 @@
+"""What the Snakemake rules need: the plan, resources and SLURM."""

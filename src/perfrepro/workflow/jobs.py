@@ -1,0 +1,145 @@
+"""The jobs of the workflow. Builds and blocks record a failure as data, and succeed."""
+
+import json
+import shutil
+import signal
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from perfrepro import stored
+from perfrepro.engine import layout
+from perfrepro.engine.host import turns
+from perfrepro.engine.host.gpu import find_gpu
+from perfrepro.engine.loop import Say, measure_block
+from perfrepro.errors import BuildError, InputError
+from perfrepro.files import locked, write_whole
+from perfrepro.lifetime import die_with_parent
+from perfrepro.model.case import Block, Case
+from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Environment, Spec
+from perfrepro.model.measured import Measured
+from perfrepro.owned import OwnedFolder
+from perfrepro.steps.causes.gaps import with_diagnoses
+
+
+@dataclass(frozen=True)
+class Job:
+    """Its part of the plan, which it gets on standard input."""
+
+    name: str
+    output: str
+    log: str
+    conditions: Conditions
+    command: str
+    spec: Spec | None = None
+    check_gpu: bool = False
+    block: Block | None = None
+    builds: dict[str, str] = field(default_factory=dict)  # each environment's record
+    own: Environment | None = None
+    cases: tuple[Case, ...] = ()
+
+    def records(self) -> list[Measured]:
+        names = (block.name for case in self.cases for block in case.blocks)
+        return [stored.load(Measured, Path(layout.record_of(name))) for name in names]
+
+
+def _build(job: Job, say: Say) -> None:
+    from perfrepro.environments.build import build
+
+    assert job.spec
+    gpu = find_gpu() if job.check_gpu else None
+    with turns.heavy_work():
+        stored.save(Path(job.output), build(job.spec, say, gpu.require if gpu else None))
+
+
+def _measure(job: Job, say: Say) -> None:
+    assert job.block
+    environments = {name: stored.load(Environment, Path(p)) for name, p in job.builds.items()}
+    if job.own:
+        environments[job.own.name] = job.own
+    journal = Path(layout.JOURNAL.format(block=job.block.name))
+    measured = measure_block(job.block, environments, job.conditions, journal, say)
+    measured = with_diagnoses(measured, job.block, job.conditions, journal.parent, say)
+    stored.save(Path(job.output), measured)
+
+
+def _write_claims(job: Job, say: Say) -> None:
+    from perfrepro.cases.read import read_case
+    from perfrepro.cases.settled import FILE, write_settled
+
+    folder = Path(job.cases[0].blocks[0].folder)
+    try:
+        if write_settled(folder, read_case(folder, job.conditions.scale).file, job.records()):
+            say(f"wrote the claims to {folder / FILE}, where you can change them")
+    except (OSError, InputError) as error:
+        say(f"the claims were not written down: {error}")
+
+
+def _case(job: Job, say: Say) -> None:
+    if any(claim.said and not claim.not_run for claim in job.cases[0].claims):
+        _write_claims(job, say)
+    with turns.heavy_work():
+        from perfrepro.report.write import write_case
+
+        with locked(Path(layout.REPORT_LOCK), waiting="waiting for another case's report"):
+            write_case(
+                Path(layout.REPORT), job.cases[0], job.records(), job.conditions, job.command
+            )
+    say(f"wrote {Path(job.output).with_name('report.md')} and comment.md beside it")
+
+
+def _report(job: Job, say: Say) -> None:
+    folder = Path(layout.REPORT)
+    with turns.heavy_work():
+        from perfrepro.report.write import write_summary
+
+        write_summary(folder, job.cases, job.records(), job.conditions, job.command)
+    Path(layout.PLOT_COPIES).mkdir(exist_ok=True)
+    ours = OwnedFolder(folder)
+    for plot in folder.glob("plots/*.png"):
+        if ours.is_ours(f"plots/{plot.name}"):
+            shutil.copy(plot, layout.PLOT_COPIES)
+    say(f"wrote {layout.REPORT_TEXT}")
+
+
+def _check(job: Job, say: Say) -> None:
+    records = job.records()
+    if troubled := sum(record.trouble for record in records):
+        raise BuildError(
+            f"a build or a workload failed in {troubled} of {len(records)} blocks; "
+            f"{layout.REPORT_TEXT} says why, and the next run tries again"
+        )
+    write_whole(Path(job.output), "")
+
+
+def _interrupt_once(*_: object) -> None:
+    """Ctrl-C arrives twice, from the terminal and from Snakemake, and cleaning up must go on."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _run(job: Job) -> None:
+    subject = "/".join(Path(job.log).with_suffix("").parts[2:]) or job.name
+
+    def say(text: str) -> None:
+        print(f"[{subject}] {text}", file=sys.stderr, flush=True)
+        with open(job.log, "a", encoding="utf-8") as file:
+            print(text, file=file)
+
+    jobs = {"build": _build, "measure": _measure, "case": _case, "report": _report, "check": _check}
+    jobs[job.name](job, say)
+
+
+def main(parent: int) -> int:
+    die_with_parent(parent)
+    try:
+        if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+            signal.signal(signal.SIGINT, _interrupt_once)
+        _run(stored.restore(Job, json.load(sys.stdin)))
+    except (InputError, BuildError, OSError) as error:
+        print(f"perfrepro: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

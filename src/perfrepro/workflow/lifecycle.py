@@ -1,0 +1,75 @@
+"""The start and the end of a run that measures. Planning does none of this."""
+
+import contextlib
+import logging
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NoReturn
+
+from perfrepro.engine import layout
+from perfrepro.errors import INTERRUPTED, BuildError, InputError
+from perfrepro.files import lock_until_exit
+from perfrepro.owned import claim_folder
+
+_INTERRUPTED_AFRESH = "interrupted; to go on from here, leave out --fresh or --forceall"
+
+
+def _leave(message: object, status: int) -> NoReturn:
+    print(f"perfrepro: {message}", file=sys.stderr, flush=True)
+    os._exit(status)
+
+
+@contextlib.contextmanager
+def without_traceback() -> Iterator[None]:
+    """Snakemake would print one, and make every exit status 1."""
+    try:
+        yield
+    except (InputError, BuildError, OSError) as error:
+        _leave(error, 2 if isinstance(error, InputError) else 1)
+
+
+def _records() -> dict[Path, int]:
+    found: dict[Path, int] = {}
+    for pattern in (layout.BUILD.format(environment="*"), layout.record_of("*/*"), layout.PLAN):
+        with contextlib.suppress(OSError):
+            found |= {path: path.stat().st_mtime_ns for path in Path().glob(pattern)}
+    return found
+
+
+class Lifecycle:
+    def __init__(self, started_in: str) -> None:
+        self._started_in, self._planned_with = started_in, _records()
+        self._begun = self._interrupted = self.is_afresh = False
+        self.jobs: set[subprocess.Popen[str]] = set()
+        if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+            signal.signal(signal.SIGINT, self._interrupt)
+
+    def _interrupt(self, *_: object) -> None:
+        """Snakemake still cancels its jobs, on a cluster too, but says nothing more."""
+        if not self._begun:
+            _leave(INTERRUPTED, 128 + signal.SIGINT)
+        if not self._interrupted:
+            self._interrupted = True
+            logging.disable()
+            for job in list(self.jobs):
+                job.send_signal(signal.SIGINT)
+            raise KeyboardInterrupt
+
+    def take_folder(self) -> None:
+        """If another run has worked here since the planning, the whole command starts again."""
+        claim_folder(Path(layout.RESULTS))
+        lock_until_exit(Path(layout.FOLDER_LOCK), waiting="waiting for another run in this folder")
+        if _records() != self._planned_with:
+            os.chdir(self._started_in)
+            os.execv(sys.executable, sys.orig_argv)
+
+    def begin(self) -> None:
+        self._begun = True
+
+    def end(self) -> None:
+        if self._interrupted:
+            _leave(_INTERRUPTED_AFRESH if self.is_afresh else INTERRUPTED, 128 + signal.SIGINT)

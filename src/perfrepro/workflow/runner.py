@@ -1,0 +1,134 @@
+"""Starts a run and its jobs."""
+
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from snakemake.exceptions import WorkflowError
+
+from perfrepro import stored
+from perfrepro.engine import layout
+from perfrepro.engine.journal import Journal
+from perfrepro.environments import cache
+from perfrepro.environments.locks import find_lock
+from perfrepro.errors import InputError
+from perfrepro.model.environment import Lock, Spec
+from perfrepro.workflow import claimed_files, slurm
+from perfrepro.workflow.config import read_config
+from perfrepro.workflow.estimate import estimate
+from perfrepro.workflow.jobs import Job
+from perfrepro.workflow.lifecycle import Lifecycle, without_traceback
+from perfrepro.workflow.plan import Plan, make_plan
+from perfrepro.workflow.rule_functions import Answers
+
+
+def _planned(workflow: Any, config: dict[str, Any]) -> Plan:
+    # Snakemake limits the number of jobs only where they run on other machines.
+    cluster = workflow.resource_settings.nodes is not None
+    if cluster and " " in sys.executable:
+        raise InputError(
+            f"{sys.executable}: Snakemake cannot start cluster jobs from a path with a "
+            "space; install perfrepro under one without"
+        )
+    return make_plan(read_config(config), elsewhere=cluster)
+
+
+class Runner:
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        """A cluster node reads the plan, so that its hardware cannot change the work."""
+        self._workflow = workflow
+        self._life = Lifecycle(workflow.workdir_init) if workflow.is_main_process else None
+        with without_traceback():
+            self._plan = (
+                _planned(workflow, config) if self._life else stored.load(Plan, Path(layout.PLAN))
+            )
+        self.answers = Answers(workflow, self._plan)
+        self._reports: list[str] = []
+
+    def _locks(self, specs: list[Spec]) -> Iterator[Lock | None]:
+        """Of each spec or its stand-in, unless the GPU cannot run it. None where there is none."""
+        for spec in specs:
+            locks = [
+                (one, lock) for one in (spec, spec.stand_in) if one and (lock := find_lock(one))
+            ]
+            gpu = self.answers.work.gpu
+            if not (locks and gpu and gpu.objection(locks[0][0].cuda, locks[0][1].versions)):
+                yield locks[0][1] if locks else None
+
+    def _is_asked_afresh(self, job: Any) -> bool:
+        asked = self._workflow.dag_settings
+        forced = {*asked.forcerun, *(asked.targets if asked.forcetargets else ())}
+        return bool(asked.forceall or forced & {job.rule.name, str(job.output[0])})
+
+    def begin(self) -> None:
+        assert self._life
+        dag = self._workflow.dag
+        due = list(dag.needrun_jobs())
+        measuring = {
+            job: self.answers.block(job.wildcards) for job in due if job.rule.name == "measure"
+        }
+        files = [str(file) for job in due for file in (*job.output, *job.log)]
+        self._reports = [file for file in files if file.startswith(layout.REPORT)]
+        with without_traceback():
+            self._life.take_folder()
+            claimed_files.claim_results(file for file in files if file not in self._reports)
+            claimed_files.make_way(self._reports)
+            stored.save(Path(layout.PLAN), self._plan)
+            specs = [
+                self.answers.spec(job.wildcards) for job in dag.jobs if job.rule.name == "build"
+            ]
+            found = list(self._locks(specs))
+            locks = list(filter(None, found))
+            for lock in locks:
+                cache.hold(lock.digest)  # or it might be pruned before its turn
+            smoke = self._plan.conditions.scale == "smoke"
+            for line in estimate(list(measuring.values()), locks, found.count(None), smoke):
+                print(f"perfrepro: {line}", file=sys.stderr, flush=True)
+            for job, block in measuring.items():
+                if self._is_asked_afresh(job):
+                    self._life.is_afresh = True
+                    Path(job.output[0]).unlink(missing_ok=True)
+                    Journal(Path(layout.JOURNAL.format(block=block.name))).retire(
+                        block.cells.values()
+                    )
+        if self._plan.elsewhere:
+            slurm.notice_lost_jobs()
+        self._life.begin()
+
+    def end(self) -> None:
+        assert self._life
+        self._life.end()
+
+    def _job(self, name: str, wildcards: Any, output: str, log: str) -> Job:
+        job = Job(name, output, log, self._plan.conditions, self._plan.command)
+        if name == "build":
+            return replace(
+                job, spec=self.answers.spec(wildcards), check_gpu=self.answers.work.gpu is not None
+            )
+        if name == "measure":
+            block = self.answers.block(wildcards)
+            return replace(job, block=block, builds=self.answers.builds(block), own=self._plan.own)
+        return replace(
+            job, cases=(self.answers.case(wildcards),) if wildcards else self._plan.cases
+        )
+
+    def start(self, name: str, wildcards: Any, output: Any, log: Any) -> None:
+        """In a process of its own, which Ctrl-C can stop and which dies with this one."""
+        job = self._job(name, wildcards, str(output[0]), str(log[0]))
+        command = [sys.executable, "-P", "-m", "perfrepro.workflow", str(os.getpid())]
+        running = self._life.jobs if self._life else set()
+        with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as process:
+            running.add(process)
+            process.communicate(stored.encode(job))
+        running.discard(process)
+        if process.returncode:
+            if name == "check":  # it has said why, and Snakemake's account would look like a crash
+                logging.disable()
+            raise WorkflowError(f"the step `{name}` did not succeed; the reason is above")
+        if name == "measure":
+            claimed_files.make_way(self._reports)  # the user may have edited one in the meantime

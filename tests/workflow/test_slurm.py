@@ -1,0 +1,109 @@
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import cluster
+import pytest
+from making import (
+    ROOT,
+    answer,
+    command,
+    journal_lines,
+    make_case,
+    run_words,
+    sleeping,
+    verdicts,
+    wait_until,
+    write,
+)
+from snakemake_executor_plugin_slurm import Executor
+
+from perfrepro.workflow.slurm import notice_lost_jobs
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    with cluster.one_node():
+        yield
+
+
+@pytest.fixture
+def profile():
+    """The profile that ships, asking for news sooner."""
+    shipped = (ROOT / "profiles/slurm/config.yaml").read_text()
+    return write(
+        "profile/config.yaml", shipped + "slurm-init-seconds-before-status-checks: 2\n"
+    ).parent
+
+
+def test_the_test_cluster_leaves_a_configured_machine_alone(tmp_path):
+    write("slurm.conf", "ClusterName=real")
+    with pytest.raises(cluster.AlreadyConfigured), cluster.one_node(tmp_path):
+        pass
+    assert Path("slurm.conf").read_text() == "ClusterName=real"
+
+
+def test_a_cluster_run_from_a_path_with_a_space_is_refused(profile):
+    make_case()
+    Path("my tools").symlink_to(sys.prefix)
+    words = [Path("my tools/bin/python").absolute(), *command(*run_words())[1:]]
+    done = subprocess.run([*words, "--profile", profile], capture_output=True, text=True)
+    assert done.returncode == 2 and "path with a space" in done.stderr
+
+
+@pytest.mark.slurm
+@pytest.mark.parametrize("state", ["CANCELLED", "PREEMPTED"])
+def test_a_stopped_job_is_tried_again_and_goes_on_from_its_journal(slurm, profile, state):
+    make_case({"slow": sleeping(400), "fast": sleeping(10)})
+    run = subprocess.Popen(command(*run_words(), "--profile", profile, "--device", "cpu"))
+    try:
+        wait_until(lambda: len(journal_lines()) >= 2 or run.poll() is not None)
+        job = cluster.ask("squeue", "--noheader", "--format=%i")
+        finished = journal_lines()
+        urgent = ["srun", "--partition=urgent", "--cpus-per-task=4", "true"]
+        cluster.ask(*(["scancel", job] if state == "CANCELLED" else urgent))
+        assert run.wait(400) == 0
+    finally:
+        run.kill()
+    assert f"JobState={state}" in cluster.ask("scontrol", "show", "job", job)
+    assert verdicts() == {"gap": "reproduced"} and journal_lines()[: len(finished)] == finished
+
+
+@pytest.mark.slurm
+def test_a_submit_host_without_a_gpu_asks_for_one_and_never_measures_on_the_cpu(slurm, profile):
+    make_case()
+    found = answer(*run_words(), "--profile", profile, status=1)
+    assert (found["device"], journal_lines()) == ("cuda", [])
+    assert "this node shows no NVIDIA GPU" in found["claims"][0]["reason"]
+    job = cluster.ask("scontrol", "show", "job").rpartition("JobId=")[2]
+    assert "gpu:1" in job and "TimeLimit=00:55:00" in job and "16000M" in job
+
+
+@pytest.mark.slurm
+def test_compare_runs_under_srun_on_the_cores_of_its_job(slurm):
+    write("slow.py", "import time; time.sleep(0.1)")
+    write("fast.py", "")
+    words = command("compare", "slow.py", "fast.py", "--device=cpu", "--busy-limit=1")
+    assert "Verdict: reproduced" in cluster.ask("srun", "--cpus-per-task=1", *words)
+    assert ", 1 thread," in Path("reports/compare/report.md").read_text()
+
+
+@pytest.mark.slurm
+def test_a_job_that_slurm_has_forgotten_is_a_failure(slurm, monkeypatch):
+    async def for_ever(executor, jobs):
+        for job in jobs:
+            yield job
+
+    async def waiting():
+        return [job async for job in Executor.check_active_jobs(executor, [forgotten])]
+
+    monkeypatch.setattr(Executor, "check_active_jobs", for_ever)
+    notice_lost_jobs()
+    forgotten, errors = SimpleNamespace(external_jobid="987654"), []
+    executor = SimpleNamespace(
+        run_uuid="none", report_job_error=lambda job, msg: errors.append(msg)
+    )
+    assert [asyncio.run(waiting()) for _ in range(2)] == [[forgotten], []]
+    assert errors == ["SLURM job 987654 is gone. "]
