@@ -10,9 +10,8 @@ from perfrepro.environments import cache
 from perfrepro.environments.locks import find_lock, write_lock
 from perfrepro.environments.matrix import read_matrix, visible_matrix
 from perfrepro.errors import InputError, nearest
+from perfrepro.model import frameworks
 from perfrepro.model.environment import Lock
-
-_FRAMEWORKS = ("torch", "jax", "keras", "tensorflow", "tensorflow-cpu")
 
 
 def lock(arguments: Namespace) -> int:
@@ -58,7 +57,7 @@ def _entry(name: str | None, identity: str | None) -> dict[str, str | int | None
         return entry | {"state": "not built" if identity else "locked on first use"}
     built = stored.load(Lock, cache.prefix(identity) / cache.MARKER)
     files = (Path(top, f) for top, _, names in os.walk(cache.prefix(identity)) for f in names)
-    holds = [p for p in built.packages if p.name in ("python", *_FRAMEWORKS)]
+    holds = [p for p in built.packages if p.name in ("python", *frameworks.PACKAGES)]
     return entry | {
         "state": "in use" if cache.is_in_use(identity) else "built",
         "bytes": sum(path.lstat().st_size for path in files),

@@ -11,6 +11,7 @@ from perfrepro.engine.host.gpu import choose_device
 from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.reading.issue import read_issue
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def _lock(paste: Paste, day: str | None, arguments: Namespace) -> "Sequence[Diff
     from perfrepro.reading.folder import require_empty, wish_for
 
     require_empty(arguments.out)
-    needed = [n for n in scripts.FRAMEWORKS if {n, f"{n}-cpu"} & paste.packages.keys()]
+    needed = [n for n in FRAMEWORKS if {n, f"{n}-cpu"} & paste.packages.keys()]
     if arguments.code:
         needed = [
             n

@@ -15,13 +15,14 @@ from perfrepro.environments.sources import PYTORCH_PACKAGES
 from perfrepro.errors import InputError
 from perfrepro.model.case import Entry
 from perfrepro.model.environment import Spec
+from perfrepro.model.frameworks import BY_NAME
 
 _PYTHON = re.compile(r"(?:py|python *=* *)?3\.?(\d{1,2})(\.\d+)?", re.I)
 _CUDA = re.compile(r"cu(?:da)? *=* *(\d\d)\.?(\d)", re.I)
 # These are built for one release of their framework, and must move with it.
 _COMPANIONS = {
-    "torch": ("torchvision", "torchaudio", "triton", "cuda-toolkit"),
-    "jax": ("jaxlib",),
+    "torch": (*BY_NAME["torch"].companions, "cuda-toolkit"),
+    "jax": BY_NAME["jax"].companions,
     "jaxlib": ("jax",),
 }
 _OF_CUDA = re.compile(r"nvidia-.*|cuda-.*|triton|jax-cuda.*")

@@ -25,8 +25,8 @@ from perfrepro.environments.rescue import from_conda_forge
 from perfrepro.environments.solve import solve_conda, solve_pypi, with_one_cuda
 from perfrepro.errors import BuildError
 from perfrepro.files import write_whole
-from perfrepro.inputs.scripts import FRAMEWORKS
 from perfrepro.model.environment import PLATFORM, Lock, Package, Spec
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.stored import FORMAT
 
 _MOST_TRIES = 12

@@ -16,8 +16,8 @@ from perfrepro import stored
 from perfrepro.environments import cache, existing
 from perfrepro.environments.locks import find_lock, first_use_file, write_lock
 from perfrepro.errors import BuildError, InputError
-from perfrepro.inputs.scripts import FRAMEWORKS
-from perfrepro.model.environment import Environment, GpuCheck, Lock, Spec, is_file_name, version_of
+from perfrepro.model.environment import Environment, GpuCheck, Lock, Spec, is_file_name
+from perfrepro.model.frameworks import FRAMEWORKS, version_of
 from perfrepro.model.progress import ONGOING
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from perfrepro.inputs import notebook
 from perfrepro.inputs.text import read_text
+from perfrepro.model.frameworks import BACKENDS
 
 LIMIT_MB = 10
-FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
 _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
     "skimage": "scikit-image",
@@ -85,7 +85,7 @@ def needed_packages(code: str, folder: Path | None = None, backend: str | None =
     if "keras" in modules:
         own = re.search(r"""KERAS_BACKEND['"]\]?\s*[=,]\s*['"](torch|jax|tensorflow)""", code)
         backend = own[1] if own else backend
-        if backend or not {"torch", "jax", "tensorflow"} & set(modules):
+        if backend or set(modules).isdisjoint(BACKENDS):
             modules.append(backend or "tensorflow")
     names = (_DISTRIBUTIONS.get(name, name.lower().replace("_", "-")) for name in modules)
     return [name for name in dict.fromkeys(names) if re.fullmatch(r"[a-z0-9][a-z0-9-]*", name)]

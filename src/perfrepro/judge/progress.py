@@ -9,6 +9,7 @@ from perfrepro.judge.intervals import LOOKS
 from perfrepro.judge.readings import Row, reading, stopwatch_in, usable_rows
 from perfrepro.judge.rules import Decision
 from perfrepro.judge.stopwatches import checks
+from perfrepro.model import frameworks
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
@@ -16,7 +17,6 @@ from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.sample import Round
 
 _MOST_REPEATS = 2
-_FRAMEWORKS = ("torch", "torchvision", "jax", "jaxlib", "keras", "tensorflow")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,11 @@ class Situation:
                 return ended(without_figures(claim, "not-run", reason), trouble=True)
             for sample in (taken[cell.name] for taken in self.fresh if cell.name in taken):
                 reason = f"{cell.label}: {sample.error}"
-                if sample.missing in _FRAMEWORKS and not environment.locked and self.block.folder:
+                if (
+                    sample.missing in frameworks.PACKAGES
+                    and not environment.locked
+                    and self.block.folder
+                ):
                     reason = f"this Python has no {sample.missing}"
                     return Progress(claim, without_figures(claim, "not-run", reason))
                 unread = sample.status == "ok" and cell.span and not stopwatch_in(sample, cell.span)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from perfrepro.model.frameworks import version_of
 from perfrepro.stored import digest
 
 PLATFORM = "linux-64"
@@ -122,12 +123,6 @@ class Environment:
 
     def version_of(self, framework: str) -> str | None:
         return version_of(self.packages, framework)
-
-
-def version_of(packages: Mapping[str, str], framework: str) -> str | None:
-    """Under any of the names by which it is published."""
-    forms = (framework, f"{framework}-cpu", f"{framework.replace('tensorflow', 'tf')}-nightly")
-    return next((packages[form] for form in forms if form in packages), None)
 
 
 def is_file_name(text: str) -> bool:

@@ -11,7 +11,8 @@ from types import FrameType
 OWN, STANDARD, LIBRARY, OURS = "own", "standard", "library", "ours"
 PROBE = os.path.dirname(os.path.abspath(__file__))
 # Libraries wherever they lie: a maintainer's checkout of torch is no part of a script's work.
-_FRAMEWORKS = (
+# The probe cannot import `model/frameworks.py`, so a test holds the two equal.
+LIBRARIES = (
     *("torch", "torchvision", "torchaudio", "torchgen", "functorch", "triton"),
     *("jax", "jaxlib", "keras", "tensorflow", "numpy", "scipy"),
 )
@@ -56,7 +57,7 @@ def library_root(path: str) -> str | None:
         return None
     if os.path.basename(parent) in ("site-packages", "dist-packages"):
         return path
-    if name in _FRAMEWORKS and path in getattr(sys.modules.get(name), "__path__", ()):
+    if name in LIBRARIES and path in getattr(sys.modules.get(name), "__path__", ()):
         return path
     return path if name in _installed_in(parent) else library_root(parent)
 

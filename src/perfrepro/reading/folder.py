@@ -16,6 +16,7 @@ from perfrepro.errors import BuildError, InputError
 from perfrepro.files import write_whole
 from perfrepro.inputs import scripts
 from perfrepro.model.comparison import SIDES
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.privacy import scrub
 from perfrepro.model.progress import ONGOING
 from perfrepro.model.stopwatch import unfilled
@@ -152,11 +153,11 @@ def _lock_releases(
 def _qualify(outline: Outline, issue: Issue, differences: list[Difference]) -> None:
     """A claim must not read as if it were about a release that could not be had."""
     imported = {name for code in outline.files.values() for name in scripts.needed_packages(code)}
-    is_about_numpy = imported.isdisjoint(scripts.FRAMEWORKS)
+    is_about_numpy = imported.isdisjoint(FRAMEWORKS)
     others = [
         f"{one.name} {one.locked}, not the reporter's {one.wished or 'release'}"
         for one in differences
-        if (one.name in scripts.FRAMEWORKS or (one.name == "numpy" and is_about_numpy))
+        if (one.name in FRAMEWORKS or (one.name == "numpy" and is_about_numpy))
         and one.name in imported
         and one.locked
         and (one.wished or "").partition("+")[0] != one.locked.partition("+")[0]
@@ -164,7 +165,7 @@ def _qualify(outline: Outline, issue: Issue, differences: list[Difference]) -> N
     others += [
         f"conda-forge's build of {one.name} {one.locked}"
         for one in differences
-        if "conda-forge's build" in one.reason and one.name in (*scripts.FRAMEWORKS, "numpy")
+        if "conda-forge's build" in one.reason and one.name in (*FRAMEWORKS, "numpy")
     ]
     code = "\n".join(outline.files.values())
     for claim in outline.claims:

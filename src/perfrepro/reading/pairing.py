@@ -7,6 +7,7 @@ from statistics import median
 
 from perfrepro.inputs import magics, scripts
 from perfrepro.judge.stopwatches import wording
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.reading.issue import Issue
 from perfrepro.reading.programs import Program, caption
 from perfrepro.reading.said import telling
@@ -77,9 +78,7 @@ def names(pair: Sequence[Program], every: Sequence[Program]) -> list[str]:
         return [f"{number} ({text})" for number, text in zip(numbers, headings, strict=True)]
     needs = [scripts.needed_packages(magics.without_timing(one.code)) for one in pair]
     own = [[name for name in needs[n] if name not in needs[1 - n]] or needs[n] for n in (0, 1)]
-    main = [
-        min(found, key=lambda name: name not in scripts.FRAMEWORKS, default="") for found in own
-    ]
+    main = [min(found, key=lambda name: name not in FRAMEWORKS, default="") for found in own]
     return (
         [f"{number} ({name})" for number, name in zip(numbers, main, strict=True)]
         if all(main) and main[0] != main[1]

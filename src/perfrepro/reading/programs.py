@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from perfrepro.inputs import magics, scripts
+from perfrepro.inputs import magics
 from perfrepro.inputs.timing import is_timed, times_several, tree_of
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.stopwatch import Figure
 from perfrepro.reading import names
 from perfrepro.reading.lines import CELL_MARK
@@ -178,7 +179,7 @@ def _without_own_modules(snippets: Sequence[Snippet]) -> list[Snippet]:
         for one in coded
         for name in re.findall(r"\b(\w+)\.py\b", f"{caption(one.lead)} {one.code[:60]}")
     }
-    either = "|".join(own - {*scripts.FRAMEWORKS, "numpy", *sys.stdlib_module_names})
+    either = "|".join(own - {*FRAMEWORKS, "numpy", *sys.stdlib_module_names})
     form = (
         rf"(?m)^(?:from (?:{either}) import [\w, *]+|import (?:{either}))$"
         rf"|(?<![\w.])(?:{either})\.(?!py\b)"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from perfrepro.environments.pastes import normal_name
-from perfrepro.inputs.scripts import FRAMEWORKS
+from perfrepro.model.frameworks import FRAMEWORKS
 
 
 def _names(text: str) -> Counter[str]:

@@ -3,6 +3,7 @@
 import re
 
 from perfrepro.model.finding import NO_FRAMEWORK, Finding
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.triage import Triage
 from perfrepro.report import phrases, sentences, view, workarounds
@@ -94,7 +95,7 @@ def _beside(found: Triage, step: str) -> str:
     changed = [
         f"{name} {new}"
         for name, (_, new) in found.differences.get(step, {}).items()
-        if new and name in found.loaded and name in ("torch", "jax", "tensorflow", "keras")
+        if new and name in found.loaded and name in FRAMEWORKS
     ]
     return f" (tested together with the change to {phrases.listing(changed)})" if changed else ""
 

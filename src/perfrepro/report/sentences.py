@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
 from perfrepro.report import phrases, view
 
@@ -16,7 +17,6 @@ RESULTS = {
     "not-run": "not tested",
     "failed": "could not be run",
 }
-_NAMED = ("keras", "torch", "jax", "tensorflow")
 _QUOTED = r"“[^”]*”"
 _LONGEST_REASON = 200
 _SMALL = 1.5
@@ -41,12 +41,12 @@ def device(name: str) -> str:
 
 
 def releases(
-    environment: Environment, used: Iterable[str] = _NAMED, subject: str | None = None
+    environment: Environment, used: Iterable[str] = FRAMEWORKS, subject: str | None = None
 ) -> list[str]:
     """Of the subject and the frameworks in use, or else of NumPy, or else of Python."""
     own = [subject] if subject else []
     used = [*used, *own]
-    for names in (dict.fromkeys([*own, *_NAMED]), ["numpy"]):
+    for names in (dict.fromkeys([*own, *FRAMEWORKS]), ["numpy"]):
         found = [f"{n} {v}" for n in names if n in used and (v := environment.version_of(n))]
         if found:
             return found
@@ -55,7 +55,7 @@ def releases(
 
 def without_ids(text: str, environments: Mapping[str, Environment]) -> str:
     for name in sorted(environments, key=len, reverse=True):
-        about = " and ".join(releases(environments[name], (*_NAMED, "numpy")))
+        about = " and ".join(releases(environments[name], (*FRAMEWORKS, "numpy")))
         text = re.sub(
             rf"(?<![\w-]){re.escape(name)}(?![\w-])",
             f"the environment with {about}" if about else "an environment",

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from statistics import median
 
 from perfrepro.judge.stopwatches.processes import purpose
+from perfrepro.model import frameworks
 from perfrepro.model.finding import Diagnosis
 from perfrepro.report import phrases
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 from perfrepro.report.view import Code, Table, Text, code, strong, table, text
 
-_FRAMEWORKS = ("torch", "torchvision", "jax", "keras", "tensorflow", "tensorflow-cpu")
 _MOST_STOPWATCHES = 30
 RATIO = "Ratio (99% interval)"
 _COUNTERS = {
@@ -192,8 +192,8 @@ def versions(case: CaseResult) -> Table | None:
             if re.search(rf"(?<![\w-]){re.escape(name)}[=<>~]", named)
         }
     )
-    plain = ["numpy"] * all(own.keys().isdisjoint(_FRAMEWORKS) for own in every)
-    names = list(dict.fromkeys(("python", "cuda", *_FRAMEWORKS, *plain, *varied, *asked)))
+    plain = ["numpy"] * all(own.keys().isdisjoint(frameworks.PACKAGES) for own in every)
+    names = list(dict.fromkeys(("python", "cuda", *frameworks.PACKAGES, *plain, *varied, *asked)))
     rows = [["the reporter had", *(asked.get(name) for name in names), None]] if asked else []
     for name, environment in sorted(case.environments.items()):
         built = {**environment.packages, "python": environment.python, "cuda": environment.cuda}

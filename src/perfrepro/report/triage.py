@@ -6,6 +6,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from perfrepro.model import frameworks
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.triage import Triage
 from perfrepro.owned import OwnedFolder
@@ -127,8 +128,7 @@ def _setting(found: Triage) -> view.Page:
             f"{name} {one.packages[name]}"
             for name in found.loaded
             if name in one.packages
-            and name
-            in (found.package, "jaxlib", "numpy", "scipy", "jax", "torch", "keras", "tensorflow")
+            and name in (found.package, *frameworks.PACKAGES, *frameworks.NUMERIC)
         )
         facts.append(one.python and f"{one.name}: {', '.join([f'Python {one.python}', *named])}.")
     return view.page(

@@ -12,13 +12,13 @@ from perfrepro.errors import BuildError
 from perfrepro.model.check import Check
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
+from perfrepro.model.frameworks import BACKENDS
 from perfrepro.model.privacy import scrub
 from perfrepro.owned import OwnedFolder
 from perfrepro.steps.selftest.assumptions import ASSUMPTIONS, Assumption
 from perfrepro.steps.selftest.subject import PLAIN, Subject
 
 SECONDS = 460  # with starting and cleaning up, under eight minutes
-FRAMEWORKS = ("torch", "jax", "tensorflow")
 RESULTS = "reports/self-test/self-test.txt"
 
 
@@ -64,7 +64,7 @@ def _checks(subjects: Sequence[Subject], deadline: float) -> Iterator[Check]:
 def _subjects(environments: Sequence[Environment], conditions: Conditions) -> list[Subject]:
     """Each framework, in the first environment that has it."""
     found = []
-    for framework in FRAMEWORKS:
+    for framework in BACKENDS:
         having = (one for one in environments if one.version_of(framework))
         if environment := next(having, None):
             found.append(Subject(framework, environment, conditions))

@@ -17,6 +17,7 @@ from perfrepro.judge.stopwatches.binding import unbound
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.case import Case, Cell, Claim
 from perfrepro.model.environment import Environment, Spec
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.sample import packages_in
 from perfrepro.model.triage import Triage
@@ -33,7 +34,6 @@ from perfrepro.steps.triage.folder import LOCKS
 _GONE_BELOW = 1.5  # a later release may differ from the good one for other reasons
 _PATIENCE = 5  # times the budget of other verdicts, for the one that they all rest on
 _TRIES = 3
-_BUILT_ON_OTHERS_FIRST = ("keras", "jax", "torch", "tensorflow")
 
 
 class NoAnswer(Exception):
@@ -73,10 +73,10 @@ class Work:
         ) == replace(claim.sides[1], environment="", span=None, watch=None, stopwatch=None)
         differing = [n for n in needed if is_alike and slow.version_of(n) != fast.version_of(n)]
         about = [n for n in subjects(found.title, self._told, needed) if slow.version_of(n)]
-        frameworks = [name for name in about if name in scripts.FRAMEWORKS]
+        frameworks = [name for name in about if name in FRAMEWORKS]
         words = f"{claim.says if differing else claim.slow.stopwatch} {found.title}".lower()
         found.package = min(
-            differing or sorted(frameworks, key=_BUILT_ON_OTHERS_FIRST.index) or about[:1],
+            differing or sorted(frameworks, key=FRAMEWORKS.index) or about[:1],
             key=lambda n: words.find(n) % (len(words) + 1),
             default=None,
         )

@@ -1,0 +1,39 @@
+"""The one table of frameworks. Other lists of them are made from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Framework:
+    name: str  # as it is imported, and as PyPI names it
+    is_backend: bool = True  # it computes by itself, and has a part in `probe/frameworks/`
+    other_names: tuple[str, ...] = ()  # under which the same code is published
+    companions: tuple[str, ...] = ()  # built for one release of it, so they move with it
+    modules: tuple[str, ...] = ()  # which its own wheel holds besides
+
+
+# One that is built on others comes before them: a report that uses both is about the first.
+TABLE = (
+    Framework("keras", is_backend=False, other_names=("keras-nightly",)),
+    Framework(
+        "torch",
+        companions=("torchvision", "torchaudio", "triton"),
+        modules=("torchgen", "functorch"),
+    ),
+    Framework("jax", companions=("jaxlib",)),
+    Framework("tensorflow", other_names=("tensorflow-cpu", "tf-nightly")),
+)
+BY_NAME = {one.name: one for one in TABLE}
+FRAMEWORKS = tuple(BY_NAME)
+BACKENDS = tuple(one.name for one in TABLE if one.is_backend)
+# Every package of a framework. A report lists their versions.
+PACKAGES = tuple(name for one in TABLE for name in (one.name, *one.other_names, *one.companions))
+# What they all compute with.
+NUMERIC = ("numpy", "scipy")
+
+
+def version_of(packages: Mapping[str, str], name: str) -> str | None:
+    """Under any of the names by which it is published."""
+    forms = (name, *(BY_NAME[name].other_names if name in BY_NAME else (f"{name}-cpu",)))
+    return next((packages[form] for form in forms if form in packages), None)
