@@ -17,7 +17,7 @@ def main(package: str, framework: str, events: str) -> None:
     sys.path.append(package)
     request = {"events": events, "workload": __file__, "device": "cpu", "slices": False}
     sampler = importlib.import_module("probe.sampler").Sampler(
-        request | {"calls": STEPS + 1, "wait": True, "watch": None}
+        request | {"calls": STEPS + 1, "wait": True, "watch": None, "seed": 0}
     )
     steps = importlib.import_module("steps")
     step, waited = steps.sized(framework)

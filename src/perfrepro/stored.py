@@ -5,11 +5,13 @@ installed. A field added later needs a default, so that older files still open.
 """
 
 import dataclasses
+import enum
 import functools
 import hashlib
 import json
 import types
 import typing
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,8 +22,35 @@ FORMAT = 1
 T = TypeVar("T")
 
 
+_TAG = "class"
+
+
+class Tagged:
+    """A dataclass that stands where any of its kin may, and so is stored with its class's name."""
+
+    @classmethod
+    def kinds(cls) -> dict[str, type["Tagged"]]:
+        found: list[type[Tagged]] = [cls]
+        for kind in found:
+            found.extend(kind.__subclasses__())
+        return {kind.__name__: kind for kind in found}
+
+    @classmethod
+    def of_text(cls, text: str) -> "Tagged":
+        """What a record holds that was written before its field had a type."""
+        raise TypeError(f"{cls.__name__} is no text")
+
+
+@functools.cache
+def _kind_named(base: Any, name: str) -> Any:
+    if (kind := base.kinds().get(name)) is None:
+        raise TypeError(f"{name} is unknown; upgrade perfrepro if a newer one wrote it")
+    return kind
+
+
 def _fields(value: Any) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    tag = {_TAG: type(value).__name__} if isinstance(value, Tagged) else {}
+    return tag | {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 
 def encode(value: Any, indent: int | None = None) -> str:
@@ -49,6 +78,12 @@ def restore(kind: Any, data: Any) -> Any:
         return tuple(restore(arguments[0], item) for item in data)
     if origin is dict:
         return {key: restore(arguments[1], item) for key, item in data.items()}
+    if isinstance(kind, type) and issubclass(kind, Tagged):
+        if isinstance(data, str):
+            return kind.of_text(data)
+        kind = _kind_named(typing.cast(Any, kind), data.get(_TAG))
+    if isinstance(kind, type) and issubclass(kind, enum.Enum):
+        return kind(data)
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         hints = _hints(kind)
         return kind(**{key: restore(hints[key], data[key]) for key in hints if key in data})
@@ -85,3 +120,20 @@ def save(path: Path, value: Any, indent: int | None = None) -> None:
 def stamped(data: dict[str, Any]) -> dict[str, Any]:
     """With the format number first, as every stored or printed object has it."""
     return {"format": FORMAT, **data}
+
+
+def with_text(value: T, change: Callable[[str], str]) -> T:
+    """A copy in which every string is changed, however deep it lies. Keys stay."""
+    found: Any = value
+    if type(found) is str:
+        found = change(found)
+    elif dataclasses.is_dataclass(found) and not isinstance(found, type):
+        names = (field.name for field in dataclasses.fields(found))
+        found = dataclasses.replace(
+            found, **{n: with_text(getattr(found, n), change) for n in names}
+        )
+    elif isinstance(found, dict):
+        found = {key: with_text(item, change) for key, item in found.items()}
+    elif isinstance(found, tuple | list):
+        found = type(found)(with_text(item, change) for item in found)
+    return typing.cast(T, found)

@@ -1,13 +1,13 @@
 """`perfrepro bisect`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from perfrepro.cases.command import read_command
 from perfrepro.cli.options import criterion_from, options_from
 from perfrepro.cli.output import end_progress, print_json, say
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.errors import InputError
+from perfrepro.report.wording import as_json
 from perfrepro.steps.bisect import Question, bisect_commits, bisect_releases
 from perfrepro.stored import stamped
 
@@ -30,7 +30,7 @@ def bisect(arguments: Namespace) -> int:
 
         bisection.write_bisection(folder, search)
     if arguments.json:
-        result = asdict(search.found)
+        result = as_json(search.found)
         print_json(result | {"claim": stamped(result["claim"]), "differences": search.differences})
     else:
         end_progress()

@@ -1,7 +1,6 @@
 """`perfrepro compare`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 from typing import Any
 
 from perfrepro.cases.command import Command, read_command
@@ -19,6 +18,7 @@ from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
 from perfrepro.report import phrases
 from perfrepro.report.results import join, phases
+from perfrepro.report.wording import as_json, sentence
 from perfrepro.steps import compare as comparing
 from perfrepro.steps.session import Where
 
@@ -71,19 +71,19 @@ def _question(arguments: Namespace) -> comparing.Question:
 def _print_verdict(claim: Claim, judged: Judgement) -> None:
     fault = judged.caveats[: judged.stopwatch_at_fault]
     for text in fault:
-        print(printable(text), end="\n\n")
+        print(printable(sentence(text)), end="\n\n")
     print(printable(f"Claim:   {claim.says}\nVerdict: {judged.verdict}"))
     if judged.ratio is not None:
         print(f"Ratio:   {phrases.with_interval(judged)}, 99% interval over {judged.rounds} rounds")
         print(printable(f"From:    {phrases.against(claim, judged)}"))
     if judged.slices:
-        print(printable(f"Slices:  {judged.slices}"))
+        print(printable(f"Slices:  {sentence(judged.slices)}"))
     if fair := phrases.fairly(judged):
         print(f"Fairly:  {fair}, with the device waited for and compiling apart")
     if judged.reason and judged.reason not in judged.caveats:
-        print(printable(f"Reason:  {judged.reason}"))
+        print(printable(f"Reason:  {sentence(judged.reason)}"))
     for caveat in judged.caveats[len(fault) :]:
-        print(printable(f"Caveat:  {caveat}"))
+        print(printable(f"Caveat:  {sentence(caveat)}"))
     if claim.checks_results and judged.ratio is not None:
         print(printable(f"Results: {phrases.outputs(judged) or 'unchecked'}"))
 
@@ -142,7 +142,7 @@ def _print_answer(found: Comparison) -> None:
     terminal.show(view.page(view.Paragraph(view.joined(opening))))
 
 
-def _as_json(found: Comparison, claim: Claim) -> dict[str, Any]:
+def _printed(found: Comparison, claim: Claim) -> dict[str, Any]:
     measured = found.measured
     more: dict[str, Any] = {
         "phases": phases(claim, measured),
@@ -153,10 +153,10 @@ def _as_json(found: Comparison, claim: Claim) -> dict[str, Any]:
         more["stopwatches"] = {side: measured.stopwatches.get(c.name, {}) for side, c in sides}
     if measured.diagnoses:
         more["diagnoses"] = {
-            cell.variant: asdict(measured.diagnoses[cell.name]) for cell in claim.sides
+            cell.variant: as_json(measured.diagnoses[cell.name]) for cell in claim.sides
         }
-        more["operators"] = [asdict(operator) for operator in measured.operators]
-    return asdict(found.judged(claim)) | more
+        more["operators"] = [as_json(operator) for operator in measured.operators]
+    return {**as_json(found.judged(claim)), **more}
 
 
 def compare(arguments: Namespace) -> int:
@@ -169,16 +169,18 @@ def compare(arguments: Namespace) -> int:
                     if judged.metric == METRIC
                     else "scripts print different numbers"
                 )
-                say(f"warning: the {what}: {judged.outputs_reason}")
+                say(f"warning: the {what}: {sentence(judged.outputs_reason)}")
         if (asked := found.claims[0].not_run) and not found.measured.trouble:
-            raise InputError(f"{asked} Give two scripts, or one with --slow-env and --fast-env.")
+            raise InputError(
+                f"{sentence(asked)} Give two scripts, or one with --slow-env and --fast-env."
+            )
         if not arguments.json:
             _print_verdicts(found)
 
     question = _question(arguments)
     found = comparing.compare(question, options_from(arguments), say, announce)
     if arguments.json:
-        claims = [_as_json(found, claim) for claim in found.claims]
+        claims = [_printed(found, claim) for claim in found.claims]
         print_json(claims[0] if len(question.sides) == 2 else {"claims": claims})
     else:
         end_progress()

@@ -1,7 +1,6 @@
 """`perfrepro doctor`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from perfrepro.cli.output import print_columns, print_json, printable, say
 from perfrepro.engine.host.gpu import choose_device, find_gpu
@@ -9,6 +8,7 @@ from perfrepro.environments.requested import Provider
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import make_folder
 from perfrepro.model.conditions import Conditions
+from perfrepro.report.wording import as_json
 from perfrepro.steps.health import checks
 from perfrepro.steps.selftest.run import has_failed, self_test
 
@@ -29,7 +29,7 @@ def _self_test(arguments: Namespace) -> int:
     show = say if arguments.json else lambda line: print(printable(line), flush=True)
     found = self_test(environments, Conditions(device, "standard"), arguments.out, show)
     if arguments.json:
-        print_json({"checks": [asdict(check) for check in found]})
+        print_json({"checks": [as_json(check) for check in found]})
     return int(has_failed(found))
 
 
@@ -40,7 +40,7 @@ def doctor(arguments: Namespace) -> int:
         raise InputError("--python, --env and --device need --self-test")
     found = checks(arguments.offline)
     if arguments.json:
-        print_json({"checks": [asdict(check) for check in found]})
+        print_json({"checks": [as_json(check) for check in found]})
         return 0
     rows = []
     for check in found:

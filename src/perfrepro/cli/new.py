@@ -3,7 +3,7 @@
 import shlex
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
@@ -13,6 +13,7 @@ from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.reading.issue import read_issue
+from perfrepro.report.wording import as_json
 
 if TYPE_CHECKING:
     from perfrepro.environments.closest import Difference
@@ -48,7 +49,7 @@ def new(arguments: Namespace) -> int:
     else:
         raise InputError(f"{arguments.file}: is empty")
     if arguments.json:
-        print_json({"folder": str(arguments.out), **asdict(written)})
+        print_json({"folder": str(arguments.out), **as_json(written)})
         return 0
     end_progress()
     _print_list("Claims:", () if written.todo else written.claims)
@@ -90,10 +91,10 @@ def _lock(paste: Paste, day: str | None, arguments: Namespace) -> "Sequence[Diff
 def read(arguments: Namespace) -> int:
     issue = read_issue(arguments.file)
     paste = read_paste(issue.text)
-    result: dict[str, Any] = asdict(paste)
+    result: dict[str, Any] = as_json(paste)
     differences = _lock(paste, issue.date, arguments) if arguments.out else ()
     if arguments.out:
-        result["differences"] = [asdict(difference) for difference in differences]
+        result["differences"] = [as_json(difference) for difference in differences]
     if arguments.json:
         print_json(result)
         return 0

@@ -5,7 +5,9 @@ import json
 import sys
 from typing import TYPE_CHECKING, Any
 
+from perfrepro.model.reason import Reason
 from perfrepro.report.printable import printable as printable
+from perfrepro.report.wording import as_json, sentence
 from perfrepro.stored import stamped
 
 if TYPE_CHECKING:
@@ -19,7 +21,8 @@ def _display() -> "Display":
     return Display()
 
 
-def say(text: str) -> None:
+def say(line: str | Reason) -> None:
+    text = line if isinstance(line, str) else sentence(line)
     if sys.stderr.isatty():
         _display().say(printable(text))
     else:
@@ -34,7 +37,7 @@ def end_progress() -> None:
 
 def print_json(value: dict[str, Any]) -> None:
     end_progress()
-    print(json.dumps(stamped(value), indent=1, allow_nan=False))
+    print(json.dumps(stamped(as_json(value)), indent=1, allow_nan=False))
 
 
 def print_columns(rows: list[list[str]]) -> None:

@@ -18,6 +18,7 @@ from perfrepro.errors import InputError
 from perfrepro.files import make_folder
 from perfrepro.lifetime import die_with_parent
 from perfrepro.model.judgement import Judgement
+from perfrepro.report.wording import sentence
 from perfrepro.workflow.config import Config, read_config
 from perfrepro.workflow.plan import make_plan
 
@@ -45,6 +46,10 @@ def _figure(one: Judgement) -> str:
     return f"{one.ratio:,.2f}x" if one.ratio else ""
 
 
+def _remarks(one: Judgement) -> str:
+    return " ".join(map(sentence, one.remarks))
+
+
 def print_verdicts(file: Path, as_json: bool) -> None:
     if as_json:
         print(file.read_text(), end="")
@@ -54,7 +59,7 @@ def print_verdicts(file: Path, as_json: bool) -> None:
     found = json.loads(file.read_bytes())
     judgements = [stored.restore(Judgement, claim) for claim in found["claims"]]
     rows = [
-        (one.case, one.id, one.environment, one.verdict, _figure(one), one.remarks)
+        (one.case, one.id, one.environment, one.verdict, _figure(one), _remarks(one))
         for one in judgements
     ]
     answers = found.get("answers", {}).items()

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import asdict
 from typing import Any
 
 from perfrepro.cli.diagnose import workarounds_json
@@ -13,6 +12,7 @@ from perfrepro.model.triage import Triage
 from perfrepro.reading import folder, github
 from perfrepro.report import terminal
 from perfrepro.report.triage import page
+from perfrepro.report.wording import as_json, sentence
 from perfrepro.steps.triage import run
 from perfrepro.steps.triage.folder import CASE, Prepared, prepare
 from perfrepro.stored import stamped
@@ -33,18 +33,18 @@ def _consent(prepared: Prepared, is_given: bool) -> None:
         raise InputError("nothing was run")
 
 
-def _as_json(found: Triage) -> dict[str, Any]:
+def _printed(found: Triage) -> dict[str, Any]:
     is_refuted = found.judged and found.judged.verdict in ("not-reproduced", "reversed")
     findings = found.diagnosis.findings if found.diagnosis else () if is_refuted else None
     return {
-        "claim": found.judged and stamped(asdict(found.judged)),
+        "claim": found.judged and stamped(as_json(found.judged)),
         "package": found.package,
         "last_good": found.since and found.since.last_good,
         "first_bad": found.since and found.since.first_bad,
         "newest": found.newest,
         "still_slow": found.still_slow,
         "fixed_in": found.fixed_in,
-        "findings": None if findings is None else list(map(asdict, findings)),
+        "findings": None if findings is None else list(map(as_json, findings)),
         **workarounds_json(() if is_refuted else found.workarounds),
         "unknown": found.unknown,
         "question": found.question,
@@ -59,7 +59,7 @@ def triage(arguments: Namespace) -> int:
         _consent(prepared, arguments.yes)
     found = run.triage(prepared, options, say)
     if arguments.json:
-        print_json(_as_json(found))
+        print_json(_printed(found))
     else:
         end_progress()
         terminal.show(page(found))
@@ -69,7 +69,7 @@ def triage(arguments: Namespace) -> int:
     if found.question:
         step = 'remove "todo" there, and ' * bool(prepared.questions)
         raise InputError(
-            f"{found.question} Settle this in {options.out / CASE / 'case.yaml'}, {step}run the "
-            "same command again."
+            f"{sentence(found.question)} Settle this in {options.out / CASE / 'case.yaml'}, "
+            f"{step}run the same command again."
         )
     return int(found.trouble)

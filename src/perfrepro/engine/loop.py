@@ -1,6 +1,6 @@
 """Measures a block, round after round, until every claim has ended."""
 
-import re
+import functools
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -25,11 +25,12 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.measured import Measured
-from perfrepro.model.progress import ONGOING
+from perfrepro.model.progress import ONGOING, Say
+from perfrepro.model.reason import Why
+from perfrepro.model.reasons.measuring import ClaimEnded
 from perfrepro.model.sample import Round, Sample
-from perfrepro.stored import digest
+from perfrepro.stored import digest, with_text
 
-Say = Callable[[str], None]
 # From so many rounds on, several may be taken at once, to keep judging to this share of the time.
 _MANY, _JUDGING_SHARE = 12, 0.03
 
@@ -74,8 +75,10 @@ class _Attempt:
         identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans, *whole)
         return Stop(identity, self.block.budget)
 
-    def _undecided(self, state: Progress, why: str | None) -> Progress:
-        reason = ". ".join(filter(None, (why, budget.outlook(state, self.situation.rounds))))
+    def _undecided(self, state: Progress, why: Why | None) -> Progress:
+        reason = ". ".join(
+            map(str, filter(None, (why, budget.outlook(state, self.situation.rounds))))
+        )
         return replace(state, judged=replace(state.judged, reason=reason), needs=())
 
     def progress(self) -> dict[str, Progress]:
@@ -141,22 +144,17 @@ class _Attempt:
         self.fresh.append(taken)
 
     def _judgement(self, state: Progress) -> Judgement:
-        """Fit to be posted. What stands in quotes came from the user's files or output."""
-
-        def postable(text: str) -> str:
-            return re.sub(
-                r'"[^"]+"', lambda m: self.recorder.postable(m[0], state.claim.slow), text
-            )
-
+        """Fit to be posted, though its reasons quote the user's files and output."""
         judged = state.judged
         is_cut_off = state.needs and judged.verdict == "inconclusive"
         reason = "the run was cut off before this was decided" if is_cut_off else judged.reason
+        postable = functools.partial(self.recorder.postable, cell=state.claim.slow)
         return replace(
             judged,
-            reason=reason and postable(reason),
-            outputs_reason=judged.outputs_reason and postable(judged.outputs_reason),
-            caveats=tuple(map(postable, judged.caveats)),
-            slices=judged.slices and postable(judged.slices),
+            reason=with_text(reason, postable),
+            outputs_reason=with_text(judged.outputs_reason, postable),
+            caveats=with_text(judged.caveats, postable),
+            slices=with_text(judged.slices, postable),
         )
 
     def record(self, progress: dict[str, Progress]) -> Measured:
@@ -235,7 +233,7 @@ def _measured(
         measured = attempt.record(progress)
     for name, judged in measured.judgements.items():
         if not progress[name].claim.aside or progress[name].again:
-            say(f"{name}: {judged.verdict}" + (f" ({judged.remarks})" if judged.remarks else ""))
+            say(ClaimEnded(name, judged.verdict, judged.remarks))
     return measured
 
 

@@ -59,6 +59,7 @@ class _Task:
     observe: dict[str, Any] | None = None
     seconds: float = 1.0  # that a script usually takes
     wall: float = math.inf  # and its whole process
+    seed: int = 0
 
 
 def _in_slices(task: _Task, earlier: Sample) -> _Task:
@@ -129,6 +130,7 @@ class Recorder:
         cold: Collection[str],
         round_id: str,
         sliced: Mapping[str, Sample] = MappingProxyType({}),
+        seed: int = 0,
     ) -> Iterator[Sample]:
         """The cells named in `cold` start from an empty compile cache, unless they are primed.
 
@@ -140,7 +142,7 @@ class Recorder:
             tasks = [self._task(cell, cell in private, group) for cell in group]
             if len(group) > 1:
                 tasks = [_in_slices(task, sliced[task.cell.name]) for task in tasks]
-            samples = self._run(tasks, round_id)
+            samples = self._run([replace(task, seed=seed) for task in tasks], round_id)
             for task in (task for task in tasks if task.cell in private):
                 self._caches.hand_on(task.cell, task.cache)
             yield from (replace(one, position=order.index(one.cell)) for one in samples)
@@ -170,6 +172,7 @@ class Recorder:
             "device": cell.device or self._conditions.device,
             "params": cell.params,
             "calls": cell.calls,
+            "seed": task.seed,
             "wait": cell.wait,
             "script": cell.script,
             "arguments": cell.arguments,
@@ -265,6 +268,7 @@ class Recorder:
             "key": self.keys[cell.name],
             "cell": cell.name,
             "cold": task.cold,
+            "random_seed": task.seed,
             "crowded": task.crowded,
             "busy": slot.busy,
             "code": self._stamps.take(self._loaded(events, touched), begun),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
+from perfrepro.model.reason import Why
 
 
 @dataclass
@@ -12,7 +13,7 @@ class Bisection:
     last_good: str | None = None
     first_bad: str | None = None
     against_good: dict[str, Judgement] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, Why] = field(default_factory=dict)
     between: list[str] = field(default_factory=list)  # releases within the answer's range
     spread: bool = False
     share: float | None = None  # of the whole slowdown, on a log scale

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from perfrepro.model.case import Claim
+from perfrepro.model.reason import Why
 
 Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
 FASTER_BUT_UNCHECKED = "faster, but the outputs are unchecked"  # begins the reason of such a fix
@@ -36,23 +37,23 @@ class Judgement:
     outputs: str | None = None
     output_error: float | None = None
     tolerance: float | None = None
-    outputs_reason: str | None = None
-    reason: str | None = None
-    caveats: tuple[str, ...] = ()
+    outputs_reason: Why | None = None
+    reason: Why | None = None
+    caveats: tuple[Why, ...] = ()
     # Of stopwatches: the ratio with the device waited for at each reading, and compiling apart.
     fair_ratio: float | None = None
     fair_low: float | None = None
     fair_high: float | None = None
     stopwatch_at_fault: bool = False
     reported: str | None = None
-    slices: str | None = None  # a sentence on whether the sides ran in slices, or why not
+    slices: Why | None = None  # whether the sides ran in slices, or why not
 
     @property
-    def remarks(self) -> str:
-        return " ".join(dict.fromkeys(filter(None, (self.reason, *self.caveats))))
+    def remarks(self) -> tuple[Why, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.reason, *self.caveats))))
 
 
-def without_figures(claim: Claim, verdict: Verdict, reason: str | None) -> Judgement:
+def without_figures(claim: Claim, verdict: Verdict, reason: Why | None) -> Judgement:
     return Judgement(
         case=claim.case,
         id=claim.id,

@@ -23,6 +23,7 @@ class Sample:
     begun: float = 0.0  # the same, in Unix time
     position: int = 0  # in its round
     seed: int | None = None  # of the order within rounds
+    random_seed: int = 0  # that its generators got
     wall: float = 0.0
     cpu: float = 0.0
     imports: float = 0.0

@@ -9,6 +9,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
+from perfrepro.model.reason import Why
 from perfrepro.model.workaround import Workaround
 
 Step = Literal["real", "newest", "cause", "since", "fixed", "workarounds"]
@@ -21,9 +22,9 @@ class Triage:
     command: str
     url: str | None = None
     notes: tuple[str, ...] = ()
-    question: str | None = None  # what the issue leaves open, so that nothing can be measured
+    question: Why | None = None  # what the issue leaves open, so that nothing can be measured
     done: tuple[str, ...] = ()
-    unknown: dict[str, str] = field(default_factory=dict)  # why each of these steps has no answer
+    unknown: dict[str, Why] = field(default_factory=dict)  # why each of these steps has no answer
 
     claim: Claim | None = None
     judged: Judgement | None = None

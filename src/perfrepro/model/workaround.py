@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.reason import Why
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,7 @@ class Workaround:
 
     change: str  # a line to paste: variables before the command, code, or a pip command
     claim: Judgement | None = None
-    dropped: str | None = None
+    dropped: Why | None = None
 
     @property
     def holds(self) -> bool:

@@ -21,7 +21,7 @@ from . import origins, pauses, usage, workload
 from .children import Children
 from .ending import Ending
 from .events import Events
-from .frameworks.base import SEED, Apart, Framework
+from .frameworks.base import Apart, Framework
 from .frameworks.jax import Jax
 from .frameworks.tensorflow import TensorFlow
 from .frameworks.torch import Torch
@@ -80,7 +80,7 @@ class Sampler:
         self._warned: set[str] = set()
         self._begun = (0.0, 0.0)  # of a script: the clock, and the seconds of imports
         wrap(sys.modules.get("_py_warnings", warnings), "_formatwarnmsg_impl", self._warning)
-        random.seed(SEED)
+        random.seed(self.request["seed"])
 
     def _imported_for(self, seconds: float) -> None:
         self.events.emit("imports", seconds)
@@ -99,11 +99,12 @@ class Sampler:
 
     def _attach(self, name: str) -> None:
         if name == "numpy.random":
-            sys.modules[name].seed(SEED)
+            sys.modules[name].seed(self.request["seed"])
         elif name in _FRAMEWORKS and name not in self.frameworks:
             self.frameworks[name] = _FRAMEWORKS[name](
                 sys.modules[name], self.request["device"], self.imports.apart
             )
+            self.frameworks[name].seed(self.request["seed"])
         for part in self._noticing:
             part.attach(name, sys.modules.get(name))
 

@@ -7,6 +7,7 @@ from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.triage import Triage
 from perfrepro.report import phrases, sentences, view, workarounds
+from perfrepro.report.wording import sentence
 
 _CAUSES = {
     "compile-time": "the time that compiling takes",
@@ -27,7 +28,9 @@ _MOST_NAMED = 3
 def _why_unknown(found: Triage, step: str) -> str | None:
     """None if the step has ended with an answer."""
     if step in found.unknown:
-        why = sentences.clause(sentences.without_ids(found.unknown[step], found.environments))
+        why = sentences.clause(
+            sentences.without_ids(sentence(found.unknown[step]), found.environments)
+        )
         return f"unknown, as {why}"
     return None if step in found.done else "not known yet"
 
@@ -43,7 +46,7 @@ def _obstacle(question: str) -> str:
 
 def _real(found: Triage) -> list[view.Text]:
     if found.question:
-        return [view.text(view.strong("Not tested"), _obstacle(found.question))]
+        return [view.text(view.strong("Not tested"), _obstacle(sentence(found.question)))]
     if not (found.claim and found.judged):
         return [view.text(f"Whether this is real is {_why_unknown(found, 'real')}.")]
     return sentences.answer(
@@ -140,9 +143,9 @@ def _compared(found: Triage, judged: Judgement) -> str:
 def _undecided(found: Triage, judged: Judgement) -> str:
     if judged.ratio:
         return f"{_compared(found, judged)}, which decides nothing"
-    if "cannot be had" in (judged.reason or ""):
+    if "cannot be had" in sentence(judged.reason or ""):
         return "it cannot be installed here"
-    why = sentences.clause(judged.reason)
+    why = sentences.clause(sentence(judged.reason))
     return f"the code fails there ({why.partition(': ')[2]})" if judged.verdict == "failed" else why
 
 

@@ -10,6 +10,7 @@ from perfrepro.model.bisection import Search
 from perfrepro.model.judgement import Judgement
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import canvas, html, markdown, phrases, sentences, view
+from perfrepro.report.wording import sentence
 
 PLOT = "releases.png"
 _MOST_NAMED = 6
@@ -38,7 +39,7 @@ def _answer(search: Search) -> Iterator[str]:
         yield from [f"The ratio of their times is {ratio}."] * bool(ratio)
         yield from ["Edits that are not committed were not measured."] * (not search.package)
         if claim.reason and claim.reason not in claim.caveats:
-            yield f"The reason: {claim.reason.rstrip('.')}."
+            yield f"The reason: {sentence(claim.reason).rstrip('.')}."
         return
     good, bad = names[found.last_good], names[found.first_bad]
     if len(found.between) > _MOST_NAMED:
@@ -59,7 +60,7 @@ def _answer(search: Search) -> Iterator[str]:
         yield f"{last} is another {sentences.times(found.after)} slower than {bad}."
     yield from _later_turns(search, found.last_good, found.first_bad)
     if claim.outputs == "differ":
-        yield f"The two print different results: {claim.outputs_reason}."
+        yield f"The two print different results: {sentence(claim.outputs_reason)}."
 
 
 def changes(differences: Mapping[str, list[str | None]]) -> str:
@@ -105,14 +106,14 @@ def page(search: Search) -> view.Page:
     rows = (
         (name, phrases.with_interval(found.against_good[point]), "")
         if point in found.against_good
-        else (name, "", found.skipped[point][:200])
+        else (name, "", sentence(found.skipped[point])[:200])
         for point, name in names.items()
         if point in found.against_good or point in found.skipped
     )
     against = f"Against {next(iter(names.values()))} (99% interval)"
     return view.page(
         view.paragraph(view.strong(first), " ", " ".join(rest)),
-        view.bullets(f"Caveat: {text}" for text in found.claim.caveats),
+        view.bullets(f"Caveat: {sentence(one)}" for one in found.claim.caveats),
         view.table(("Release" if search.package else "Commit", against, "Skipped"), rows),
         view.paragraph(f"The last two locks also differ in: {changes(search.differences)}.")
         if search.differences

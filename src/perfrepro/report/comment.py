@@ -8,6 +8,7 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.model.sample import packages_in
 from perfrepro.report import matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult, ClaimResult
+from perfrepro.report.wording import sentence
 
 MOST_SENTENCES = 5
 SIDE_BY_SIDE = (
@@ -119,7 +120,7 @@ def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | No
                 " against ".join(filter(None, times)),
                 phrases.with_interval(judged),
                 phrases.reported(claim.reported),
-                sentences.without_ids(" ".join(judged.caveats), case.environments),
+                sentences.without_ids(" ".join(map(sentence, judged.caveats)), case.environments),
             )
         )
     return view.table(("Claim", "Result", "Times", tables.RATIO, "Reported", "Caveat"), rows)
@@ -150,7 +151,7 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
         if one.judged.ratio
         and (one.claim.metric in ("printed", "stopwatch") or len(case.claims) == 1)
     )
-    how = [case.headline.judged.slices, SIDE_BY_SIDE * case.side_by_side]
+    how = [sentence(case.headline.judged.slices), SIDE_BY_SIDE * case.side_by_side]
     small = sentences.other_hardware(one.judged for one in _named(case))
     has_matrix = len({entry.column for entry in case.case.matrix}) > 1 and not smoke
     return view.page(

@@ -9,6 +9,7 @@ from pathlib import Path
 from perfrepro.model.conditions import Conditions
 from perfrepro.report import comment, matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult
+from perfrepro.report.wording import sentence
 
 ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
 _SHOWN_OPEN = ("matrix", "ratios")
@@ -130,7 +131,8 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
             f"{case.case.name}: " * (len(cases) > 1) + said
             for case in cases
             for one in case.claims
-            if (said := one.judged.slices) and (len(case.claims) == 1 or "since it" in said)
+            if (said := sentence(one.judged.slices))
+            and (len(case.claims) == 1 or "since it" in said)
         ),
     ]
     rules = [

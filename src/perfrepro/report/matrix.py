@@ -15,6 +15,7 @@ from perfrepro.report import phrases
 from perfrepro.report.results import CaseResult
 from perfrepro.report.samples import inert
 from perfrepro.report.view import Table, strong, table
+from perfrepro.report.wording import sentence
 
 COLUMNS = (
     *("case", "variant", "environment", "python", "cuda", "metric"),
@@ -26,8 +27,10 @@ UNUSED = "no claim compares it here"
 def _why_empty(entry: Entry, case: CaseResult) -> str:
     name = f"matrix:{entry.cell.label}@{entry.cell.environment}"
     blocks = (block.judgements.get(name) for block in case.blocks)
-    reason = next((judged.reason for judged in blocks if judged), None)
-    return entry.empty or (reason or "not measured yet").removeprefix(f"{entry.cell.label}: ")
+    reason = next((sentence(judged.reason) for judged in blocks if judged), None)
+    return sentence(entry.empty) or (reason or "not measured yet").removeprefix(
+        f"{entry.cell.label}: "
+    )
 
 
 def _times(entry: Entry, samples: Sequence[Sample], smoke: bool) -> dict[str, Any]:
@@ -121,7 +124,9 @@ def _main_claim(case: CaseResult, column: str) -> str:
             verdict: str = judged.verdict
             if claim.aside and verdict == "inconclusive" and not judged.caveats:
                 verdict = f"undecided in {judged.rounds} rounds"
-            return ". ".join([f"{phrases.with_interval(judged)}, {verdict}", *judged.caveats])
+            return ". ".join(
+                [f"{phrases.with_interval(judged)}, {verdict}", *map(sentence, judged.caveats)]
+            )
     return ""
 
 

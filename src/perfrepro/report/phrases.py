@@ -10,6 +10,7 @@ from perfrepro.model.machine import Machine
 from perfrepro.model.measured import Measured
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.report.results import CaseResult, ClaimResult
+from perfrepro.report.wording import sentence
 
 _WORTH_A_WORD = 0.01  # seconds
 _UNITS = ((1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns"))
@@ -79,8 +80,8 @@ def share(judged: Judgement) -> str:
 
 def remarks(judged: Judgement) -> list[str]:
     """What must stand beside a verdict. The caveat that decided it is its reason, too."""
-    caveats = [f"Caveat: {text}" for text in judged.caveats if text != judged.reason]
-    return [judged.reason, *caveats] if judged.reason else caveats
+    caveats = [f"Caveat: {sentence(one)}" for one in judged.caveats if one != judged.reason]
+    return [sentence(judged.reason), *caveats] if judged.reason else caveats
 
 
 def reported(text: str | None) -> str:
@@ -89,9 +90,9 @@ def reported(text: str | None) -> str:
 
 def outputs(judged: Judgement) -> str:
     if judged.outputs is None or judged.output_error is None:
-        return ": ".join(filter(None, (judged.outputs, judged.outputs_reason)))
+        return ": ".join(filter(None, (judged.outputs, sentence(judged.outputs_reason))))
     figures = f"{judged.outputs} (error {judged.output_error:.2g}, limit {judged.tolerance:.2g})"
-    return "; ".join(filter(None, (figures, judged.outputs_reason)))
+    return "; ".join(filter(None, (figures, sentence(judged.outputs_reason))))
 
 
 def environment(name: str, case: CaseResult) -> str:

@@ -8,6 +8,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
 from perfrepro.report import phrases, view
+from perfrepro.report.wording import sentence
 
 RESULTS = {
     "reproduced": "confirmed",
@@ -152,12 +153,16 @@ def other_hardware(judgements: Iterable[Judgement]) -> str | None:
 
 def fault(judged: Judgement, where: str) -> list[view.Text]:
     """What is said first of a stopwatch that measures wrongly."""
-    first = judged.caveats[0].removeprefix("The stopwatch is at fault").partition(". As the")[0]
+    first = (
+        sentence(judged.caveats[0])
+        .removeprefix("The stopwatch is at fault")
+        .partition(". As the")[0]
+    )
     holds = next(
         (
             f", so {quoted(judged.says)} {words}"
             for words in ("holds", "does not hold")
-            if f"the claim {words}" in judged.caveats[0]
+            if f"the claim {words}" in sentence(judged.caveats[0])
         ),
         "",
     )
@@ -191,7 +196,7 @@ def answer(
         where += " (not the exact build that was asked for)"
     if judged.stopwatch_at_fault:
         return fault(judged, where)
-    reason = judged.reason and without_ids(judged.reason, environments)
+    reason = without_ids(sentence(judged.reason or ""), environments)
     for cell in claim.cells:
         reason = reason and re.sub(rf"^{re.escape(cell.process.label)}(\.\S+)?: ", "", reason)
     return [verdict(claim, judged, where, reason)]

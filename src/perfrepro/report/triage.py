@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from perfrepro.model import frameworks
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.reason import Why
 from perfrepro.model.triage import Triage
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import (
@@ -24,6 +25,7 @@ from perfrepro.report import (
     view,
     workarounds,
 )
+from perfrepro.report.wording import sentence
 
 Row = tuple[object, Judgement]
 
@@ -53,14 +55,14 @@ def _main_rows(found: Triage) -> Iterator[Row]:
 
 
 def _table(found: Triage) -> view.Table | None:
-    rows, said = [], set[str]()
+    rows, said = [], set[Why]()
     for label, judged in _main_rows(found):
         if found.claim and judged.ratio:
             times = (
                 phrases.reading(found.claim, v) for v in (judged.slow_seconds, judged.fast_seconds)
             )
             caveats = sentences.without_ids(
-                " ".join(c for c in judged.caveats if c not in said), found.environments
+                " ".join(sentence(c) for c in judged.caveats if c not in said), found.environments
             )
             said |= {*judged.caveats}
             rows.append(
@@ -132,7 +134,7 @@ def _setting(found: Triage) -> view.Page:
         )
         facts.append(one.python and f"{one.name}: {', '.join([f'Python {one.python}', *named])}.")
     return view.page(
-        comment.method(machines, found.device, [judged.slices] if judged else [])
+        comment.method(machines, found.device, [sentence(judged.slices)] if judged else [])
         if machines
         else None,
         view.bullets([*facts, *found.notes]),

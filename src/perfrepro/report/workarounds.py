@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from perfrepro.model.judgement import FASTER_BUT_UNCHECKED
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.model.workaround import Workaround
-from perfrepro.report import phrases, sentences, view
+from perfrepro.report import phrases, sentences, view, wording
 
 _MOST_NAMED = 3
 _LONGEST = 70  # characters of a line that a sentence holds
@@ -45,7 +45,7 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
     faster = [
         (o.change, o.claim)
         for o in tried
-        if o.claim and FASTER_BUT_UNCHECKED in (o.claim.reason or "")
+        if o.claim and FASTER_BUT_UNCHECKED in wording.sentence(o.claim.reason or "")
     ]
     if faster:
         lacks = "the timed code returns" if faster[0][1].metric == METRIC else "the script prints"

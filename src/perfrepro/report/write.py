@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from perfrepro.model.case import Case
@@ -11,6 +10,7 @@ from perfrepro.model.measured import Measured
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import comment, full, html, markdown, matrix, plots, samples, view
 from perfrepro.report.results import CaseResult, join
+from perfrepro.report.wording import as_json
 from perfrepro.stored import stamped
 
 _OUTDATED = "**A case has run since this was written, and its plots here are the new ones.**\n\n"
@@ -81,7 +81,7 @@ def write_summary(
 ) -> None:
     """What covers all cases, once `write_case` has written each."""
     results, ours = _joined(cases, blocks), OwnedFolder(folder)
-    claims = [stamped(asdict(one.judged)) for result in results for one in result.claims]
+    claims = [stamped(as_json(one.judged)) for result in results for one in result.claims]
     verdicts = stamped({"device": conditions.device, "scale": conditions.scale, "claims": claims})
     verdicts["answers"] = {
         one.case.name: view.plain(view.joined(comment.opening(one, conditions.device)))

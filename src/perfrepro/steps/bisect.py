@@ -8,12 +8,12 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from perfrepro.cases.command import Command
-from perfrepro.engine.loop import Say
 from perfrepro.environments.pastes import normal_name
 from perfrepro.environments.releases import PYTHONS, existing_first, regular, releases
 from perfrepro.errors import InputError
 from perfrepro.files import write_whole
 from perfrepro.model.bisection import Bisection, Search
+from perfrepro.model.progress import Say
 from perfrepro.steps import halving
 from perfrepro.steps.commits import SHORT, Commits
 from perfrepro.steps.history import History, Steps

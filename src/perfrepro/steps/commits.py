@@ -12,14 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfrepro.engine.host.turns import heavy_work
-from perfrepro.engine.loop import Say
 from perfrepro.errors import BuildError, InputError
 from perfrepro.lifetime import die_with_parent
 from perfrepro.model.case import Cell
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
 from perfrepro.model.privacy import scrub
-from perfrepro.model.progress import ONGOING
+from perfrepro.model.progress import ONGOING, Say
 from perfrepro.model.sample import Sample
 from perfrepro.steps.history import Unusable
 from perfrepro.steps.repository import Repository, outside_git

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from perfrepro.cases.command import Command, case_of
 from perfrepro.engine.host.turns import heavy_work
-from perfrepro.engine.loop import Say
 from perfrepro.files import locked
 from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.judge.outcome import assessed
@@ -21,6 +20,7 @@ from perfrepro.model.comparison import SIDES, Comparison
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
+from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
 from perfrepro.model.stopwatch import Said, Watch
 from perfrepro.owned import OwnedFolder

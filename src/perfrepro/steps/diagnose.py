@@ -6,14 +6,13 @@ from pathlib import Path
 
 from perfrepro.cases.command import Command
 from perfrepro.engine.host.machine import default_threads
-from perfrepro.engine.loop import Say
 from perfrepro.engine.opening import open_recorder
 from perfrepro.errors import BuildError
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.progress import ONGOING
+from perfrepro.model.progress import ONGOING, Say
 from perfrepro.model.sample import Sample
 from perfrepro.model.workaround import Workaround
 from perfrepro.steps.causes import causes, confirm

@@ -22,7 +22,9 @@ from perfrepro.files import locked
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
+from perfrepro.model.reason import Reason
 from perfrepro.owned import OwnedFolder
+from perfrepro.report.wording import sentence
 from perfrepro.steps.causes.gaps import with_diagnoses
 from perfrepro.steps.selftest.run import has_failed, self_test
 
@@ -87,6 +89,10 @@ def read_pack(folder: Path) -> tuple[Pack, list[Measured]]:
     return pack, [stored.load(Measured, file) for file in files if file.exists()]
 
 
+def _say(block: str, line: str | Reason) -> None:
+    print(f"[{block}]", line if isinstance(line, str) else sentence(line), file=sys.stderr)
+
+
 def _measure(folder: Path, names: list[str]) -> bool:
     pack, _ = read_pack(folder)
     if unknown := set(names) - {case.name for case in pack.cases}:
@@ -99,7 +105,7 @@ def _measure(folder: Path, names: list[str]) -> bool:
         b for case in pack.cases if case.name in (names or [case.name]) for b in case.blocks
     ):
         save = functools.partial(stored.save, _record(folder, block.name))
-        say = functools.partial(print, f"[{block.name}]", file=sys.stderr)
+        say = functools.partial(_say, block.name)
         here = replace(block, folder=str(folder / block.folder))
         journal = folder / layout.JOURNAL.format(block=block.name)
         measured = measure_block(here, {own.name: own}, pack.conditions, journal, say, save)

@@ -10,7 +10,7 @@ from perfrepro import stored
 from perfrepro.cases.command import Command, block_of
 from perfrepro.engine.host.gpu import find_gpu
 from perfrepro.engine.host.turns import heavy_work
-from perfrepro.engine.loop import Say, first_samples, measure_block
+from perfrepro.engine.loop import first_samples, measure_block
 from perfrepro.engine.resume import resumable
 from perfrepro.environments.requested import Provider
 from perfrepro.errors import InputError
@@ -19,6 +19,7 @@ from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim, slug
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
+from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder

@@ -11,7 +11,7 @@ from perfrepro import stored
 from perfrepro.engine import layout
 from perfrepro.engine.host import turns
 from perfrepro.engine.host.gpu import find_gpu
-from perfrepro.engine.loop import Say, measure_block
+from perfrepro.engine.loop import measure_block
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import locked, write_whole
 from perfrepro.lifetime import die_with_parent
@@ -19,7 +19,10 @@ from perfrepro.model.case import Block, Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment, Spec
 from perfrepro.model.measured import Measured
+from perfrepro.model.progress import Say
+from perfrepro.model.reason import Reason
 from perfrepro.owned import OwnedFolder
+from perfrepro.report.wording import sentence
 from perfrepro.steps.causes.gaps import with_diagnoses
 
 
@@ -122,7 +125,8 @@ def _interrupt_once(*_: object) -> None:
 def _run(job: Job) -> None:
     subject = "/".join(Path(job.log).with_suffix("").parts[2:]) or job.name
 
-    def say(text: str) -> None:
+    def say(line: str | Reason) -> None:
+        text = line if isinstance(line, str) else sentence(line)
         print(f"[{subject}] {text}", file=sys.stderr, flush=True)
         with open(job.log, "a", encoding="utf-8") as file:
             print(text, file=file)

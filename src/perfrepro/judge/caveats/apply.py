@@ -37,9 +37,9 @@ def with_caveats(grounds: Grounds) -> tuple[Judgement, bool]:
     """Also whether one overturns. More rounds would then be of no use."""
     found = [caveat for look in _LOOKS_FOR for caveat in look(grounds)]
     found.sort(key=lambda caveat: not caveat.overturns)
-    judged = replace(grounds.judged, caveats=tuple(dict.fromkeys(one.text for one in found)))
+    judged = replace(grounds.judged, caveats=tuple(dict.fromkeys(one.reason for one in found)))
     # A fix that computes something else is refuted whatever its time.
     refuted = judged.kind == "fix" and judged.outputs == "differ"
     if found and found[0].overturns and not refuted:
-        return replace(judged, verdict="inconclusive", reason=found[0].text), True
+        return replace(judged, verdict="inconclusive", reason=found[0].reason), True
     return judged, False

@@ -10,12 +10,13 @@ from perfrepro.judge.readings import Row
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, Verdict
+from perfrepro.model.reason import Why
 from perfrepro.model.sample import Round, Sample
 
 
 @dataclass(frozen=True)
 class Caveat:
-    text: str  # a sentence or two, with the remedy
+    reason: Why
     overturns: bool
 
 

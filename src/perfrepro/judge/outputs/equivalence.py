@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from perfrepro.model.reason import Why
+
 # Relative errors: well above what reordering a sum gives at each precision, so that rounding is
 # never taken for another result.
 TOLERANCES = {
@@ -21,10 +23,10 @@ class Equivalence:
     outputs: Literal["match", "differ", "unchecked"]
     error: float | None = None
     tolerance: float | None = None
-    reason: str | None = None
+    reason: Why | None = None
 
 
-def unchecked(reason: str) -> Equivalence:
+def unchecked(reason: Why) -> Equivalence:
     return Equivalence("unchecked", reason=reason)
 
 

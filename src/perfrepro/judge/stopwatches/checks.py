@@ -150,7 +150,7 @@ def checked(
     if needs:
         return grounds.judged, tuple(needs)
     caveats = [caveat for caveat in found if caveat]
-    judged = replace(judged, caveats=(*(one.text for one in caveats), *judged.caveats))
+    judged = replace(judged, caveats=(*(one.reason for one in caveats), *judged.caveats))
     if first := next((one for one in caveats if one.overturns), None):
-        judged = replace(judged, verdict="inconclusive", reason=first.text)
+        judged = replace(judged, verdict="inconclusive", reason=first.reason)
     return judged, ()

@@ -9,7 +9,6 @@ from typing import Any, Callable
 
 from ..hooks import wrap_once
 
-SEED = 0
 Apart = Callable[[Callable[[], Any]], Any]  # runs work whose time counts against no call
 
 
@@ -35,6 +34,9 @@ class Framework(abc.ABC):
             return original(*arguments, **keywords)
 
         wrap_once(owner, attribute, noted)
+
+    def seed(self, number: int) -> None:  # noqa: B027
+        """Of its global generator, if it has one."""
 
     @abc.abstractmethod
     def has_context(self) -> bool:

@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from ..hooks import wrap_once
-from .base import SEED, Apart, Framework, switch, tf32
+from .base import Apart, Framework, switch, tf32
 
 _TRACING = "tensorflow.python.eager.polymorphic_function.tracing_compilation"
 _CONTEXT = "tensorflow.python.eager.context"
@@ -30,7 +30,6 @@ class TensorFlow(Framework):
         super().__init__(module, device, apart)
         self.traces = 0
         self.seconds = 0.0
-        module.random.set_seed(SEED)
         tracing: Any = sys.modules.get(_TRACING)
         self._trace: Any = getattr(tracing, "_create_concrete_function", None)
         if self._trace:
@@ -47,6 +46,9 @@ class TensorFlow(Framework):
         finally:
             self.traces += 1
             self.seconds = before + perf_counter() - start  # covers nested traces once
+
+    def seed(self, number: int) -> None:
+        self.module.random.set_seed(number)
 
     def has_context(self) -> bool:
         return _started() and bool(self.module.config.list_logical_devices("GPU"))

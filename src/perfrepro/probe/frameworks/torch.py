@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from ..hooks import wrap_once
-from .base import SEED, Apart, Framework, switch, tf32
+from .base import Apart, Framework, switch, tf32
 
 # cuDNN 8 and 9 load their kernels from these at first use. Older wheels have them built in.
 _CUDNN_KERNELS = re.compile(rb"libcudnn_(engines_precompiled|cnn|adv)")
@@ -23,7 +23,6 @@ class Torch(Framework):
     def __init__(self, module: Any, device: str, apart: Apart) -> None:
         super().__init__(module, device, apart)
         self.recordings = 0
-        module.manual_seed(SEED)
         if self.on_cuda:
             capture_end = module.cuda.CUDAGraph.capture_end
 
@@ -41,6 +40,9 @@ class Torch(Framework):
     def _initialise(self, original: Any) -> None:
         self._opening(original)
         self._opening(self.module._C._cuda_synchronize)  # the first call that needs a context
+
+    def seed(self, number: int) -> None:
+        self.module.manual_seed(number)
 
     def has_context(self) -> bool:
         return bool(self.module.cuda.is_initialized())

@@ -9,6 +9,7 @@ from perfrepro.judge.outputs import returned
 from perfrepro.model.case import Claim
 from perfrepro.model.check import Check
 from perfrepro.model.sample import Sample
+from perfrepro.report.wording import sentence
 from perfrepro.steps.selftest.subject import PLAIN, Subject
 
 _HELD = 2**26  # floats, of four bytes each
@@ -107,7 +108,8 @@ def _verdicts(subject: Subject) -> Check:
         )
     )
     found = "; ".join(
-        f"{name}: {one.verdict}, " + (f"{one.ratio:.2f}x" if one.ratio else str(one.reason))
+        f"{name}: {one.verdict}, "
+        + (f"{one.ratio:.2f}x" if one.ratio else str(sentence(one.reason)))
         for name, one in (("twice the work", gap), ("equal work", equal))
     )
     wrong = gap.verdict not in ("reproduced", "inconclusive") or equal.verdict not in (

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from perfrepro import stored
 from perfrepro.cases.schema import CaseFile
-from perfrepro.engine.loop import Say
 from perfrepro.environments.matrix import read_matrix
 from perfrepro.environments.pastes import LIMIT_MB
 from perfrepro.errors import InputError
@@ -15,6 +14,7 @@ from perfrepro.files import make_folder
 from perfrepro.inputs.document import read_yaml
 from perfrepro.inputs.schema import listed
 from perfrepro.inputs.text import read_text
+from perfrepro.model.progress import Say
 from perfrepro.owned import OwnedFolder
 from perfrepro.reading import github
 from perfrepro.reading.folder import Options, write_case

@@ -9,10 +9,10 @@ from perfrepro import stored
 from perfrepro.cases.expand import Setting, expand
 from perfrepro.cases.read import read_case
 from perfrepro.engine.host.turns import working_time
-from perfrepro.engine.loop import Say
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.errors import BuildError, InputError
 from perfrepro.model.privacy import scrub
+from perfrepro.model.progress import Say
 from perfrepro.model.triage import Triage
 from perfrepro.report.triage import write_triage
 from perfrepro.steps.session import Options, Session

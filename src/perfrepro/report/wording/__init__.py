@@ -1,0 +1,48 @@
+"""The sentence of each reason. A pack carries this, so it needs only the standard library."""
+
+import dataclasses
+import functools
+import importlib
+import pkgutil
+from typing import Any, overload
+
+from perfrepro.model.reason import Reason, Verbatim, Why
+
+
+@functools.singledispatch
+def words(reason: Reason) -> str:
+    """Each module of this package registers the reasons of its topic."""
+    raise NotImplementedError(f"{type(reason).__name__} has no sentence")
+
+
+@words.register
+def _verbatim(reason: Verbatim) -> str:
+    return reason.text
+
+
+@functools.cache
+def _register_all() -> None:
+    for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+        importlib.import_module(module.name)
+
+
+@overload
+def sentence(reason: Why) -> str: ...
+@overload
+def sentence(reason: None) -> None: ...
+def sentence(reason: Why | None) -> str | None:
+    if reason is None or isinstance(reason, str):
+        return reason
+    _register_all()
+    return words(reason)
+
+
+def as_json(value: Any) -> Any:
+    """As commands print it, with each reason as its sentence."""
+    if isinstance(value, Reason):
+        return sentence(value)
+    if dataclasses.is_dataclass(value):
+        return {one.name: as_json(getattr(value, one.name)) for one in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    return list(map(as_json, value)) if isinstance(value, list | tuple) else value
