@@ -20,7 +20,7 @@ from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
-from perfrepro.model.facts import Stream
+from perfrepro.model.outputs import Stream
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import Said, Watch
 from perfrepro.steps.session import Criterion

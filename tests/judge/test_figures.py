@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from making import compared, journal_lines, printing
 
 from perfrepro.judge.figures import figures_of
-from perfrepro.model.facts import Stream
+from perfrepro.model.outputs import Stream
 
 
 def figure_of(sample, label):

@@ -2,7 +2,7 @@
 
 import zlib
 
-from perfrepro.model.facts import Stream
+from perfrepro.model.outputs import Stream
 
 HEAD_BYTES, TAIL_BYTES = 64_000, 192_000
 

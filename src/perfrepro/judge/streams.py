@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from perfrepro.model.facts import Caught, Stream
+from perfrepro.model.facts import Caught
+from perfrepro.model.outputs import Stream
 from perfrepro.model.sample import Sample
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")

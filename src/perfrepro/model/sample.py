@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perfrepro.model.facts import Caught, GpuState, Leaf, Paced, Result, Stream, Touched, Usage
+from perfrepro.model.facts import Caught, GpuState, Paced, Touched, Usage
+from perfrepro.model.outputs import Leaf, Result, Stream
 from perfrepro.model.stopwatch import Printed, Stopwatch
 
 

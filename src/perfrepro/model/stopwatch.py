@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perfrepro.model.facts import Leaf
+from perfrepro.model.outputs import Leaf
 
 METRIC = "stopwatch"
 Statistic = Literal["steady", "first", "mean", "total", "least", "median"]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from perfrepro.judge.caveats import (
     devices,
+    figures,
     leftovers,
     mismatches,
     neighbours,
@@ -21,9 +22,8 @@ _LOOKS_FOR = (
     pacing.self_paced,
     leftovers.leftovers,
     shortcuts.shortcuts,
-    mismatches.other_figures,
+    figures.doubtful_figures,
     mismatches.withheld_variables,
-    mismatches.unlike_units,
     mismatches.shadowed_packages,
     devices.without_its_gpu,
     devices.off_the_gpu,

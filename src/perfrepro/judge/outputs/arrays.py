@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from perfrepro.judge.outputs.equivalence import TOLERANCES, Equivalence, unchecked
-from perfrepro.model.facts import Leaf
+from perfrepro.model.outputs import Leaf
 
 _LEAST_WITNESSES = 4  # elements whose rounding errors tell how large those of an array are
 _NOISE_SPREAD = 20

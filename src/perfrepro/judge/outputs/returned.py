@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from perfrepro.judge.outputs import arrays
 from perfrepro.judge.outputs.equivalence import Equivalence, unchecked, worst
-from perfrepro.model.facts import Leaf
+from perfrepro.model.outputs import Leaf
 from perfrepro.model.sample import Sample
 
 # Training lets rounding errors grow. That is told from another computation by its pace: the error

@@ -1,0 +1,38 @@
+"""What a sample returned and printed."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One array of a result. A long one is folded into fewer values than its size."""
+
+    size: int
+    values: tuple[float, ...]
+    precision: str  # that of the computation, as far as it can be told
+    dtype: str = ""
+    shape: tuple[int, ...] = ()  # without axes of length one
+    picks: tuple[float, ...] = ()  # single elements of a folded array, which keep their own scale
+    names: str = ""  # a checksum of its key, and of a series' index
+    holes: str = ""  # of where it is infinite or masked
+    whole: str = ""  # of its integers, which a float cannot all hold
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a later call returned."""
+
+    call: int
+    outputs: tuple[Leaf, ...] = ()
+    unchanged: bool = False  # the same as the one before, and so not stored again
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Standard output or error of a sample and its children: all, or its two ends."""
+
+    head: str = ""
+    tail: str = ""
+    left_out: int = 0  # bytes between the two
+    checksum: int = 0  # of all of it
+    early: int = 0  # characters written while half of a script's work still lay ahead
