@@ -11,11 +11,11 @@ from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.inputs.timing import is_timed
 from perfrepro.model.case import Block, Case, Cell, Claim, Source, slug
+from perfrepro.model.secrets import concealed, postable_words
 from perfrepro.model.stopwatch import Watch
 
 _MOST_FILES = 200
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=.*", re.S)
-_SECRET = re.compile(r"token|secret|passw|credential|(?<![a-z])key(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,16 @@ class Command:
     def shown(self) -> str:
         """Without folders and secrets, since it gets posted."""
         if self.statement:
-            return f"“{'; '.join(line.strip() for line in self.statement.splitlines())}”"
-        given = [
-            f"{n}={'…' if _SECRET.search(n) else _plain(v)}" for n, v in self.variables.items()
-        ]
+            lines = concealed(self.statement).splitlines()
+            return f"“{'; '.join(line.strip() for line in lines)}”"
+        given = postable_words(self.variables)
         what = ["-m", self.module] if self.module else [self.script.name]
-        return " ".join([*map(shlex.quote, given), *what, *map(_plain, self.arguments)])
+        return " ".join([*map(shlex.quote, given), *what, *postable_words({}, self.arguments)])
 
     def cell(self, variant: str, environment: str, timeout: float) -> Cell:
         cell = Cell(variant, environment, str(self.script.absolute()), 1, timeout, script=True)
         cell = replace(cell, watch=Watch(wait=True)) if self.statement else cell
         return replace(cell, arguments=self.arguments, variables=self.variables, module=self.module)
-
-
-def _plain(word: str) -> str:
-    return os.path.basename(word) if "/" in word else word
 
 
 def _module(text: str, words: list[str], variables: dict[str, str]) -> Command:

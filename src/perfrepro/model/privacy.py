@@ -6,8 +6,11 @@ import re
 import socket
 from pathlib import Path
 
+from perfrepro.model.secrets import concealed
+
 
 def scrub(text: str) -> str:
+    text = concealed(text)
     text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text.replace("\r", "\n"))
     text = re.sub(r"(\w+://)[^/\s]+", r"\1<host>", text)  # a mirror's address may hold a password

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from perfrepro.inputs import scripts
 from perfrepro.inputs.timing import tree_of
 from perfrepro.judge.stopwatches.wording import pace_of
+from perfrepro.model.secrets import postable_words
 from perfrepro.reading.issue import Issue
 from perfrepro.reading.lines import split_comment
 from perfrepro.reading.names import undefined
@@ -68,10 +69,11 @@ def _commands(code: str, issue: Issue) -> Iterator[Variation]:
             variables, arguments = shlex.split(found[1]), shlex.split(found[2].partition(" > ")[0])
         except ValueError:
             continue
-        name = " ".join([*variables, *arguments]) or "no arguments"
+        key = shlex.join([*variables, *arguments])
         pairs = tuple((n, v) for n, _, v in (one.partition("=") for one in variables))
-        sides[name] = Side(f"with {name}", code, tuple(arguments), pairs)
-        mentions.append(Mention(found.start(), found.end(), name))
+        name = " ".join(postable_words(dict(pairs), arguments)) or "no arguments"
+        sides[key] = Side(f"with {name}", code, tuple(arguments), pairs)
+        mentions.append(Mention(found.start(), found.end(), key))
     if len(sides) > 1:
         said = leanings(text, mentions)
         slow, fast = _ends(said)
