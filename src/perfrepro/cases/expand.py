@@ -287,6 +287,7 @@ class _Expansion:
                 sources=scripts.conversions(self.case.folder, files, group[0].metric == METRIC),
                 claims=tuple(group),
                 budget=self.file.budget_minutes * 60,
+                untrusted=self.file.is_untrusted,
                 shared_cache=self.file.shared_cache,
                 interleave=self.file.interleave,
                 whole="interleave" in self.file.model_fields_set and not self.file.interleave,

@@ -113,6 +113,7 @@ class ClaimsFile(Section):
 class CaseFile(Section):
     format: Format
     title: Text
+    untrusted: bool = False
     todo: Texts = Field(default_factory=list)
     source: SourceSection = SourceSection()
     said: SaidSection = SaidSection()
@@ -127,6 +128,12 @@ class CaseFile(Section):
     interleave: bool = False
     timeout_seconds: Positive = 900
     budget_minutes: Positive = 20
+
+    @property
+    def is_untrusted(self) -> bool:
+        """A case from an issue that lacks the key is known by what the issue said."""
+        given = self.model_fields_set
+        return self.untrusted if "untrusted" in given else "said" in given
 
 
 _READING = ("metric", "stopwatches", "compiling")

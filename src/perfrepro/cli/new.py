@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from perfrepro.cli import consent
 from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
 from perfrepro.engine.host.gpu import choose_device
 from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
+from perfrepro.model.conditions import Sandbox
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.reading.issue import read_issue
 from perfrepro.report.wording import as_json
+from perfrepro.report.wording.sandbox import rights
 
 if TYPE_CHECKING:
     from perfrepro.environments.closest import Difference
@@ -58,10 +61,13 @@ def new(arguments: Namespace) -> int:
     _print_list("Repairs of the code:", written.repairs)
     _print_differences(written.differences)
     _print_list("`run` will install, with their dependencies:", written.installs)
+    how = rights(Sandbox(off=arguments.file is None))
     _print_list(
-        "`run` will execute this code with your rights, in no sandbox. Read it first:",
+        f"`run` will execute this code {how}. Read it first:",
         [arguments.out / name for name in written.executes],
     )
+    if arguments.file and written.executes:
+        _print_list("It is started as:", list(dict.fromkeys(consent.commands(arguments.out))))
     _print_list('This is a draft. Settle this, then remove "todo" from case.yaml:', written.todo)
     print(f"Next: perfrepro run {shlex.quote(str(arguments.out))}")
     return 0

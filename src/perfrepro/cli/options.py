@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from perfrepro.cli.arguments.sandbox import sandbox_from
 from perfrepro.engine.host.gpu import choose_device
 from perfrepro.model.conditions import Conditions
 from perfrepro.steps.session import Criterion, Options
@@ -14,6 +15,7 @@ def options_from(arguments: Namespace) -> Options:
         arguments.threads,
         tuple(arguments.pass_variables or ()),
         arguments.busy_limit or Conditions.busy_limit,
+        sandbox_from(arguments),
     )
     timeout = getattr(arguments, "timeout", 0)  # a case has its own
     whole = getattr(arguments, "whole", False)

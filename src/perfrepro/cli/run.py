@@ -29,7 +29,8 @@ def config_from(arguments: Namespace) -> Config:
     given = {**vars(arguments), "environments": getattr(arguments, "env", None)}
     keys: tuple[str, ...] = ("cases", "environments", "scale", "device", "python", "threads")
     keys += ("busy_limit", "pass_variables", "matrix")
-    options = {key: given[key] for key in keys if given.get(key) not in (None, [])}
+    keys += ("allow_network", "allow_read", "allow_partial_sandbox", "no_sandbox")
+    options = {key: given[key] for key in keys if given.get(key) not in (None, [], False)}
     return read_config(options, "the command line")
 
 
@@ -105,6 +106,7 @@ def run(arguments: Namespace) -> int:
     settings = {
         **config.model_dump(exclude_none=True),
         "project": str(Path(config.project).absolute()),
+        "allow_read": plan.conditions.sandbox.allow_read,
         **({"python": plan.own.interpreter} if plan.own else {}),
     }
     out: Path = arguments.out

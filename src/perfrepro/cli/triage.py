@@ -1,9 +1,9 @@
 """`perfrepro triage`."""
 
-import sys
 from argparse import Namespace
 from typing import Any
 
+from perfrepro.cli import consent
 from perfrepro.cli.diagnose import workarounds_json
 from perfrepro.cli.options import options_from
 from perfrepro.cli.output import end_progress, print_json, say
@@ -14,23 +14,8 @@ from perfrepro.report import terminal
 from perfrepro.report.triage import page
 from perfrepro.report.wording import as_json, sentence
 from perfrepro.steps.triage import run
-from perfrepro.steps.triage.folder import CASE, Prepared, prepare
+from perfrepro.steps.triage.folder import CASE, prepare
 from perfrepro.stored import stamped
-
-
-def _consent(prepared: Prepared, is_given: bool) -> None:
-    for name, code in prepared.code.items():
-        lines = "\n".join(f"  | {line}" for line in code.splitlines())
-        say(f"\n{prepared.folder / CASE / name}:\n{lines}")
-    say(f"\nPackages, with their dependencies and other releases: {', '.join(prepared.packages)}")
-    say("This code and these packages will run with your rights, in no sandbox.")
-    if is_given:
-        return
-    if not sys.stdin.isatty():
-        raise InputError("nothing was run; without a terminal, read the code and then add --yes")
-    print("Run them? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("nothing was run")
 
 
 def _printed(found: Triage) -> dict[str, Any]:
@@ -56,7 +41,9 @@ def triage(arguments: Namespace) -> int:
     reading = folder.Options(options.conditions.device, arguments.as_of)
     prepared = prepare(arguments.issue, options.out, reading, tokens, say)
     if not prepared.questions:
-        _consent(prepared, arguments.yes)
+        consent.ask(
+            options.out / CASE, prepared.packages, options.conditions.sandbox, arguments.yes
+        )
     found = run.triage(prepared, options, say)
     if arguments.json:
         print_json(_printed(found))

@@ -130,6 +130,7 @@ class Block:
     shared_cache: bool = False  # warm samples in one environment use one compile cache
     interleave: bool = False  # on a CPU, the calls of a round's samples alternate
     whole: bool = False  # not even scripts run in slices
+    untrusted: bool = False  # its code came from an issue, and runs confined
     main_only: bool = False  # of the claims that an open one gives, only the first is judged
     # As plain Python, the files that Python cannot run as they are: notebooks, and UTF-16.
     sources: dict[str, str] = field(default_factory=dict)

@@ -4,17 +4,38 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Sandbox:
+    """What the user allows code from an issue, beyond its own folder."""
+
+    allow_network: bool = False
+    allow_read: tuple[str, ...] = ()  # absolute paths
+    allow_partial: bool = False  # it may run although this host leaves something open
+    off: bool = False
+
+    def options(self) -> list[str]:
+        """Without paths, since they get posted. What one host needs is left to the next."""
+        words = ["--allow-network"] if self.allow_network else []
+        for _ in self.allow_read:
+            words += ["--allow-read", "PATH"]
+        return words
+
+
+@dataclass(frozen=True)
 class Conditions:
     device: str
     scale: str
     threads: int | None = None
     pass_variables: tuple[str, ...] = ()
     busy_limit: float = 0.25  # the share of the cores that others may take during a sample
+    sandbox: Sandbox = Sandbox()
 
     def options(self) -> list[str]:
         """What a command needs in order to repeat these, apart from the scale."""
         words = ["--device", self.device]
-        words += ["--threads", str(self.threads)] * bool(self.threads)
+        if self.threads:
+            words += ["--threads", str(self.threads)]
         if self.busy_limit != Conditions.busy_limit:
             words += ["--busy-limit", f"{self.busy_limit:g}"]
-        return words + [word for name in self.pass_variables for word in ("--pass-variable", name)]
+        for name in self.pass_variables:
+            words += ["--pass-variable", name]
+        return words + self.sandbox.options()

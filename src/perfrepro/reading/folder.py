@@ -201,6 +201,7 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
     case = {
         "format": FORMAT,
         "title": issue.title,
+        "untrusted": True,
         "todo": outline.todo,
         "source": {
             **{key: value for key, value in source.items() if value},

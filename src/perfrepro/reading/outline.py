@@ -28,6 +28,7 @@ from perfrepro.reading.regression import Regression, looks_back, names_versions,
 from perfrepro.reading.said import figures_in, telling
 from perfrepro.reading.snippets import Snippet
 from perfrepro.reading.uncalled import as_asv_runs, uncalled
+from perfrepro.reading.variables import is_barred
 from perfrepro.reading.variations import Variation, variations
 
 _MOST_PROGRAMS = 8
@@ -129,7 +130,13 @@ def _varied(outline: Outline, program: Program, found: Variation, lean: float) -
     if abs(lean) < pairing.LEAST_LEAN and not outline.todo:
         outline.todo.append(f"Which is said to be the slow one: {slow.name}, or {fast.name}?")
     for name, side in (("slow", slow), ("fast", fast)):
-        more = {"arguments": list(side.arguments), "variables": dict(side.variables)}
+        allowed = {n: value for n, value in side.variables if not is_barred(n)}
+        if barred := [n for n, _ in side.variables if is_barred(n)]:
+            outline.todo.append(
+                f"Should the {name} side run with {' and '.join(barred)}? An issue may not set a "
+                "loader's or a search path's variable; if you trust it, add it under `variables`."
+            )
+        more = {"arguments": list(side.arguments), "variables": allowed}
         outline.variant(name, side.code, about=side.name[:200], **more)
     names = (
         (slow.name, fast.name)

@@ -11,7 +11,7 @@ from perfrepro.errors import InputError
 from perfrepro.inputs.document import Document, read_yaml
 from perfrepro.inputs.schema import Format, Section, Text, Texts, check, choice
 from perfrepro.model.case import SCALES
-from perfrepro.model.conditions import Conditions
+from perfrepro.model.conditions import Conditions, Sandbox
 from perfrepro.stored import FORMAT
 
 FILE = Path("config/config.yaml")
@@ -39,6 +39,10 @@ class Config(Section):
     threads: Annotated[int, Field(ge=1, le=4096)] | None = None
     pass_variables: Texts = Field(default_factory=list)
     busy_limit: Annotated[float, Field(gt=0, le=1)] = Conditions.busy_limit
+    allow_network: bool = False
+    allow_read: Texts = Field(default_factory=list)
+    allow_partial_sandbox: bool = False
+    no_sandbox: bool = False
 
     def conditions(self, device: str) -> Conditions:
         return Conditions(
@@ -47,6 +51,12 @@ class Config(Section):
             threads=self.threads,
             pass_variables=tuple(self.pass_variables),
             busy_limit=self.busy_limit,
+            sandbox=Sandbox(
+                self.allow_network,
+                tuple(str(Path(path).expanduser().absolute()) for path in self.allow_read),
+                self.allow_partial_sandbox,
+                self.no_sandbox,
+            ),
         )
 
 

@@ -14,6 +14,7 @@ from perfrepro.cli.arguments.parts import (
     add_paste_options,
     number_type,
 )
+from perfrepro.cli.arguments.sandbox import add_sandbox_options
 
 
 def _case_options(command: ArgumentParser) -> None:
@@ -50,6 +51,7 @@ def add_triage(commands: Any) -> None:
     )
     add_as_of(command)
     add_machine_options(command)
+    add_sandbox_options(command)
 
 
 def add_new(commands: Any) -> None:
@@ -95,6 +97,7 @@ def add_run(commands: Any) -> None:
     add("--fresh", action="store_true", help="measure again; older samples are kept, and unused")
     add("--profile", help="a Snakemake profile's folder, or `slurm` for the one that ships")
     add_machine_options(command)
+    add_sandbox_options(command)
     add_out(command)
 
 
@@ -134,6 +137,7 @@ def add_hosts(commands: Any) -> None:
     _case_options(command)
     command.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="to carry")
     add_machine_options(command, "cuda")
+    add_sandbox_options(command)
     command = add_command(
         commands,
         "report",

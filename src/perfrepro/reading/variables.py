@@ -1,0 +1,14 @@
+"""The environment variables that an issue may not set."""
+
+import re
+
+# These choose which code is loaded or started, so what runs would not be what was shown.
+_CHOOSES_CODE = re.compile(
+    r"(LD|DYLD|BASH|CONDA|PIP|UV)_\w*|\w*(PATH|HOME|PRELOAD|PLUGINS?|_LIBRARY|_LIBRARIES)S?"
+    r"|PYTHON(STARTUP|USERBASE|PLATLIBDIR|PYCACHEPREFIX|EXECUTABLE|BREAKPOINT|INSPECT|_PRESITE)"
+    r"|ENV|SHELL|CC|CXX|TMPDIR|VIRTUAL_ENV|GLIBC_TUNABLES|OPENSSL_(CONF|MODULES|ENGINES)"
+)
+
+
+def is_barred(name: str) -> bool:
+    return bool(_CHOOSES_CODE.fullmatch(name))
