@@ -25,14 +25,15 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.measured import Measured
-from perfrepro.model.progress import ONGOING, Say
-from perfrepro.model.reason import Why
-from perfrepro.model.reasons.measuring import ClaimEnded
+from perfrepro.model.progress import Say
+from perfrepro.model.reasons import measuring
+from perfrepro.model.reasons.measuring import BudgetTooShort, StayedDisturbed
 from perfrepro.model.sample import Round, Sample
 from perfrepro.stored import digest, with_text
 
 # From so many rounds on, several may be taken at once, to keep judging to this share of the time.
 _MANY, _JUDGING_SHARE = 12, 0.03
+_WORTH_A_LINE = 10  # seconds that a sample takes
 
 
 def _by_round(samples: Iterable[Sample]) -> list[Round]:
@@ -75,10 +76,8 @@ class _Attempt:
         identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans, *whole)
         return Stop(identity, self.block.budget)
 
-    def _undecided(self, state: Progress, why: Why | None) -> Progress:
-        reason = ". ".join(
-            map(str, filter(None, (why, budget.outlook(state, self.situation.rounds))))
-        )
+    def _undecided(self, state: Progress, why: BudgetTooShort | StayedDisturbed) -> Progress:
+        reason = replace(why, forecast=budget.forecast_for(state, self.situation.rounds))
         return replace(state, judged=replace(state.judged, reason=reason), needs=())
 
     def progress(self) -> dict[str, Progress]:
@@ -95,13 +94,14 @@ class _Attempt:
             stopped.append(state)
         if closed := frozenset(state.claim.name for state in stopped):
             found = replace(self.situation, closed=closed).progress()
-        why = f"the time budget of {self.block.budget / 60:.3g} min is too short to decide it"
+        why = BudgetTooShort(self.block.budget)
         for state in (found[name] for name in closed):
             is_undecided = state.judged.verdict == state.decision.verdict == "inconclusive"
             if is_undecided and not state.needs and state.judged.reason not in state.judged.caveats:
                 found[state.claim.name] = self._undecided(state, why)
-        for state in [state for state in found.values() if state.is_disturbed]:
-            found[state.claim.name] = self._undecided(state, state.judged.reason)
+        for state in list(found.values()):
+            if isinstance(state.judged.reason, StayedDisturbed):
+                found[state.claim.name] = self._undecided(state, state.judged.reason)
         self._judging = time.monotonic() - start
         return found
 
@@ -134,20 +134,21 @@ class _Attempt:
             raw = replace(raw, seed=self.seed)
             self.journal.append(raw)
             sample = taken[raw.cell] = self._assessed(raw)
-            remark = (
-                sample.error and sample.error + ", in slices, so it will run whole" * sample.sliced
-            )
-            if sample.disturbance and (len(self.fresh) < _MANY or not sample.bears_load):
-                remark = remark or f"disturbed: {sample.disturbance}"
-            if remark or sample.wall > 10:
-                self.say(f"  {sample.cell}: {remark or f'{sample.wall:.0f} s'}")
+            is_news = len(self.fresh) < _MANY or not sample.bears_load
+            disturbance = sample.disturbance if is_news else None
+            if sample.error or disturbance or sample.wall > _WORTH_A_LINE:
+                self.say(
+                    measuring.SampleEnded(
+                        sample.cell, sample.wall, sample.error, sample.sliced, disturbance
+                    )
+                )
         self.fresh.append(taken)
 
     def _judgement(self, state: Progress) -> Judgement:
         """Fit to be posted, though its reasons quote the user's files and output."""
         judged = state.judged
         is_cut_off = state.needs and judged.verdict == "inconclusive"
-        reason = "the run was cut off before this was decided" if is_cut_off else judged.reason
+        reason = measuring.RunCutOff() if is_cut_off else judged.reason
         postable = functools.partial(self.recorder.postable, cell=state.claim.slow)
         return replace(
             judged,
@@ -196,7 +197,7 @@ def first_samples(
         found = {n: s for taken in attempt.earlier for n, s in taken.items() if _tells(s)}
         usable = (cell for cell in cells if not recorder.environments[cell.environment].failure)
         if missing := [cell for cell in usable if cell.name not in found]:
-            say(f"a first process of {', '.join(cell.name for cell in missing)}{ONGOING}")
+            say(measuring.FirstProcessesBegin(tuple(cell.name for cell in missing)))
             attempt.take(missing, [cell.name for cell in missing], {})
             found |= attempt.fresh[-1]
         attempt.situation = replace(situation, rounds=[found])
@@ -233,7 +234,7 @@ def _measured(
         measured = attempt.record(progress)
     for name, judged in measured.judgements.items():
         if not progress[name].claim.aside or progress[name].again:
-            say(ClaimEnded(name, judged.verdict, judged.remarks))
+            say(measuring.ClaimEnded(name, judged.verdict, judged.remarks))
     return measured
 
 
@@ -248,7 +249,7 @@ def measure_block(
 ) -> Measured:
     """The one way to measure. Goes on from what the journal holds, and from `first_samples`."""
     if block.folder and (left_out := contents(Path(block.folder))[1]):
-        say(f"not copied, as environments or links that lead nowhere: {', '.join(left_out)}")
+        say(measuring.FilesNotCopied(tuple(left_out)))
     watched = (finding(cell) for claim in block.claims for cell in claim.cells if cell.watch)
     cells = list({cell.name: cell for cell in watched}.values())
     if not cells:

@@ -8,6 +8,7 @@ from perfrepro.judge.intervals import LOOKS, last_look, next_look
 from perfrepro.judge.progress import Progress
 from perfrepro.judge.readings import ignores_cache
 from perfrepro.model.case import Cell, window
+from perfrepro.model.reasons.measuring import Forecast
 from perfrepro.model.sample import Round, Sample
 
 _LEAST_CHANCE = 0.1  # of a verdict within the budget, for a claim to go on
@@ -75,25 +76,10 @@ def stopping(wanting: Sequence[Progress], rounds: Sequence[Round], budget: float
     return dropped
 
 
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
-
-
-def outlook(state: Progress, rounds: Sequence[Round]) -> str:
-    """Sentences on what an undecided claim has ruled out, and what deciding it would take."""
+def forecast_for(state: Progress, rounds: Sequence[Round]) -> Forecast | None:
     judged, decision = state.judged, state.decision
     if not decision.interval or judged.low is None or judged.high is None:
-        return ""
-    what = "slope" if state.claim.sizes else "ratio"
-    ruled_out = f"A {what} below {judged.low:.3g} or above {judged.high:.3g} is ruled out."
-    needed, each = forecast.rounds_to_decide(state.claim, decision), _round_cost(state, rounds)
-    if needed is None:
-        return (
-            f"{ruled_out} Deciding would take over {duration(LOOKS[-1] * each)}, if it can be done."
-        )
-    return (
-        f"{ruled_out} If the estimate is right, deciding would take about "
-        f"{duration(needed * each)} in all ({needed:,} rounds)."
-    )
+        return None
+    needed = forecast.rounds_to_decide(state.claim, decision)
+    seconds = (needed or LOOKS[-1]) * _round_cost(state, rounds)
+    return Forecast(judged.low, judged.high, bool(state.claim.sizes), seconds, needed)

@@ -14,7 +14,9 @@ from perfrepro.judge.readings import Row, first_steady, stopwatch_in, usable_row
 from perfrepro.judge.rules import Decision
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
-from perfrepro.model.judgement import FASTER_BUT_UNCHECKED, Judgement, finite, without_figures
+from perfrepro.model.judgement import Judgement, finite, without_figures
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons import measuring
 from perfrepro.model.sample import Round, Sample
 from perfrepro.model.stopwatch import METRIC
 
@@ -71,22 +73,22 @@ def with_outputs(judged: Judgement, claim: Claim, pairs: Sequence[Sequence[Sampl
 def _as_fix(judged: Judgement) -> Judgement:
     if judged.outputs == "differ":
         size = judged.outputs_reason or f"largest relative error {judged.output_error:.2g}"
-        return replace(judged, verdict="not-reproduced", reason=f"the outputs differ: {size}")
+        return replace(judged, verdict="not-reproduced", reason=measuring.FixChangesOutputs(size))
     if judged.outputs == "unchecked" and judged.verdict == "reproduced":
-        reason = f"{FASTER_BUT_UNCHECKED}: {judged.outputs_reason}"
+        reason = measuring.FasterButUnchecked(judged.outputs_reason)
         return replace(judged, verdict="inconclusive", reason=reason)
     return judged
 
 
-def _remark(claim: Claim, used: Sequence[Row]) -> str | None:
+def _remark(claim: Claim, used: Sequence[Row]) -> Reason | None:
     for index, cell in enumerate(claim.sides):
         if any(row.readings[index].is_bound for row in used):
-            return f"{cell.label} timed out after {cell.timeout:g} s, so its time is a lower bound"
+            return measuring.TimeIsLowerBound(cell.label, cell.timeout)
     for index, cell in enumerate(claim.sides if claim.metric == "steady" else ()):
         samples = [row.samples[index] for row in used]
         drifts = [warmup.drift(sample.calls[first_steady(sample) :]) for sample in samples]
         if abs(sum(drifts)) > len(drifts) / 2:
-            return f"note that {cell.label} never settled; its calls were still drifting"
+            return measuring.NeverSettled(cell.label)
     return None
 
 
@@ -156,7 +158,7 @@ def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environ
     is_wrong_fix = claim.kind == "fix" and judged.outputs == "differ"
     is_open = undecided or (decision.may_reverse and not is_wrong_fix)
     if is_open and not overturned and decision.rounds == intervals.LOOKS[-1]:
-        reason = f"too near its margin to tell in {judged.rounds:,} rounds"
+        reason = measuring.TooNearTheMargin(judged.rounds)
         judged, is_open = replace(judged, reason=reason), False
     return Evidence(judged, found, whole, decision, is_open and not overturned, needs_calm)
 

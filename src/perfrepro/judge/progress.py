@@ -14,6 +14,8 @@ from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, without_figures
+from perfrepro.model.reason import Reason, Why
+from perfrepro.model.reasons import measuring
 from perfrepro.model.sample import Round
 
 _MOST_REPEATS = 2
@@ -30,7 +32,10 @@ class Progress:
     decision: Decision = field(default_factory=Decision)
     whole: bool = False  # the cells that it needs must not run in slices
     is_urgent: bool = False  # and that cannot wait for the end
-    is_disturbed: bool = False  # that is what ended it
+
+    @property
+    def is_disturbed(self) -> bool:
+        return isinstance(self.judged.reason, measuring.StayedDisturbed)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Situation:
     rounds: Sequence[Round]  # of all attempts
     fresh: Sequence[Round]  # of this attempt: only here do crashes and disturbances end a claim
     conditions: Conditions
-    objected: dict[str, str] = field(default_factory=dict)  # why a cell must run whole
+    objected: slices.Objections = field(default_factory=dict)
     closed: frozenset[str] = frozenset()  # claims that get no more rounds, except for checks
 
     @property
@@ -58,49 +63,43 @@ class Situation:
         for cell in cells:
             environment = self.environments[cell.environment]
             if environment.failure:
-                first, *rest = environment.failure.strip().splitlines()
-                why = (
-                    " ".join(" ".join(rest if "No solution" in first else [first]).split())[:300]
-                    or first
-                )
-                reason = f"{environment.name} cannot be had here: {why}"
+                reason: Reason = measuring.EnvironmentUnavailable(environment.name, environment.failure)
                 return ended(without_figures(claim, "not-run", reason), trouble=True)
             for sample in (taken[cell.name] for taken in self.fresh if cell.name in taken):
-                reason = f"{cell.label}: {sample.error}"
+                reason = measuring.SampleFailed(cell.label, sample.error)
                 if (
                     sample.missing in frameworks.PACKAGES
                     and not environment.locked
                     and self.block.folder
                 ):
-                    reason = f"this Python has no {sample.missing}"
+                    reason = measuring.FrameworkMissing(sample.missing)
                     return Progress(claim, without_figures(claim, "not-run", reason))
                 unread = sample.status == "ok" and cell.span and not stopwatch_in(sample, cell.span)
                 if cell.instead and (unread or sample.status == "failed"):
-                    why = sample.error or "the stopwatch was not reached"
-                    reason = f"that code does not run in place of the timed code: {why}"
+                    reason = measuring.ReplacementDoesNotRun(sample.error)
                     return Progress(claim, without_figures(claim, "not-run", reason))
                 if unread:
-                    reason = f"the stopwatch “{cell.stopwatch}” did not run in every process"
+                    reason = measuring.StopwatchDidNotRun(cell.stopwatch or "")
                     return ended(without_figures(claim, "failed", reason), trouble=True)
                 if sample.status == "failed" or (self.smoke and sample.status == "timeout"):
                     return ended(without_figures(claim, "failed", reason), trouble=True)
                 if sample.status == "timeout" and not reading(sample, claim.metric, cell.span):
                     return ended(replace(so_far, reason=reason), trouble=True)
 
-        def objection(taken: Round) -> str | None:
+        def objection(taken: Round) -> Why | None:
             samples = (taken[cell.name] for cell in cells)
             counted = (one.disturbance for one in samples if needs_calm or not one.bears_load)
             return next(filter(None, counted), None)
 
         whole = [taken for taken in self.fresh if all(cell.name in taken for cell in cells)]
         recent = list(map(objection, whole[-1 - _MOST_REPEATS :]))
-        if len(recent) > _MOST_REPEATS and all(recent) and not self.smoke:
-            reason = f"disturbed in {len(recent)} rounds running: {recent[-1]}"
-            return replace(ended(replace(so_far, reason=reason), trouble=False), is_disturbed=True)
+        if len(recent) > _MOST_REPEATS and all(recent) and recent[-1] and not self.smoke:
+            reason = measuring.StayedDisturbed(len(recent), recent[-1])
+            return ended(replace(so_far, reason=reason), trouble=False)
         return None
 
     def _smoke(self, claim: Claim) -> Progress:
-        judged = without_figures(claim, "not-run", "smoke scale gives no verdict on speed")
+        judged = without_figures(claim, "not-run", measuring.SmokeScale())
         if claim.aside and claim.fast:
             return Progress(claim, judged)
         for taken in self.rounds:
@@ -146,7 +145,7 @@ class Situation:
             return self._cell(claim)
         found = evidence.judge(claim, self.rounds, self.environments)
         rows, decision = found.rows, found.decision
-        said = slices.sentence(claim, rows[: decision.rounds], len(found.whole), self.objected)
+        said = slices.account(claim, rows[: decision.rounds], len(found.whole), self.objected)
         judged = replace(found.judged, slices=said)
         if claim.aside:
             return Progress(claim, judged, rows)

@@ -11,11 +11,12 @@ from statistics import fmean, median
 
 from perfrepro.judge import usage
 from perfrepro.judge.intervals import moments
-from perfrepro.judge.outputs.values import values_of
+from perfrepro.judge.outputs.values import timings
 from perfrepro.judge.readings import Row, log_ratios, total, usable_rows
-from perfrepro.judge.streams import shown
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.facts import Usage
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.measuring import Hindrance, Objection, RanInSlices, RanWhole, SlicesWereBiased
 from perfrepro.model.sample import Round, Sample
 
 _LEAST_SECONDS = 0.015  # a few of the shortest slices
@@ -32,7 +33,8 @@ FIRST_WHOLE = 2 * _ENOUGH_WHOLE  # rounds that may be taken to clear up a doubt
 _DOUBT_EARLY, _DOUBT = 1.5, 1.2
 _DOUBT_ERRORS = 2.5  # standard errors, for a doubt that those rounds have left
 _HELD_UP, _HELD_UP_SECONDS, _OFTEN = 0.15, 0.03, 0.2  # more idling in slices, in so many samples
-_DIFFERS = "their ratio in slices differed from that of whole runs"
+
+Objections = dict[str, Objection | SlicesWereBiased]  # by cell: why it must run whole
 
 
 def _is_eligible(block: Block, cell: Cell, device: str) -> bool:
@@ -42,25 +44,25 @@ def _is_eligible(block: Block, cell: Cell, device: str) -> bool:
     return not (cell.watch or cell.switch) if cell.script else block.interleave
 
 
-def _of_script(cell: Cell, whole: Sequence[Sample]) -> str | None:
+def _of_script(cell: Cell, whole: Sequence[Sample]) -> Objection | None:
     first = whole[0]
     if first.clock or first.paced:
-        return f"reads a clock, at {first.clock or first.paced[0].where}"
-    printed = (value for values in values_of(shown(first)).values() for value in values)
-    if cell.figure or any(value.role == "timing" for value in printed):
-        return "prints timings"
+        return Objection(Hindrance.READS_CLOCK, first.clock or first.paced[0].where)
+    if cell.figure or timings(first):
+        return Objection(Hindrance.PRINTS_TIMINGS)
     used = [one for sample in whole if (one := usage.of(sample, "total"))]
     if used and all(usage.idle(u) > max(_MOST_IDLE, _IDLE_SECONDS / u.wall) for u in used):
-        what = "waits, perhaps for its own processes," if first.had_children else "waits"
-        return f"{what} for {median(map(usage.idle, used)):.0%} of its time"
+        what = Hindrance.WAITS_WITH_CHILDREN if first.had_children else Hindrance.WAITS
+        return Objection(what, idle=median(map(usage.idle, used)))
     if first.left_running:
-        return "leaves a process running"
+        return Objection(Hindrance.LEAVES_PROCESS)
     if (
         not cell.primed
         and any(file.written for file in first.files)
         and os.path.isabs(cell.workload)
     ):
-        return "writes files"  # a change in the shared folder could not be put down to one side
+        # A change in the shared folder could not be put down to one side.
+        return Objection(Hindrance.WRITES_FILES)
     return None
 
 
@@ -100,28 +102,28 @@ def _is_held_up(whole: Sequence[Sample], sliced: Sequence[Sample]) -> bool:
     return sum(held) > _OFTEN * len(held)
 
 
-def _own(cell: Cell, samples: Sequence[Sample]) -> str | None:
+def _own(cell: Cell, samples: Sequence[Sample]) -> Objection | None:
     whole = [s for s in samples if not s.sliced and s.status == "ok"][:_MOST_LOOKED_AT]
     sliced = [s for s in samples if s.sliced]
     if any(sample.status != "ok" for sample in sliced):
-        return "did not end well in slices"
+        return Objection(Hindrance.FAILED_IN_SLICES)
     if not whole:
         return None
     if cell.script and (why := _of_script(cell, whole)):
         return why
     if _is_flattered(cell, whole, sliced[:_MOST_LOOKED_AT]):
-        return "seems to wait in the background, which would look faster in slices"
+        return Objection(Hindrance.WAITS_IN_BACKGROUND)
     if cell.script and _is_held_up(whole, sliced[:_MOST_LOOKED_AT]):
-        return "stood still in slices, perhaps at a lock that another held"
+        return Objection(Hindrance.STOOD_STILL)
     return None
 
 
-def _shared(block: Block, ours: Sequence[Sample], theirs: Sequence[Sample]) -> str | None:
+def _shared(block: Block, ours: Sequence[Sample], theirs: Sequence[Sample]) -> Objection | None:
     """Each cell of a case has a folder of its own. A log that both add to does no harm."""
     used = [{name for sample in some for name in sample.uses} for some in (ours, theirs)]
     for name in sorted(used[0] & used[1]):
         if block.shared_cache or not name.startswith("the temporary"):
-            return name
+            return Objection(Hindrance.SHARES_RESOURCE, name)
     files = [
         {file.path: file for sample in some for file in sample.files} for some in (ours, theirs)
     ]
@@ -129,7 +131,7 @@ def _shared(block: Block, ours: Sequence[Sample], theirs: Sequence[Sample]) -> s
         both = [one[path] for one in files]
         is_own = block.folder and not path.startswith(("/", "~/"))
         if any(f.written for f in both) and not (is_own or all(f.appended for f in both)):
-            return f'the file "{os.path.basename(path)}"'
+            return Objection(Hindrance.SHARES_FILE, os.path.basename(path))
     return None
 
 
@@ -164,27 +166,26 @@ def is_in_doubt(used: Sequence[Row], whole: Sequence[Row]) -> bool:
     return abs(fmean(log_ratios(sliced)) - fmean(log_ratios(whole))) > math.log(most)
 
 
-def _objections(block: Block, rounds: Sequence[Round], device: str) -> Iterator[tuple[str, str]]:
+def _objections(block: Block, rounds: Sequence[Round], device: str) -> Iterator[tuple[str, Objection | SlicesWereBiased]]:
     cells = {n: c for n, c in block.cells.items() if _is_eligible(block, c, device)}
     samples = {name: [taken[name] for taken in rounds if name in taken] for name in cells}
     for one, other in combinations(cells, 2):
         if what := _shared(block, samples[one][:_MOST_LOOKED_AT], samples[other][:_MOST_LOOKED_AT]):
-            yield from ((name, f"shares {what} with another") for name in (one, other))
+            yield from ((name, what) for name in (one, other))
     for name, cell in cells.items():
         if why := _own(cell, samples[name]):
             yield name, why
     for claim in block.claims:
         has_slices = all(cell.name in cells for cell in claim.sides) and len(claim.sides) > 1
         if has_slices and _disagree(usable_rows(rounds, claim.sides, claim.metric, loaded=True)):
-            yield from ((cell.name, _DIFFERS) for cell in claim.sides)
+            yield from ((cell.name, SlicesWereBiased()) for cell in claim.sides)
 
 
-def objections(block: Block, rounds: Sequence[Round], device: str) -> dict[str, str]:
-    """Why each of these cells must run whole, in words for `sentence`."""
+def objections(block: Block, rounds: Sequence[Round], device: str) -> Objections:
     return dict(reversed(list(_objections(block, rounds, device))))
 
 
-def without_objected(rounds: Sequence[Round], objected: dict[str, str]) -> list[Round]:
+def without_objected(rounds: Sequence[Round], objected: Objections) -> list[Round]:
     """A sample that failed in slices may have taken something from the others."""
 
     def kept(taken: Round) -> Round:
@@ -224,16 +225,10 @@ def lacks_whole_rounds(used: Sequence[Row], whole: int, agrees: bool) -> bool:
     return whole < (1 if is_large else min(max(_ENOUGH_WHOLE, sliced // 8), _MOST_WHOLE // 2))
 
 
-def sentence(claim: Claim, used: Sequence[Row], whole: int, objected: dict[str, str]) -> str | None:
+def account(claim: Claim, used: Sequence[Row], whole: int, objected: Objections) -> Reason | None:
+    """Whether the sides ran in slices, or why not."""
     for cell in (cell for cell in claim.sides if cell.name in objected):
-        if objected[cell.name] == _DIFFERS:
-            return f"The sides ran whole, since {_DIFFERS}."
-        is_side = cell.variant in ("slow", "fast")
-        name = f"The {cell.variant} side" if is_side else f"Variant {cell.label}"
-        return f"{name} ran whole, not in slices, since it {objected[cell.name]}."
-    if sliced := len(_split(used)[1]):
-        return (
-            f"The sides alternated in slices in {sliced} rounds, checked against {whole} "
-            f"round{'s' * (whole != 1)} in which they ran whole."
-        )
-    return None
+        why = objected[cell.name]
+        return RanWhole(cell.variant, cell.label, why) if isinstance(why, Objection) else why
+    sliced = len(_split(used)[1])
+    return RanInSlices(sliced, whole) if sliced else None

@@ -42,6 +42,7 @@ class Cell:
     instead: str | None = None  # code that takes the place of that stopwatch's
     prelude: str | None = None  # code that runs as if it were the script's first line
     directory: str | None = None  # where a loose script runs, if not in the working directory
+    racing_clocks: bool = False  # set for a process that shows which printed values are timings
 
     @property
     def label(self) -> str:

@@ -9,8 +9,9 @@ from typing import Literal
 
 from perfrepro.judge.outputs.labels import STATISTIC, Role, label_of, role_of
 from perfrepro.judge.outputs.tables import labelled
-from perfrepro.judge.streams import Line, Shown
+from perfrepro.judge.streams import Line, Shown, shown
 from perfrepro.judge.units import unit_after, unit_within
+from perfrepro.model.sample import Sample
 
 # Versions, times of day, addresses, devices, paths, and what frameworks print around an array.
 _NO_VALUE = re.compile(
@@ -200,3 +201,10 @@ def values_of(streams: tuple[Shown, ...]) -> dict[str, list[Value]]:
     for values in filter(_is_counter, found.values()):
         values[:] = [replace(v, role="detail") if v.role == "result" else v for v in values]
     return found
+
+
+def timings(sample: Sample) -> dict[str, float]:
+    """By label, the last number that is printed with the unit of a time or a rate."""
+    last = {label: values[-1] for label, values in values_of(shown(sample)).items()}
+    timed = {label: v for label, v in last.items() if v.role == "timing" and v.kind == "number"}
+    return {label: float(value.text) * value.scale for label, value in timed.items()}

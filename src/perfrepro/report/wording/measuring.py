@@ -1,10 +1,226 @@
 """How a claim's measuring went, and why it ended."""
 
-from perfrepro.model.reasons.measuring import ClaimEnded
+from perfrepro.model.progress import ONGOING
+from perfrepro.model.reasons import measuring
+from perfrepro.model.reasons.measuring import Checked, Forecast, Hindrance
 from perfrepro.report.wording import sentence, words
+
+_BIASED = "their ratio in slices differed from that of whole runs"
+_HINDRANCES = {
+    Hindrance.READS_CLOCK: "reads a clock, at {name}",
+    Hindrance.PRINTS_TIMINGS: "prints timings",
+    Hindrance.WAITS: "waits for {idle:.0%} of its time",
+    Hindrance.WAITS_WITH_CHILDREN: (
+        "waits, perhaps for its own processes, for {idle:.0%} of its time"
+    ),
+    Hindrance.LEAVES_PROCESS: "leaves a process running",
+    Hindrance.WRITES_FILES: "writes files",
+    Hindrance.FAILED_IN_SLICES: "did not end well in slices",
+    Hindrance.WAITS_IN_BACKGROUND: (
+        "seems to wait in the background, which would look faster in slices"
+    ),
+    Hindrance.STOOD_STILL: "stood still in slices, perhaps at a lock that another held",
+    Hindrance.SHARES_RESOURCE: "shares {name} with another",
+    Hindrance.SHARES_FILE: 'shares the file "{name}" with another',
+}
+_CHECKED = {
+    Checked.SLICES: "the slices against whole runs",
+    Checked.STOPWATCHES: "the stopwatches",
+    Checked.RESULTS: "which results repeat",
+}
+
+
+def rough_duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
+
+
+def _with_forecast(why: str, forecast: Forecast | None) -> str:
+    if forecast is None:
+        return why
+    what, lasts = "slope" if forecast.is_slope else "ratio", rough_duration(forecast.seconds)
+    text = f"{why}. A {what} below {forecast.low:.3g} or above {forecast.high:.3g} is ruled out."
+    if forecast.rounds is None:
+        return f"{text} Deciding would take over {lasts}, if it can be done."
+    return (
+        f"{text} If the estimate is right, deciding would take about {lasts} in all "
+        f"({forecast.rounds:,} rounds)."
+    )
 
 
 @words.register
-def _claim_ended(ended: ClaimEnded) -> str:
+def _claim_ended(ended: measuring.ClaimEnded) -> str:
     remarks = " ".join(map(sentence, ended.remarks))
     return f"{ended.claim}: {ended.verdict}" + (f" ({remarks})" if remarks else "")
+
+
+@words.register
+def _unavailable(reason: measuring.EnvironmentUnavailable) -> str:
+    first, *rest = reason.failure.strip().splitlines()
+    # uv's first line says only that there is none.
+    why = " ".join(" ".join(rest if "No solution" in first else [first]).split())[:300]
+    return f"{reason.environment} cannot be had here: {why or first}"
+
+
+@words.register
+def _framework_missing(reason: measuring.FrameworkMissing) -> str:
+    return f"this Python has no {reason.package}"
+
+
+@words.register
+def _replacement(reason: measuring.ReplacementDoesNotRun) -> str:
+    why = sentence(reason.error) or "the stopwatch was not reached"
+    return f"that code does not run in place of the timed code: {why}"
+
+
+@words.register
+def _stopwatch_did_not_run(reason: measuring.StopwatchDidNotRun) -> str:
+    return f"the stopwatch “{reason.stopwatch}” did not run in every process"
+
+
+@words.register
+def _sample_failed(reason: measuring.SampleFailed) -> str:
+    return f"{reason.cell}: {sentence(reason.error)}"
+
+
+@words.register
+def _smoke(_: measuring.SmokeScale) -> str:
+    return "smoke scale gives no verdict on speed"
+
+
+@words.register
+def _gpu_busy(reason: measuring.GpuWasBusy) -> str:
+    if reason.share is None:
+        return "another process used the GPU or held it; if it is idle, add --busy-limit 1"
+    return f"another process used the GPU, for {reason.share:.0%} of its time"
+
+
+@words.register
+def _cores_busy(reason: measuring.CoresWereBusy) -> str:
+    return f"other processes took {reason.share:.0%} of the cores"
+
+
+@words.register
+def _no_figure(reason: measuring.FigureNotPrinted) -> str:
+    return f'it printed no single, clear number above zero after "{reason.label}"'
+
+
+@words.register
+def _other_figure(reason: measuring.FigureOfOtherKind) -> str:
+    kind, change = ("rate", "add") if reason.is_rate else ("time", "drop")
+    text = f'its "{reason.label}" is a {kind}; {change} higher-is-better'
+    return text if reason.has_unit else f"{text}, or print a unit"
+
+
+@words.register
+def _not_compiled(_: measuring.NothingWasCompiled) -> str:
+    return "it is marked as compiled, but nothing was compiled"
+
+
+@words.register
+def _on_the_cpu(_: measuring.RanOnTheCpu) -> str:
+    return "it asked for the GPU, but ran on the CPU"
+
+
+@words.register
+def _budget(reason: measuring.BudgetTooShort) -> str:
+    why = f"the time budget of {reason.budget / 60:.3g} min is too short to decide it"
+    return _with_forecast(why, reason.forecast)
+
+
+@words.register
+def _disturbed(reason: measuring.StayedDisturbed) -> str:
+    why = f"disturbed in {reason.rounds} rounds running: {sentence(reason.by)}"
+    return _with_forecast(why, reason.forecast)
+
+
+@words.register
+def _too_near(reason: measuring.TooNearTheMargin) -> str:
+    return f"too near its margin to tell in {reason.rounds:,} rounds"
+
+
+@words.register
+def _cut_off(_: measuring.RunCutOff) -> str:
+    return "the run was cut off before this was decided"
+
+
+@words.register
+def _lower_bound(reason: measuring.TimeIsLowerBound) -> str:
+    return f"{reason.cell} timed out after {reason.timeout:g} s, so its time is a lower bound"
+
+
+@words.register
+def _never_settled(reason: measuring.NeverSettled) -> str:
+    return f"note that {reason.cell} never settled; its calls were still drifting"
+
+
+@words.register
+def _fix_changes(reason: measuring.FixChangesOutputs) -> str:
+    return f"the outputs differ: {sentence(reason.how)}"
+
+
+@words.register
+def _faster_but_unchecked(reason: measuring.FasterButUnchecked) -> str:
+    return f"faster, but the outputs are unchecked: {sentence(reason.why)}"
+
+
+@words.register
+def _in_slices(reason: measuring.RanInSlices) -> str:
+    whole = "1 round" if reason.whole_rounds == 1 else f"{reason.whole_rounds} rounds"
+    return (
+        f"The sides alternated in slices in {reason.sliced_rounds} rounds, checked against "
+        f"{whole} in which they ran whole."
+    )
+
+
+@words.register
+def _biased(_: measuring.SlicesWereBiased) -> str:
+    return f"The sides ran whole, since {_BIASED}."
+
+
+@words.register
+def _whole(reason: measuring.RanWhole) -> str:
+    is_side = reason.variant in ("slow", "fast")
+    name = f"The {reason.variant} side" if is_side else f"Variant {reason.label}"
+    why = _HINDRANCES[reason.objection.hindrance].format(**vars(reason.objection))
+    return f"{name} ran whole, not in slices, since it {why}."
+
+
+def _standing(one: measuring.Standing) -> str:
+    return f"{one.claim} ({one.low:.3g} to {one.high:.3g})" if one.low and one.high else one.claim
+
+
+@words.register
+def _round(begins: measuring.RoundBegins) -> str:
+    undecided = ", ".join(map(_standing, begins.undecided))
+    text = f"round {begins.number} of {begins.look}, {begins.cells} cells; "
+    text += f"undecided: {undecided}" if undecided else "for the matrix"
+    if begins.seconds_left >= 1:
+        text += f"; {rough_duration(begins.seconds_left)} left to round {begins.look}"
+    return text + ONGOING
+
+
+@words.register
+def _check(begins: measuring.CheckBegins) -> str:
+    return f"checking {_CHECKED[begins.what]}, {begins.cells} cells{ONGOING}"
+
+
+@words.register
+def _first(begin: measuring.FirstProcessesBegin) -> str:
+    return f"a first process of {', '.join(begin.cells)}{ONGOING}"
+
+
+@words.register
+def _sample_ended(ended: measuring.SampleEnded) -> str:
+    if ended.error:
+        more = ", in slices, so it will run whole" if ended.sliced else ""
+        return f"  {ended.cell}: {sentence(ended.error)}{more}"
+    if ended.disturbance:
+        return f"  {ended.cell}: disturbed: {sentence(ended.disturbance)}"
+    return f"  {ended.cell}: {ended.seconds:.0f} s"
+
+
+@words.register
+def _not_copied(reason: measuring.FilesNotCopied) -> str:
+    return f"not copied, as environments or links that lead nowhere: {', '.join(reason.names)}"
