@@ -63,7 +63,9 @@ class Situation:
         for cell in cells:
             environment = self.environments[cell.environment]
             if environment.failure:
-                reason: Reason = measuring.EnvironmentUnavailable(environment.name, environment.failure)
+                reason: Reason = measuring.EnvironmentUnavailable(
+                    environment.name, environment.failure
+                )
                 return ended(without_figures(claim, "not-run", reason), trouble=True)
             for sample in (taken[cell.name] for taken in self.fresh if cell.name in taken):
                 reason = measuring.SampleFailed(cell.label, sample.error)

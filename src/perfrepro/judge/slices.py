@@ -16,7 +16,13 @@ from perfrepro.judge.readings import Row, log_ratios, total, usable_rows
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.facts import Usage
 from perfrepro.model.reason import Reason
-from perfrepro.model.reasons.measuring import Hindrance, Objection, RanInSlices, RanWhole, SlicesWereBiased
+from perfrepro.model.reasons.measuring import (
+    Hindrance,
+    Objection,
+    RanInSlices,
+    RanWhole,
+    SlicesWereBiased,
+)
 from perfrepro.model.sample import Round, Sample
 
 _LEAST_SECONDS = 0.015  # a few of the shortest slices
@@ -166,7 +172,9 @@ def is_in_doubt(used: Sequence[Row], whole: Sequence[Row]) -> bool:
     return abs(fmean(log_ratios(sliced)) - fmean(log_ratios(whole))) > math.log(most)
 
 
-def _objections(block: Block, rounds: Sequence[Round], device: str) -> Iterator[tuple[str, Objection | SlicesWereBiased]]:
+def _objections(
+    block: Block, rounds: Sequence[Round], device: str
+) -> Iterator[tuple[str, Objection | SlicesWereBiased]]:
     cells = {n: c for n, c in block.cells.items() if _is_eligible(block, c, device)}
     samples = {name: [taken[name] for taken in rounds if name in taken] for name in cells}
     for one, other in combinations(cells, 2):
