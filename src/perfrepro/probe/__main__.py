@@ -13,8 +13,8 @@ def main() -> None:
     package.__path__ = [here]
     __import__("_probe.keeper")
     sys.modules["_probe.keeper"].fork_worker()
-    __import__("_probe.sampler")
-    sys.modules["_probe.sampler"].main(sys.argv[1], at_start)
+    __import__("_probe.worker")
+    sys.modules["_probe.worker"].main(sys.argv[1], at_start)
 
 
 if __name__ == "__main__":

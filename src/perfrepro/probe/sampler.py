@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
-import json
 import os
 import random
-import signal
 import sys
 import threading
-import traceback
 import warnings
 from importlib.machinery import SourceFileLoader
 from time import monotonic, perf_counter  # bound now, since a workload may patch `time`
@@ -35,7 +31,6 @@ from .notice.handlers import Handlers
 from .notice.markers import Compiler
 from .notice.sockets import Sockets
 from .notice.tasks import Tasks
-from .notice.variables import watch_variables
 from .outputs import Results
 from .script import Script
 from .slices import Slices
@@ -45,7 +40,6 @@ _FRAMEWORKS: dict[str, Callable[[Any, str, Apart], Framework]] = {
     "jax": Jax,
     "tensorflow": TensorFlow,
 }
-_SHUTDOWN_SECONDS = 60  # a framework may hang in its shutdown
 _MOST_WARNINGS = 50
 _exit = os._exit
 
@@ -68,6 +62,8 @@ class Sampler:
         marks: tuple[Any, ...] = (Deadlines(events).mark, Handlers(events).mark)
         if self._watching:
             marks = (self._watching.markings[0], *marks, self._watching.markings[1])
+        if request.get("racing_clocks"):
+            marks += (importlib.import_module(".racing_clocks", __package__).RacingClocks().mark,)
         self._compiler = Compiler(*marks, always=bool(self._watching))
         self._children, self._tasks = Children(events), Tasks(events)
         self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
@@ -241,59 +237,3 @@ class Sampler:
 
     def run(self) -> None:
         self._run_script() if self.request["script"] else self._run_workload()
-
-
-def _as_python_would(request: dict[str, Any], at_start: set[str]) -> None:
-    folder = os.path.dirname(os.path.realpath(request["workload"]))
-    sys.path.insert(0, folder)
-    # A module of the user's is not to lose against one of the same name that only we have loaded.
-    for name in set(sys.modules) - at_start - set(sys.builtin_module_names):
-        if os.path.exists(os.path.join(folder, f"{name}.py")):
-            del sys.modules[name]
-    stdout: Any = sys.stdout
-    stdout.reconfigure(line_buffering=True)  # as on a terminal
-
-
-def _report(error: BaseException, events: Events) -> None:
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename.startswith((origins.PROBE, "<frozen")):
-        frames = frames.tb_next
-    if not isinstance(error, SystemExit):
-        traceback.print_exception(type(error), error, frames)
-    elif not isinstance(error.code, (int, type(None))):
-        print(error.code, file=sys.stderr)
-    message = f"{type(error).__name__}: {error}".strip().splitlines()[0][:200]
-    missing = error.name if isinstance(error, ModuleNotFoundError) else None
-    events.emit("facts", {"error": message, "missing": missing})
-
-
-def main(request_file: str, at_start: set[str]) -> None:
-    """`at_start` are the modules that the interpreter had loaded by itself."""
-    with open(request_file, encoding="utf-8") as file:
-        request = json.load(file)
-    os.sched_setaffinity(0, request["cores"])
-    for name, value in request["presets"].items():
-        os.putenv(name, value)  # not in os.environ, where it would outrank a `setdefault`
-    kind = Sampler
-    if request.get("observe"):
-        kind = importlib.import_module(".observe.observer", __package__).Observer
-    sampler, status = kind(request), 0
-    try:
-        _as_python_would(request, at_start)
-        watch_variables(request["withheld"], sampler.events)
-        sampler.run()
-    except BaseException as error:
-        if sampler.events.in_fork and isinstance(error, SystemExit):
-            raise
-        status = 1
-        _report(error, sampler.events)
-    if request["script"]:
-        if not sampler.events.in_fork:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.alarm(_SHUTDOWN_SECONDS)
-        sys.exit(status)
-    sampler.files.flush()
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(Exception):
-            stream.flush()
-    _exit(status)  # frameworks take up to a second to shut down
