@@ -4,9 +4,12 @@ import dataclasses
 import functools
 import importlib
 import pkgutil
+import re
 from typing import Any, overload
 
 from perfrepro.model.reason import Reason, Verbatim, Why
+
+_LONGEST_CLAUSE = 200
 
 
 @functools.singledispatch
@@ -18,6 +21,22 @@ def words(reason: Reason) -> str:
 @words.register
 def _verbatim(reason: Verbatim) -> str:
     return reason.text
+
+
+@functools.singledispatch
+def clause_words(reason: Reason) -> str:
+    """What can follow "as": no capital, full stop, remedy, or id of a cell or an environment.
+
+    Only a reason whose `words` are not of that form registers here.
+    """
+    return words(reason)
+
+
+@clause_words.register
+def _verbatim_clause(reason: Verbatim) -> str:
+    first = re.split(r"(?<=[.?!])\s+(?=[A-Z])", " ".join(reason.text.split()))[0].rstrip(".")
+    first = re.sub(r"^(The|An?|Its?|Which|What|Variant)\b", lambda found: found[0].lower(), first)
+    return first if len(first) <= _LONGEST_CLAUSE else f"{first[:_LONGEST_CLAUSE]}…"
 
 
 @functools.cache
@@ -35,6 +54,12 @@ def sentence(reason: Why | None) -> str | None:
         return reason
     _register_all()
     return words(reason)
+
+
+def clause(reason: Why) -> str:
+    """To stand within a sentence for the thread."""
+    _register_all()
+    return clause_words(Verbatim(reason) if isinstance(reason, str) else reason)
 
 
 def as_json(value: Any) -> Any:
