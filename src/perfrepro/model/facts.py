@@ -43,6 +43,15 @@ class Touched:
 
 
 @dataclass(frozen=True)
+class Inherited:
+    """A file that an earlier process of the same script made, and that this one did not."""
+
+    path: str
+    seconds: float  # that the earlier process took
+    stopwatches: dict[str, float]  # and each of its stopwatches, by id
+
+
+@dataclass(frozen=True)
 class Usage:
     """How a timed phase was spent, in seconds and without imports."""
 

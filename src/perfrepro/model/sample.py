@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perfrepro.model.facts import Caught, GpuState, Paced, Touched, Usage
+from perfrepro.model.facts import Caught, GpuState, Inherited, Paced, Touched, Usage
 from perfrepro.model.outputs import Leaf, Result, Stream
 from perfrepro.model.stopwatch import Printed, Stopwatch
+from perfrepro.model.unfinished import Unfinished
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,8 @@ class Sample:
     slices: int = 0  # in how many it ran, if it was in memory together with others
     crowded: bool = False  # it started, and made its first call, beside other samples
     unfinished: float = 0.0  # spent in the call that the time limit cut off
-    background: float = 0.0  # for which a workload's threads went on after its last call
+    unfinished_work: tuple[Unfinished, ...] = ()  # apart from what `caught` shows
     had_children: bool = False
-    left_running: int = 0  # children of a script that did not end
 
     usage: tuple[Usage, ...] = ()  # up to the end of the first call, and of the later calls
     beside: bool = False  # another block was measured on this machine, on other cores
@@ -59,7 +59,6 @@ class Sample:
     later: tuple[Result, ...] = ()
     unchecked: str | None = None  # why the first call's result could not be captured
     reused: bool = False  # the third call returned the very object that the second did
-    reading: float = 0.0  # the least time that reading a result of an unknown kind took
     stdout: Stream | None = None
     stderr: Stream | None = None
     warnings: tuple[str, ...] = ()  # those of several lines, as they stand in `stderr`
@@ -68,9 +67,11 @@ class Sample:
     # Variables that it asked for in vain; false where the name may as well be that of a setting.
     withheld: dict[str, bool] = field(default_factory=dict)
     files: tuple[Touched, ...] = ()
+    inherited: Inherited | None = None
     uses: tuple[str, ...] = ()  # ports, sockets and temporary files that another sample could use
     clock: str | None = None  # where the user's code reads one
     code: dict[str, str] | None = None  # a stamp for each module, library and input that it loaded
+    named: str = ""  # one stamp for the paths that its variables, parameters and arguments name
 
     stopwatches: tuple[Stopwatch, ...] = ()
     printed_lines: tuple[Printed, ...] = ()
@@ -78,6 +79,11 @@ class Sample:
     error: str | None = None
     missing: str | None = None  # the module that the interpreter lacks
     tail: str = ""
+
+    # Earlier releases stored these in place of `unfinished_work`.
+    background: float = 0.0
+    left_running: int = 0
+    reading: float = 0.0
 
     # `judge.outcome` derives these. Only the first release stored them, in place of their facts.
     disturbance: str | None = None
