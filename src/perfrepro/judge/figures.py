@@ -38,6 +38,7 @@ class Figure:
     unit: Unit | None = None
     direct: bool = True  # it follows its label, with no other words between
     name: str = ""  # the words that stand with the label, such as `compile` for `time`
+    after: str = ""  # the text that follows a number without a known unit, and may be its unit
 
 
 def _choose(rest: str, whole: str) -> tuple[re.Match[str], bool] | None:
@@ -80,7 +81,17 @@ def _read(found: re.Match[str], direct: bool, name: str, after: str) -> Figure |
     unit = unit or unit_within(name)
     value = float(number.replace(",", "")) * (unit.scale if unit else 1)
     kind = unit.kind if unit else "rate" if _MORE_IS_BETTER.search(name) else None
-    return Figure(value, kind, unit, direct)
+    return Figure(value, kind, unit, direct, after="" if unit else _text_after(after))
+
+
+def _text_after(after: str) -> str:
+    """Up to the next number or field, and without a spread or the next number's label."""
+    text = re.sub(rf"^\s*(?:±|\+/?-)\s*{NUMBER}", "", after)
+    text = re.split(r"[\d,;|\t\uff0c\uff1b]", text)[0]
+    text = re.sub(r"(\S\s+)\S+\s*[:=\uff1a].*", r"\1", text)
+    if re.match(r"\s*\S+\s*[:=\uff1a]", text):
+        return ""
+    return " ".join(re.findall(r"[^\W_]+|[%/]", text))
 
 
 def _qualifiers(line: str, label: re.Match[str]) -> str:

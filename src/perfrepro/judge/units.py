@@ -23,7 +23,7 @@ _RATE = (
     rf"(?:(?-i:(?P<many>[kKMG]))\s)?(?P<things>[a-z]*){_PER}(?P<every>{TIME}){_END}"
     rf"|(?P<named>[fiqrst]ps|[kmg]?hz|[kmgtp]?flops?|[kmg]bps){_END}"
 )
-_DURATION = rf"(?P<time>{TIME})(?:{_PER}(?P<each>[a-z]+))?{_END}"
+_DURATION = rf"(?P<time>{TIME})(?:{_PER}(?P<each>[^\W\d_]+))?{_END}"
 _UNIT = re.compile(rf"(?<![^\W\d_])(?:{_RATE}|{_DURATION})", re.I)
 _TIME_WORDS = re.compile(r"(?:run|wall)?time|elapsed|duration|latency|t", re.I)
 _MULTIPLES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15}

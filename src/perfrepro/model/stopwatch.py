@@ -88,6 +88,7 @@ class Watch:
     skip: Target | None = None
     results: tuple[Target, ...] = ()  # whose result is captured, and which `instead` replaces
     last: tuple[Target, ...] = ()  # the process ends once all these have
+    pending: bool = False  # each reading notes whether the device has work left
 
 
 @dataclass(frozen=True)

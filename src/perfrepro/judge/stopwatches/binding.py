@@ -138,7 +138,7 @@ def settled(claims: Sequence[Claim], findings: Findings, main_only: bool) -> lis
             for cell in (cell for one in found for cell in one.cells if cell.watch):
                 findings.of(cell)
             fixed += found
-        except Unsettled as question:
-            fixed.append(replace(claim, says=unfilled(claim.says), not_run=str(question)))
+        except Unsettled as asked:
+            fixed.append(replace(claim, says=unfilled(claim.says), not_run=asked.question))
     binding = Binding(findings, [claim for claim in fixed if not claim.not_run])
     return [binding.bound(claim) for claim in fixed]

@@ -9,6 +9,16 @@ from perfrepro.judge.caveats.caveat import Caveat, Grounds
 from perfrepro.judge.readings import Row, stopwatch_in, usable_rows
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.judgement import Judgement, finite
+from perfrepro.model.names import side_name
+from perfrepro.model.reasons.stopwatches import (
+    Fault,
+    Flaw,
+    RunningSecondHelps,
+    StopwatchAtFault,
+    StopwatchesUnchecked,
+    Unlike,
+    UnlikeFigures,
+)
 from perfrepro.model.sample import Round
 from perfrepro.model.stopwatch import METRIC
 
@@ -16,10 +26,6 @@ _APART = 1.5  # between two times of the same code, beyond what noise explains
 _FAR_APART = 2.0  # between the two ratios, where the verdict is the same
 _LEAST_SECONDS = 2e-4  # that waiting must change; in less, it is the cost of handing work over
 _MOST_TRIES = 8
-
-
-def _times(value: float) -> str:
-    return f"{value:,.0f}×" if value >= 100 else f"{value:.3g}×"
 
 
 def _rows(cells: Sequence[Cell], rounds: Sequence[Round]) -> tuple[list[Row], bool]:
@@ -30,21 +36,21 @@ def _rows(cells: Sequence[Cell], rounds: Sequence[Round]) -> tuple[list[Row], bo
     return rows, len(rows) == len(calm) and len(taken) < _MOST_TRIES
 
 
-def _faults(grounds: Grounds, rows: Sequence[Row]) -> list[str]:
+def _faults(grounds: Grounds, rows: Sequence[Row]) -> list[Fault]:
     found = []
     for side, cell in enumerate(grounds.claim.sides):
         theirs, fair = grounds.seconds[side], median(row.readings[side].seconds for row in rows)
         own = stopwatch_in(grounds.samples(side)[0], cell.span)
-        name = grounds.name(side).replace("The stopwatch ", "").replace("The ", "the ")
+        name = side_name(grounds.claim, side)
         # A timer's figure is for one loop, and what it misses may be small in each.
         each = own and (own.by != "clock" or own.divisor)
         matters = abs(fair - theirs) > _LEAST_SECONDS / (10 if each else 1)
         if own and own.compiled and grounds.claim.fair[side].watch and theirs > fair * _APART:
-            found.append(f"{name} times compiling")
+            found.append(Fault(name, Flaw.COMPILES))
         elif matters and fair > theirs * _APART:
-            found.append(f"{name} stops before the device has finished")
+            found.append(Fault(name, Flaw.STOPS_EARLY))
         elif abs(fair - theirs) > _LEAST_SECONDS and theirs > fair * _FAR_APART:
-            found.append(f"{name} waits for work that was started before it")
+            found.append(Fault(name, Flaw.STARTS_EARLY))
     return found
 
 
@@ -54,8 +60,7 @@ def _unchecked(grounds: Grounds) -> Caveat:
         own = stopwatch_in(grounds.samples(side)[0], cell.span)
         share = own.compile_seconds / own.total if own and own.total else 0.0
         without.append(grounds.seconds[side] * max(1 - share, 1e-3))
-    text = "The stopwatches could not be checked with the device waited for and compiling apart."
-    return Caveat(f"{text} Warm the code up, and wait for its result.", grounds.changes_at(without))
+    return Caveat(StopwatchesUnchecked(), grounds.changes_at(without))
 
 
 def _fair(grounds: Grounds, rows: Sequence[Row]) -> tuple[Judgement, Caveat | None]:
@@ -80,16 +85,11 @@ def _fair(grounds: Grounds, rows: Sequence[Row]) -> tuple[Judgement, Caveat | No
     if not (faults and (overturns or apart)):
         return judged, None
     decided = rules.decide(claim.kind, claim.threshold, [row.readings for row in used]).verdict
-    outcome = {"reproduced": ", and the claim holds", "inconclusive": ""}.get(
-        decided, ", and the claim does not hold"
+    holds = None if decided == "inconclusive" else decided == "reproduced"
+    reason = StopwatchAtFault(
+        tuple(faults), judged.ratio or 1, ratio.estimate, judged.fair_low, judged.fair_high, holds
     )
-    text = (
-        f"The stopwatch is at fault: {' and '.join(faults)}. As the script measures it, the ratio "
-        f"is {_times(judged.ratio or 1)}. With the device waited for and compiling apart, it is "
-        f"{_times(ratio.estimate)} ({_times(ratio.low)} to {_times(ratio.high)}){outcome}. Time a "
-        "later call, and wait for its result."
-    )
-    return replace(judged, stopwatch_at_fault=True), Caveat(text, overturns)
+    return replace(judged, stopwatch_at_fault=True), Caveat(reason, overturns)
 
 
 def _helped(grounds: Grounds, rows: Sequence[Row]) -> Caveat | None:
@@ -105,23 +105,14 @@ def _helped(grounds: Grounds, rows: Sequence[Row]) -> Caveat | None:
     own = stopwatch_in(rows[0].samples[0], claim.alone.span)
     if own and own.compiled and claim.fair:
         return None  # the earlier code compiled it, which the fair ratio covers
-    return Caveat(
-        f"Running second helps “{claim.alone.stopwatch}”, through warm caches or memory: without "
-        f"the code of “{claim.sides[1 - side].stopwatch}” before it, it takes "
-        f"{alone / grounds.seconds[side]:.1f} times as long. Warm both up, or time each in a "
-        "process of its own.",
-        overturns,
-    )
+    names = claim.alone.stopwatch or "", claim.sides[1 - side].stopwatch or ""
+    return Caveat(RunningSecondHelps(*names, alone / grounds.seconds[side]), overturns)
 
 
 def _misread(grounds: Grounds, factor: float) -> Caveat:
     slow, fast = grounds.seconds
     return Caveat(
-        f"The numbers that the script prints are about {_times(slow / fast * factor)} apart, "
-        f"and its "
-        "stopwatches are not. It may count loops or combine times in another way. Give both "
-        "the same "
-        "number of loops, and print their mean.",
+        UnlikeFigures(Unlike.PRINTED_RATIO, factor=slow / fast * factor),
         grounds.changes_at([slow * factor, fast]),
     )
 

@@ -8,20 +8,23 @@ from perfrepro.judge.stopwatches import choice, reported
 from perfrepro.judge.stopwatches.naming import Named, by_name, names_of
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Cell, Claim, reading_each
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons import stopwatches as reasons
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import METRIC, Said, unfilled
 
 _MOST_CLAIMS = 12
-_MOST_LISTED = 8
 
 
 class Unsettled(Exception):
-    """Says what the user must decide."""
+    """Holds what the user must decide."""
+
+    def __init__(self, question: Reason) -> None:
+        self.question = question
 
 
-def _listed(named: Sequence[Named]) -> str:
-    names = [f"“{one.name}”" for one in named if one.statistic != "first"]
-    return ", ".join(names[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED)
+def _names(named: Sequence[Named]) -> tuple[str, ...]:
+    return tuple(one.name for one in named if one.statistic != "first")
 
 
 def _whole(cell: Cell) -> Cell:
@@ -58,8 +61,7 @@ class Findings:
         same = (one for one in spans if cell.span and one.statistic == cell.span.statistic)
         if found := next(same, None) or by_name(cell.stopwatch or "", named):
             return found
-        has = f"it has {_listed(named)}" if named else "it times nothing"
-        raise Unsettled(f"{cell.workload} has no stopwatch “{cell.stopwatch}”; {has}")
+        raise Unsettled(reasons.NoSuchStopwatch(cell.workload, cell.stopwatch or "", _names(named)))
 
     def _reader(self, cell: Cell, said: Said) -> choice.Reader:
         return choice.Reader(self.named(cell), said, self._scripts.get(cell.workload, ""))
@@ -69,16 +71,11 @@ class Findings:
         named = self.named(claim.slow)
         has_text = said != Said()
         pairs = self._reader(claim.slow, said).pairs() if has_text else choice.without_text(named)
-        usual = [one for one in named if one.statistic != "first"]
-        if not pairs and len(usual) < 2:
-            times = f"only {_listed(named)}" if named else "nothing by itself"
-            raise Unsettled(f"The script times {times}. What is it to be compared with?")
-        if not pairs and not has_text:
-            raise Unsettled(
-                f"The spans of {_listed(named)} overlap. Is the clock read anew for each?"
-            )
+        names = _names(named)
+        if not pairs and len(names) < 2:
+            raise Unsettled(reasons.NothingToCompareWith(names))
         if not pairs:
-            raise Unsettled(f"Which of these is said to be slower than which: {_listed(named)}?")
+            raise Unsettled((reasons.WhichIsSlower if has_text else reasons.SpansOverlap)(names))
         for number, pair in enumerate(pairs[:_MOST_CLAIMS], start=1):
             slow, fast = reading_each((claim.slow, claim.slow), (pair.slow.name, pair.fast.name))
             yield replace(
@@ -95,7 +92,7 @@ class Findings:
         ours, theirs = self._reader(claim.slow, said), self._reader(fast, said)
         if not (ours.named and theirs.named):
             if any(s and s.status == "failed" for s in map(self._first, (claim.slow, fast))):
-                raise Unsettled("A script failed.")
+                raise Unsettled(reasons.FirstProcessFailed())
             says = _filled(claim.says, None, None)
             yield replace(
                 claim, says=says, metric="total", slow=_whole(claim.slow), fast=_whole(fast)
@@ -124,7 +121,7 @@ class Findings:
         if gap.metric != METRIC:
             changed = _whole(changed)
             if changed.instead:
-                raise Unsettled("The script times nothing that this code could take the place of.")
+                raise Unsettled(reasons.NothingToReplace())
         elif not (changed.instead or by_name(changed.stopwatch or "", self.named(changed))):
             ours, theirs = self.named(gap.slow), self.named(changed)
             if len(ours) == len(theirs):  # its code is its name, and has changed
@@ -139,7 +136,7 @@ class Findings:
         if claim.gap:
             gap = next(one for one in earlier if one.name == claim.gap)
             if gap.not_run:
-                raise Unsettled("Its gap is not settled.")
+                raise Unsettled(reasons.GapUnsettled())
             return [self._proposed(closed, gap)]
         if claim.slow == claim.fast:
             return list(self._within(closed, said))
