@@ -12,8 +12,9 @@ from perfrepro.engine import layout
 from perfrepro.engine.host.gpu import choose_device
 from perfrepro.errors import InputError
 from perfrepro.model.case import Claim
-from perfrepro.model.comparison import SIDES, Comparison
+from perfrepro.model.comparison import Comparison
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.names import SIDES
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
 from perfrepro.report import phrases

@@ -7,8 +7,6 @@ from perfrepro.model.case import Case, Claim
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.measured import Measured
 
-SIDES = ("slow", "fast")
-
 
 @dataclass(frozen=True)
 class Comparison:

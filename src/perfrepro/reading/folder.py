@@ -15,8 +15,8 @@ from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import write_whole
 from perfrepro.inputs import scripts
-from perfrepro.model.comparison import SIDES
 from perfrepro.model.frameworks import FRAMEWORKS
+from perfrepro.model.names import SIDES
 from perfrepro.model.privacy import scrub
 from perfrepro.model.progress import ONGOING
 from perfrepro.model.stopwatch import unfilled

@@ -11,22 +11,11 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.report.results import CaseResult, ClaimResult
 from perfrepro.report.wording import sentence
+from perfrepro.report.wording.numbers import duration as duration
+from perfrepro.report.wording.numbers import listing as listing
+from perfrepro.report.wording.numbers import number as number
 
 _WORTH_A_WORD = 0.01  # seconds
-_UNITS = ((1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns"))
-
-
-def number(value: float) -> str:
-    if abs(value) >= 99.95:
-        return f"{value:,.0f}"
-    return f"{value:#.3g}" if abs(value) >= 0.9995 else f"{value:#.2g}"
-
-
-def duration(seconds: float | None) -> str:
-    if not seconds:
-        return "" if seconds is None else "0"
-    scale, unit = next((one for one in _UNITS if seconds * one[0] >= 1), _UNITS[-1])
-    return f"{number(seconds * scale)} {unit}"
 
 
 def reading(claim: Claim, value: float | None) -> str:
@@ -103,11 +92,6 @@ def environment(name: str, case: CaseResult) -> str:
 def where(result: ClaimResult, case: CaseResult) -> str:
     names = dict.fromkeys(filter(None, (result.judged.environment, result.judged.fast_environment)))
     return " / ".join(environment(name, case) for name in names)
-
-
-def listing(words: Iterable[str]) -> str:
-    *rest, last = words
-    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def call_numbers(indices: Sequence[int]) -> str:

@@ -7,11 +7,11 @@ from statistics import median
 from perfrepro.judge.readings import reading, serves, total
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Case, Cell, Claim, Entry
-from perfrepro.model.comparison import SIDES
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.measured import Measured
+from perfrepro.model.names import SIDES
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import unfilled
 

@@ -9,6 +9,7 @@ from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
 from perfrepro.report import phrases, view
 from perfrepro.report.wording import sentence
+from perfrepro.report.wording.numbers import factor as factor
 
 RESULTS = {
     "reproduced": "confirmed",
@@ -22,13 +23,6 @@ _QUOTED = r"“[^”]*”"
 _LONGEST_REASON = 200
 _SMALL = 1.5
 _FAR = 2  # times the upper limit of what was measured
-
-
-def factor(value: float) -> str:
-    """To two digits, or three where it is near 1."""
-    if value < 0.1:
-        return f"{value:.2g}"
-    return f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 1.5 else f"{value:.2f}"
 
 
 def times(judged: Judgement) -> str:

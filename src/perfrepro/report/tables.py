@@ -5,12 +5,12 @@ import shlex
 from collections.abc import Mapping
 from statistics import median
 
-from perfrepro.judge.stopwatches.processes import purpose
 from perfrepro.model import frameworks
 from perfrepro.model.finding import Diagnosis
 from perfrepro.report import phrases
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 from perfrepro.report.view import Code, Table, Text, code, strong, table, text
+from perfrepro.report.wording.stopwatches import purpose
 
 _MOST_STOPWATCHES = 30
 RATIO = "Ratio (99% interval)"

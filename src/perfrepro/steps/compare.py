@@ -16,10 +16,11 @@ from perfrepro.judge.readings import reading
 from perfrepro.judge.stopwatches.naming import names_of
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Block, Cell, Claim
-from perfrepro.model.comparison import SIDES, Comparison
+from perfrepro.model.comparison import Comparison
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
+from perfrepro.model.names import SIDES
 from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
 from perfrepro.model.stopwatch import Said, Watch
