@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from perfrepro.engine.child import Ended
+from perfrepro.engine.left_behind import open_plain
 from perfrepro.model.case import Cell
+from perfrepro.model.unfinished import Work
 
 _MOST_LISTED = 50
 _LEAST_WORK = 0.02  # seconds; in less, what is printed early cannot be told from what is late
@@ -22,9 +24,12 @@ class Events:
     files: list[dict[str, Any]] = field(default_factory=list)
     code: set[str] = field(default_factory=set)
     search_path: list[str] = field(default_factory=list)
+    listed: set[str] = field(default_factory=set)  # folders
     had_children: bool = False
     done: bool = False
     _outputs: list[Any] = field(default_factory=list)  # of the last call that was captured
+    _readings: list[float] = field(default_factory=list)  # seconds, of results of unknown kinds
+    _noted: set[str] = field(default_factory=set)
     _calling: tuple[float, float] | None = None  # since when, and the imports until then
 
     def _list(self, name: str) -> list[Any]:
@@ -37,7 +42,7 @@ class Events:
 
     def _result(self, result: dict[str, Any]) -> None:
         if "reading" in result:
-            self.facts["reading"] = min(self.facts.get("reading", 1e9), result["reading"])
+            self._readings.append(result["reading"])
         self.facts["reused"] = self.facts.get("reused") or result.get("reused", False)
         before, self._outputs = self._outputs, result.get("outputs", [])
         if not result["call"]:
@@ -55,6 +60,12 @@ class Events:
                 earlier["seconds"] += paced["seconds"]
                 return
         self._list("paced").append(paced)
+
+    def _once(self, name: str, value: dict[str, Any], **more: Any) -> None:
+        """Each is kept, however many came before it. The code has only so many places."""
+        if repr(value) not in self._noted:
+            self._noted.add(repr(value))
+            self._list(name).append(value | more)
 
     def add(self, kind: str, value: Any = None, compiled: bool = False) -> None:
         calls = self._list("calls")
@@ -82,8 +93,12 @@ class Events:
             self._result(value)
         elif kind == "paced":
             self._paced(value)
-        elif kind == "caught" and len(self._list("caught")) < _MOST_LISTED:
-            self._list("caught").append(value | {"call": self._call})
+        elif kind == "caught":
+            self._once("caught", value, call=self._call)
+        elif kind == "unfinished":
+            self._once("unfinished_work", value)
+        elif kind == "listed":
+            self.listed.add(value["path"])
         elif kind == "warning":
             self._list("warnings").append(value["text"])
         elif kind == "withheld":
@@ -96,6 +111,8 @@ class Events:
             self.had_children |= value.get("children", False)
         elif kind == "done":
             self.done = True
+            if self._readings:
+                self.add("unfinished", {"kind": Work.LAZY_RESULT, "seconds": min(self._readings)})
 
     def cut_off(self, stopped_at: float) -> None:
         if self._calling:
@@ -128,7 +145,8 @@ def _ending(cell: Cell, events: Events, ended: Ended) -> dict[str, str]:
 
 def read_events(cell: Cell, path: Path, ended: Ended) -> Events:
     events = Events()
-    with contextlib.suppress(FileNotFoundError, ValueError), path.open("rb") as file:
+    # The sample can write to this file, or put something else in its place.
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open_plain(path) as file:
         for event in map(json.loads, file):
             events.add(*event)
     if ended.stopped_at:

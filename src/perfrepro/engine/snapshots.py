@@ -11,7 +11,10 @@ FOLDER = (-1, 0)
 
 
 def snapshot(folder: Path | str, most: float = math.inf, skip: Collection[str] = ()) -> Snapshot:
-    """The nearest entries first, until there are `most`. Folders named in `skip` are left out."""
+    """The nearest entries first, until there are `most`. No link in it is followed.
+
+    Folders named in `skip` are left out.
+    """
     found: Snapshot = {}
     waiting = [str(folder)]
     for parent in waiting:
@@ -21,7 +24,8 @@ def snapshot(folder: Path | str, most: float = math.inf, skip: Collection[str] =
                     return found
                 with contextlib.suppress(OSError):
                     if not entry.is_dir(follow_symlinks=False):
-                        found[entry.path] = entry.stat().st_size, entry.stat().st_mtime_ns
+                        status = entry.stat(follow_symlinks=False)
+                        found[entry.path] = status.st_size, status.st_mtime_ns
                     elif entry.name != "__pycache__" and entry.name not in skip:
                         waiting.append(entry.path)
                         found[entry.path] = FOLDER

@@ -9,6 +9,7 @@ from typing import Any
 
 from perfrepro.engine import casefiles
 from perfrepro.engine.child import PROBE
+from perfrepro.engine.left_behind import checksum, discard, is_direct
 from perfrepro.engine.snapshots import FOLDER, Snapshot, snapshot
 from perfrepro.files import content_hash
 from perfrepro.model.case import Block, Cell
@@ -26,6 +27,7 @@ class Workspace:
 
     def __init__(self, block: Block, scratch: Path) -> None:
         self._scratch, self._sources = scratch, block.sources
+        self._untrusted = block.untrusted
         self._case = scratch / "case" if block.folder else None
         self._soiled: set[str] = set()
         if self._case:
@@ -49,7 +51,7 @@ class Workspace:
 
     def _snapshot(self, cell: Cell) -> Snapshot:
         if self._case:
-            return snapshot(self.folder(cell))
+            return snapshot(self.folder(cell)) if is_direct(self.folder(cell)) else {}
         folders = dict.fromkeys((self.folder(cell), Path(cell.workload).parent))
         looks = (snapshot(folder, _MOST_ENTRIES, _NOT_THE_SCRIPTS) for folder in folders)
         return {path: state for look in looks for path, state in look.items()}
@@ -57,17 +59,18 @@ class Workspace:
     def prepare(self, cell: Cell) -> Snapshot:
         """Call before each sample. A primed cell keeps what the process before it left."""
         folder = self.folder(cell)
-        if self._case and cell.name in self._soiled and not cell.primed:
-            self._soiled.remove(cell.name)
-            shutil.rmtree(folder)
-        if self._case and not folder.exists():
-            shutil.copytree(self._case, folder)
+        home = (folder / cell.workload).parent
+        is_soiled = cell.name in self._soiled and not cell.primed
+        if self._case and (is_soiled or not (is_direct(home) and home.is_dir())):
+            self._soiled.discard(cell.name)
+            discard(folder)
+            shutil.copytree(self._case, folder, symlinks=True)
         if cell.workload in self._sources:
             copy = self.file(cell)
-            shutil.rmtree(copy.parent, ignore_errors=True)
+            discard(copy.parent)
             copy.parent.mkdir()
             copy.write_text(self._sources[cell.workload], encoding="utf-8")
-            for neighbour in (folder / cell.workload).parent.iterdir():
+            for neighbour in home.iterdir():
                 if neighbour.name != copy.name:
                     copy.with_name(neighbour.name).symlink_to(neighbour)
         return self._snapshot(cell)
@@ -75,9 +78,24 @@ class Workspace:
     def _keep_new_files(self, cell: Cell) -> None:
         """What a script writes beside its plain copy belongs beside the original."""
         copy, home = self.file(cell), (self.folder(cell) / cell.workload).parent
-        for path in copy.parent.iterdir():
-            if path != copy and path.name != "__pycache__" and not path.is_symlink():
-                shutil.move(path, home / path.name)
+        if not is_direct(copy.parent) or (self._case and not is_direct(home)):
+            return
+        with contextlib.suppress(OSError):
+            for path in list(copy.parent.iterdir()):
+                is_plain = not path.is_symlink() and (path.is_file() or path.is_dir())
+                if is_plain and path != copy and path.name != "__pycache__":
+                    if (home / path.name).is_symlink():  # the script put a file in its place
+                        (home / path.name).unlink()
+                    (os.replace if self._case else shutil.move)(path, home / path.name)
+
+    def _checksum(self, path: str) -> str:
+        """A confined sample can have written only in its copy, whatever its events say."""
+        if self._untrusted and not (self.is_copy(path) and is_direct(path)):
+            return ""
+        with contextlib.suppress(OSError):
+            if 0 < os.path.getsize(path) < _MOST_HASHED_BYTES:
+                return checksum(os.path.realpath(path))
+        return ""
 
     def touched(
         self, cell: Cell, before: Snapshot, opened: list[dict[str, Any]]
@@ -100,13 +118,16 @@ class Workspace:
         changed_first = sorted(found.items(), key=lambda entry: not entry[1]["written"])
         found = dict(changed_first[:_MOST_TOUCHED])
         for path in [path for path, how in found.items() if how["written"]][:_MOST_HASHED]:
-            with contextlib.suppress(OSError):
-                if 0 < os.path.getsize(path) < _MOST_HASHED_BYTES:
-                    found[path]["checksum"] = content_hash(path)[:16]
+            found[path]["checksum"] = self._checksum(path)
         return found
 
     def is_copy(self, path: str) -> bool:
-        """Whether the cell's key covers this file, or nothing needs to."""
+        """Whether the cell's key covers this file, or nothing needs to.
+
+        A link there is the sample's own, and a confined one's is not followed.
+        """
+        if self._untrusted and Path(path).is_relative_to(self._scratch):
+            return True
         return Path(os.path.realpath(path)).is_relative_to(self._scratch)
 
     def shortened(self, path: str, cell: Cell) -> str:
