@@ -6,14 +6,15 @@ import os
 import resource
 import select
 import signal
-import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from perfrepro.engine.capture import Capture
-from perfrepro.engine.host.process_tree import newest_process, process_tree
+from perfrepro.spawn.policy import Met, Policy
+from perfrepro.spawn.process_tree import newest_process, process_tree
+from perfrepro.spawn.start import Started, start
 
 PROBE = Path(__file__).parent.parent / "probe"
 _TAIL_BYTES = 8000
@@ -31,6 +32,7 @@ class Launch:
     limit: float  # seconds, without pauses
     keep: Sequence[int]  # locks that stay held until the child is gone, even if we die first
     look: Callable[[int], None] | None = None
+    policy: Policy | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,12 @@ class Ended:
     stdout: Capture
     stderr: Capture
     tail: str  # of both, as a terminal would show them
+    met: frozenset[Met] = frozenset()
+
+
+def channels(request: Path) -> list[Path]:
+    """The files through which a probe that runs in slices talks with the run."""
+    return [request.with_name(name) for name in ("pauses", "resumes", "page")]
 
 
 def _pipe(path: Path) -> int:
@@ -66,11 +74,9 @@ class Child:
 
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
-        self._process: subprocess.Popen[bytes] | None = None
-        self._pauses, self._resumes = (
-            _pipe(launch.request.with_name(name)) for name in ("pauses", "resumes")
-        )
-        self._page = _page(launch.request.with_name("page"))
+        self._process: Started | None = None
+        pauses, resumes, page = channels(launch.request)
+        self._pauses, self._resumes, self._page = _pipe(pauses), _pipe(resumes), _page(page)
         self._groups: set[int] = set()  # those that the last pause froze
         self._newest = ""  # the machine's newest process, when those were looked for
         self._frozen_at: float | None = None  # set in a pause that it did not ask for
@@ -92,8 +98,16 @@ class Child:
     def descriptors(self) -> tuple[int, ...]:
         return *self._open, self._pauses
 
+    def _is_own(self, group: int) -> bool:
+        """The sample names its group, and a stranger's code could name any."""
+        with contextlib.suppress(OSError, OverflowError):
+            return group > 0 and os.getsid(group) == self.session
+        return False
+
     def _freeze(self, worker_group: int) -> None:
         """The search for helpers that left the worker's group takes time, so it comes second."""
+        if not self._is_own(worker_group):
+            return
         _signal([worker_group, *self._groups], signal.SIGSTOP)
         if (newest := newest_process()) != self._newest or not newest:
             groups = {process.group for process in process_tree([self.session])} - {self.session}
@@ -127,15 +141,12 @@ class Child:
             _signal(self._groups, signal.SIGCONT)
             return
         launch = self._launch
-        self._process = subprocess.Popen(
+        self._process = start(
             [launch.interpreter, str(PROBE / "__main__.py"), str(launch.request)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=launch.folder,
-            env=launch.variables,
-            start_new_session=True,
-            pass_fds=launch.keep,
+            variables=launch.variables,
+            folder=launch.folder,
+            policy=launch.policy,
+            keep=launch.keep,
         )
         assert self._process.stdout and self._process.stderr
         self._open = {
@@ -150,7 +161,7 @@ class Child:
 
     def attend(self, readable: Sequence[int], seconds: float, among: int) -> bool:
         """Accounts for `seconds` of running. True once it has paused or ended."""
-        assert self._process and self._process.stdin
+        assert self._process
         self.ran += seconds
         self._wall += seconds / among
         now = time.monotonic()
@@ -165,7 +176,7 @@ class Child:
             return True
         if self.ran >= self._launch.limit and self._stopped_at is None:
             self._stopped_at = now
-            self._process.stdin.close()
+            self._process.stop()
         if self._stopped_at and now >= self._stopped_at + _GRACE_SECONDS:
             _signal({process.group for process in process_tree([self.session])}, signal.SIGKILL)
             self._reap()
@@ -185,11 +196,18 @@ class Child:
         self._process.returncode = status = os.waitstatus_to_exitcode(status)
         tail = self._tail.decode(errors="replace")
         self.ended = Ended(
-            status, self._wall, self._stopped_at, usage, self._stdout, self._stderr, tail
+            status,
+            self._wall,
+            self._stopped_at,
+            usage,
+            self._stdout,
+            self._stderr,
+            tail,
+            self._process.met(),
         )
 
     def close(self) -> None:
-        """The keeper ends all that is left, frozen or not, when its input closes."""
+        """The keeper ends all that is left, frozen or not, when its lifeline closes."""
         if self._process:
             self._process.__exit__(None, None, None)
         os.close(self._pauses)

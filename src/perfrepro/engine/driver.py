@@ -8,7 +8,7 @@ import re
 import shlex
 from pathlib import Path
 
-from perfrepro.engine.host.machine import system_file
+from perfrepro.spawn.procfs import system_file
 
 
 def _library() -> Path | None:

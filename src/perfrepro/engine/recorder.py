@@ -1,6 +1,7 @@
 """Takes the samples of a round: everything between a cell and its `Sample`."""
 
 import errno
+import functools
 import json
 import math
 import shutil
@@ -15,12 +16,13 @@ from typing import Any
 
 from perfrepro import stored
 from perfrepro.engine.caches import Caches
-from perfrepro.engine.child import PROBE, Child, Launch
+from perfrepro.engine.child import PROBE, Child, Ended, Launch, channels
 from perfrepro.engine.driver import driver_folder
 from perfrepro.engine.host import load, machine
 from perfrepro.engine.host.gpu_load import GpuWatch
 from perfrepro.engine.host.turns import Turn
 from perfrepro.engine.sample_facts import Events, read_events
+from perfrepro.engine.sandbox import Confinement
 from perfrepro.engine.schedule import Slot, run_calls, run_scripts
 from perfrepro.engine.scratch import Scratch
 from perfrepro.engine.snapshots import Snapshot
@@ -31,11 +33,15 @@ from perfrepro.model.case import Block, Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.sample import Sample
+from perfrepro.model.secrets import concealed, secrets_of, without
+from perfrepro.spawn.policy import Policy
 
 _TAIL_LINES = 25
 _MEMORY_RESERVE = 1.5
 _LONG_ENOUGH = 0.1  # seconds, of a script's imports and of its work, for the imports to be crowded
 _FOR_JUDGING = ("figure", "rate", "unchecked", "compiled")  # a sample is the same without them
+
+_QUOTED = {"stdout", "stderr", "warnings", "printed_lines", "stopwatches", "unchecked", "settings"}
 
 
 def probe_digest() -> str:
@@ -106,8 +112,15 @@ class Recorder:
         self.variables = Variables(conditions, whole_shell=not block.folder)
         self.cores = turn.cores
         self._driver = driver_folder(scratch.short) if turn.gpu else None
+        self._confinement = None
+        if block.untrusted and not conditions.sandbox.off:
+            self._confinement = Confinement(conditions.sandbox, scratch.folder, bool(turn.gpu))
+        given = (secrets_of(cell.variables, cell.arguments) for cell in block.cells.values())
+        self._secrets = self.variables.secrets.union(*given)
         files = self._workspace.digests
-        shared = (self.machine, conditions.device, probe_digest())
+        # What a script does when it is denied something is no sample of what it does when not.
+        allowed = self._confinement and replace(conditions.sandbox, allow_partial=False)
+        shared = (self.machine, conditions.device, probe_digest(), allowed)
         self.keys = {
             name: stored.digest(
                 _stated(cell),
@@ -173,6 +186,7 @@ class Recorder:
             "params": cell.params,
             "calls": cell.calls,
             "seed": task.seed,
+            "racing_clocks": cell.racing_clocks,
             "wait": cell.wait,
             "script": cell.script,
             "arguments": cell.arguments,
@@ -193,6 +207,10 @@ class Recorder:
         own = self.variables.for_sample(
             environment, self.machine.threads, uuid, task.cache, self._driver
         )
+        policy = None
+        if self._confinement:
+            own |= self._confinement.variables(environment)
+            policy = self._policy(task, request, own, gpu=bool(uuid))
         return Launch(
             environment.interpreter,
             request,
@@ -201,6 +219,24 @@ class Recorder:
             limit=cell.timeout,
             keep=self.turn.locks,
             look=watch.look if watch else None,
+            policy=policy,
+        )
+
+    def _policy(self, task: _Task, request: Path, variables: dict[str, str], gpu: bool) -> Policy:
+        """What the run reads afterwards is made here, so that no link can take its place."""
+        assert self._confinement
+        cell, observed = task.cell, (task.observe or {}).get("out")
+        written = [request.with_name("events"), *([Path(observed)] if observed else [])]
+        for file in written:
+            file.touch()
+        folder, copy = self._workspace.folder(cell), self._workspace.file(cell).parent
+        return self._confinement.policy(
+            self.environments[cell.environment],
+            variables,
+            folders=(task.cache, folder, *([] if copy.is_relative_to(folder) else [copy])),
+            read=[PROBE, request, *filter(None, [self._driver])],
+            written=[*written, *channels(request)],
+            gpu=gpu,
         )
 
     def _run(self, tasks: Sequence[_Task], round_id: str) -> list[Sample]:
@@ -237,7 +273,15 @@ class Recorder:
             ]
 
     def postable(self, text: str, cell: Cell) -> str:
-        return self.variables.concealed(self._workspace.postable(text, cell))
+        text = self._workspace.postable(concealed(text, self._secrets), cell)
+        return self.variables.concealed(text)
+
+    def _error(self, error: str, cell: Cell, ended: Ended) -> str:
+        """With what perfrepro itself may have done to cause it."""
+        posted = self.postable(error, cell) + self.variables.hint(error)
+        confined = self._confinement
+        why = confined and confined.explanation(ended.met, error, ended.tail)
+        return f"{self.postable(why, cell)} ({posted})" if why else posted
 
     def _loaded(self, events: Events, touched: dict[str, dict[str, Any]]) -> list[str]:
         """The names to stamp. A case's own files are in its key."""
@@ -261,9 +305,10 @@ class Recorder:
         if facts["status"] != "ok":
             lines = self.postable(ended.tail, cell).strip().splitlines()[-_TAIL_LINES:]
             facts["tail"] = "\n".join(line[:300] for line in lines)
-            facts["error"] = self.postable(facts["error"], cell) + self.variables.hint(
-                facts["error"]
-            )
+            facts["error"] = self._error(facts["error"], cell, ended)
+        if self._secrets:  # a label or a result that a report quotes may repeat one
+            hide = functools.partial(without, secrets=self._secrets)
+            facts |= {name: stored.with_text(facts[name], hide) for name in facts.keys() & _QUOTED}
         return facts | {
             "key": self.keys[cell.name],
             "cell": cell.name,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
+from perfrepro.model.secrets import is_secret, secrets_of
 
 # These can change a result, so the report lists them.
 _ALLOWED = (
@@ -19,20 +20,8 @@ _ALLOWED = (
     *("OMP_*", "GOMP_*", "KMP_*", "MKL_*", "OPENBLAS_*", "ONEDNN_*", "DNNL_*", "MALLOC_*"),
     *("LD_LIBRARY_PATH", "LD_PRELOAD"),
 )
-_SECRET = re.compile(
-    r"TOKEN|KEY|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH|COOKIE|WEBHOOK|^TF_(VAR|CLI)_"
-    r"|_(PASS|PWD|PW|PAT|DSN|JWT|CREDS)$",
-    re.I,
-)
-_SOUNDS_SECRET = re.compile(
-    r"TOKENI[SZ]|AUTHORS?(?![A-Z])|KEY(POINT|WORD|FRAME|BOARD)|[MD]ONKEY"
-    r"|(SORT|CACHE|GROUP|JOIN|INDEX|PARTITION|PRIMARY|INPUT|LABEL|PRNG|RNG)_KEY|(PAD|[BE]OS)_TOKEN",
-    re.I,
-)
 _SURELY_SECRET = re.compile(r"API|ACCESS|PRIVATE|SECRET|PASS|CRED|AUTH|TOKEN$|PWD|PAT$", re.I)
 _SHORTEST_SECRET = 12
-_COUNTED = re.compile(r"TOKENS|KEYS|(TOKEN|KEY)_(COUNT|DIM|LEN|LIMIT|SIZE)", re.I)
-_SECRET_VALUE = re.compile(r"://[^/\s]+@|PRIVATE KEY|password=", re.I)
 _THREADS = (
     *("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
     *("TF_NUM_INTRAOP_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"),
@@ -55,11 +44,6 @@ _OF_THE_SESSION = re.compile(
 _COMMON = re.compile(r"PWD|HOME|PATH|SHELL|USER|LOGNAME|LANG|LC_\w+|PYTHON\w+")
 
 
-def _is_secret(name: str, value: str) -> bool:
-    name = _SOUNDS_SECRET.sub("", _COUNTED.sub("", name) if value.isdigit() else name)
-    return bool(_SECRET.search(name) or _SECRET_VALUE.search(value))
-
-
 class Variables:
     def __init__(self, conditions: Conditions, whole_shell: bool) -> None:
         self._whole_shell, asked = whole_shell, conditions.pass_variables
@@ -67,7 +51,7 @@ class Variables:
         self._sets_threads = bool(conditions.threads) or not whole_shell
         ours = _OURS | {*_THREADS * self._sets_threads} | (set() if whole_shell else {"KERAS_HOME"})
         shell = {name: value for name, value in sorted(os.environ.items()) if name not in ours}
-        self._held_back = {n for n, v in shell.items() if n not in asked and _is_secret(n, v)}
+        self._held_back = {n for n, v in shell.items() if n not in asked and is_secret(n, v)}
         shell = {name: value for name, value in shell.items() if name not in self._held_back}
         self._listed = {
             name: value
@@ -87,15 +71,20 @@ class Variables:
     def shown(self) -> dict[str, str]:
         """For a report that gets posted: without paths, and without what may be a secret."""
         return {
-            name: "(set)" if "/" in value or _SECRET.search(name) else value
+            name: "(set)" if "/" in value or secrets_of({name: value}) else value
             for name, value in self._listed.items()
         }
+
+    @property
+    def secrets(self) -> set[str]:
+        """Those that the user passed on by name."""
+        return secrets_of({n: value for n, value in self._passed.items() if is_secret(n, value)})
 
     def concealed(self, text: str) -> str:
         """A script's last words may quote values that the report does not list."""
         shown = self.shown
         for name, value in sorted(self._passed.items(), key=lambda entry: -len(entry[1])):
-            if len(value) > 3 and shown.get(name) != value and not _COMMON.fullmatch(name):
+            if len(value) > 5 and shown.get(name) != value and not _COMMON.fullmatch(name):
                 text = re.sub(
                     rf"(?<!\w){re.escape(value)}(?!\w|\.py)", "$" + re.sub(r"\W", "", name), text
                 )

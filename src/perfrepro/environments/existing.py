@@ -7,6 +7,7 @@ import subprocess
 
 from perfrepro.errors import InputError
 from perfrepro.model.environment import Environment
+from perfrepro.spawn.start import run
 from perfrepro.stored import digest
 
 NAME = "own-python"
@@ -46,14 +47,8 @@ def describe(interpreter: str) -> Environment:
         raise InputError(f"{interpreter}: there is no such Python interpreter")
     path = os.path.abspath(found)  # not resolved: a virtual environment's python is a link
     try:
-        done = subprocess.run(
-            [path, "-c", _DESCRIBE],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=120,
-            check=True,
-        )
+        done = run([path, "-c", _DESCRIBE], variables=os.environ, timeout=120)
+        done.check_returncode()
         python, packages, stamps = json.loads(done.stdout.splitlines()[-1])
     except (OSError, subprocess.SubprocessError, ValueError, IndexError):
         raise InputError(f"{interpreter}: is not a working Python 3.8 or newer") from None

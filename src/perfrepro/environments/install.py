@@ -7,6 +7,7 @@ from pathlib import Path
 import rattler
 
 from perfrepro.environments import cache, channel, index, sources
+from perfrepro.environments.bytecode import compile_packages
 from perfrepro.environments.locks import hashed_requirement, write_lock
 from perfrepro.files import locked
 from perfrepro.model.environment import Lock, Package
@@ -43,10 +44,11 @@ def _install_pypi(packages: tuple[Package, ...], prefix: Path, building: int) ->
     sources.run_uv(
         *("pip", "install", "--requirements=-", "--require-hashes", "--no-deps"),
         *(built or ["--only-binary=:all:"]),
-        *("--compile-bytecode", f"--python={prefix}/bin/python", *pages),
+        *(f"--python={prefix}/bin/python", *pages),
         stdin="\n".join(map(hashed_requirement, packages)),
         keep=(building,),
     )
+    compile_packages(prefix)
 
 
 def install(lock: Lock, say: Say) -> Path:

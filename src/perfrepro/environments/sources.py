@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import ssl
-import subprocess
 import sys
 import urllib.parse
 import urllib.request
@@ -22,7 +21,7 @@ from pypi_simple import ACCEPT_JSON_PREFERRED
 
 from perfrepro.environments.cache import cache_folder
 from perfrepro.errors import BuildError
-from perfrepro.lifetime import die_with_parent
+from perfrepro.spawn.start import run
 
 CONDA_CHANNEL = "conda-forge"
 _PYTORCH_INDEX = "https://download.pytorch.org/whl"
@@ -110,15 +109,12 @@ def run_uv(*arguments: str, stdin: str = "", keep: tuple[int, ...] = ()) -> str:
     index = _pip_index()
     if index and "UV_INDEX_URL" not in variables:
         variables.setdefault("UV_DEFAULT_INDEX", index)
-    done = subprocess.run(
+    done = run(
         [uv.find_uv_bin(), "--quiet", "--no-python-downloads", *arguments],
-        input=stdin,
-        capture_output=True,
-        text=True,
-        env=variables,
-        cwd="/",  # a project in the working directory must not change what is resolved
-        pass_fds=keep,
-        preexec_fn=functools.partial(die_with_parent, os.getpid()),
+        text=stdin,
+        variables=variables,
+        folder="/",  # a project in the working directory must not change what is resolved
+        keep=keep,
     )
     if done.returncode:
         raise BuildError(done.stderr.strip()[-4000:] or f"uv ended with status {done.returncode}")

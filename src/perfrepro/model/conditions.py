@@ -12,6 +12,14 @@ class Sandbox:
     allow_partial: bool = False  # it may run although this host leaves something open
     off: bool = False
 
+    def widened(self, other: "Sandbox") -> "Sandbox":
+        return Sandbox(
+            self.allow_network or other.allow_network,
+            self.allow_read + other.allow_read,
+            self.allow_partial or other.allow_partial,
+            self.off or other.off,
+        )
+
     def options(self) -> list[str]:
         """Without paths, since they get posted. What one host needs is left to the next."""
         words = ["--allow-network"] if self.allow_network else []

@@ -1,9 +1,10 @@
 """The one test for a secret, and text without secrets."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 HIDDEN = "…"
+_LEAST_CHARACTERS, _LEAST_DIGITS = 5, 8
 _NAME = re.compile(
     r"TOKEN|KEY|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH|COOKIE|WEBHOOK|BEARER|SIGNATURE"
     r"|^TF_(VAR|CLI)_|(^|_)(PASS|PW|PAT|DSN|JWT|CREDS|SIG|SAS)$|.PWD$",
@@ -80,10 +81,19 @@ def secrets_of(variables: Mapping[str, str], arguments: Sequence[str] = ()) -> s
     return {secret for _, name, value in every for secret in _of_setting(name, value)}
 
 
-def concealed(text: str, known: Sequence[str] = ()) -> str:
+def without(text: str, secrets: Collection[str]) -> str:
+    """One that is too short to be told from ordinary words and numbers stays."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= (_LEAST_DIGITS if secret.isdigit() else _LEAST_CHARACTERS):
+            text = text.replace(secret, HIDDEN)
+    return text
+
+
+def concealed(text: str, known: Collection[str] = ()) -> str:
     """Without the secrets that are `known`, and those that show by their form."""
-    for secret in sorted({*known, *_within(text)}, key=len, reverse=True):
-        text = text.replace(secret, HIDDEN)
+    text = without(text, known)
+    for secret in sorted(set(_within(text)), key=len, reverse=True):
+        text = re.sub(rf"(?<![A-Za-z\d]){re.escape(secret)}(?![A-Za-z\d])", HIDDEN, text)
     return text
 
 

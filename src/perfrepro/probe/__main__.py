@@ -11,8 +11,6 @@ def main() -> None:
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
     package = sys.modules["_probe"] = type(sys)("_probe")
     package.__path__ = [here]
-    __import__("_probe.keeper")
-    sys.modules["_probe.keeper"].fork_worker()
     __import__("_probe.worker")
     sys.modules["_probe.worker"].main(sys.argv[1], at_start)
 

@@ -11,8 +11,8 @@ from typing import Any
 from . import pauses
 from .events import Events
 from .hooks import wrap
-from .keeper import processes
 from .origins import asking, place
+from .processes import processes
 
 _IDLE_SECONDS = 3.0  # a child that uses no processor for so long is a server, and will not end
 _LONGEST_WAIT = 60.0

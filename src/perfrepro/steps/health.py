@@ -18,6 +18,7 @@ from perfrepro.environments.system import glibc_minor, require_system
 from perfrepro.errors import BuildError, InputError
 from perfrepro.model.check import Check
 from perfrepro.model.conditions import Conditions
+from perfrepro.steps.sandbox_trial import sandbox_check
 
 GOVERNORS = Path("/sys/devices/system/cpu")
 _SCRATCH_BYTES = 2e9
@@ -147,6 +148,7 @@ def checks(offline: bool) -> list[Check]:
         *_gpu(gpu),
         *_disk("cuda" if gpu else "cpu"),
         _compiler(),
+        sandbox_check(),
         _load(),
         _governor(),
     ]

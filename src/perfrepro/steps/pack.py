@@ -1,6 +1,6 @@
 """Measuring on a host that has only its own Python: a folder that is carried there and back.
 
-This module and all that it imports need nothing but the standard library and `pynvml.py`.
+This module and all that it imports need nothing but the standard library and what it carries.
 """
 
 import functools
@@ -10,17 +10,18 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import landlockpy
 import pynvml
+import seccompy
 
 from perfrepro import bundle, stored
 from perfrepro.engine import casefiles, layout
 from perfrepro.engine.host.gpu import choose_device
 from perfrepro.engine.loop import measure_block
 from perfrepro.environments import existing
-from perfrepro.errors import BuildError, InputError
-from perfrepro.files import locked
+from perfrepro.errors import InputError
 from perfrepro.model.case import Case
-from perfrepro.model.conditions import Conditions
+from perfrepro.model.conditions import Conditions, Sandbox
 from perfrepro.model.measured import Measured
 from perfrepro.model.reason import Reason
 from perfrepro.owned import OwnedFolder
@@ -39,7 +40,7 @@ if sys.version_info < (3, 10):
 here = os.path.dirname(os.path.abspath(__file__))
 sys.path.insert(0, os.path.join(here, "code"))
 
-from perfrepro.steps.pack import main
+from perfrepro.cli.packed import main
 
 sys.exit(main(here, sys.argv[1:]))
 '''
@@ -65,6 +66,9 @@ def write_pack(folder: Path, pack: Pack) -> None:
         unneeded = shutil.ignore_patterns("__pycache__", "bundled")
         shutil.copytree(bundle.PACKAGE, Path(made, "code/perfrepro"), ignore=unneeded)
         shutil.copy(pynvml.__file__, Path(made, "code"))
+        for library in (landlockpy, seccompy):
+            copy = Path(made, "code", library.__name__)
+            shutil.copytree(library.__path__[0], copy, ignore=unneeded)
         Path(made, "cases").mkdir()
         for case in (case for case in pack.cases if case.blocks):
             casefiles.copy_case(Path(case.blocks[0].folder), Path(made, "cases", case.slug))
@@ -93,8 +97,11 @@ def _say(block: str, line: str | Reason) -> None:
     print(f"[{block}]", line if isinstance(line, str) else sentence(line), file=sys.stderr)
 
 
-def _measure(folder: Path, names: list[str]) -> bool:
+def measure_pack(folder: Path, names: list[str], allowed: Sandbox) -> bool:
+    """Whether something failed. `allowed` is on top of what was allowed as it was packed."""
     pack, _ = read_pack(folder)
+    sandbox = pack.conditions.sandbox.widened(allowed)
+    pack = replace(pack, conditions=replace(pack.conditions, sandbox=sandbox))
     if unknown := set(names) - {case.name for case in pack.cases}:
         packed = " ".join(f"[{case.name}]" for case in pack.cases)
         raise InputError(
@@ -115,23 +122,8 @@ def _measure(folder: Path, names: list[str]) -> bool:
     return trouble
 
 
-def _self_test(folder: Path) -> bool:
+def self_test_pack(folder: Path) -> bool:
     wanted = read_pack(folder)[0].conditions.device
     conditions = Conditions(choose_device("cpu" if wanted == "cpu" else None), "standard")
     show = functools.partial(print, flush=True)
     return has_failed(self_test([existing.describe(sys.executable)], conditions, folder, show))
-
-
-def main(folder: str, names: list[str]) -> int:
-    try:
-        with locked(Path(folder, layout.FOLDER_LOCK), waiting="waiting for another run here"):
-            if "--self-test" in names:
-                return int(_self_test(Path(folder)))
-            trouble = _measure(Path(folder), names)
-    except (InputError, BuildError, OSError) as error:
-        print(f"perfrepro: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
-        return 130
-    print("Done. Copy this folder back, and run `perfrepro report` on it.", file=sys.stderr)
-    return int(trouble)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from perfrepro.engine.host.gpu import Gpu
-from perfrepro.engine.host.process_tree import process_tree
+from perfrepro.spawn.process_tree import process_tree
 
 _DRIVER_PERIOD = 1.0  # seconds; the driver samples its load at least this often
 

@@ -7,8 +7,9 @@ import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from perfrepro.engine.host.machine import system_file, usable_cores
-from perfrepro.engine.host.process_tree import process_tree
+from perfrepro.engine.host.machine import usable_cores
+from perfrepro.spawn.process_tree import process_tree
+from perfrepro.spawn.procfs import system_file
 
 _TICK_SLACK = 0.1  # seconds; the kernel counts busy time in coarse ticks
 _CHOOSING_SECONDS = 0.2

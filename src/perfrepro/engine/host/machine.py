@@ -1,6 +1,5 @@
 """Facts about this machine."""
 
-import contextlib
 import functools
 import math
 import os
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from perfrepro.engine.host.gpu import Gpu
 from perfrepro.model.machine import Machine
+from perfrepro.spawn.procfs import system_file
 
 _CORES = Path("/sys/devices/system/cpu")
 # The flags by which libraries choose their kernels, on x86 and on ARM.
@@ -35,13 +35,6 @@ _MODEL = {
     "CPU implementer": "implementer",
     "CPU part": "part",
 }
-
-
-def system_file(path: str | Path) -> str:
-    """Empty where this system lacks it."""
-    with contextlib.suppress(OSError):
-        return Path(path).read_text(errors="replace")
-    return ""
 
 
 def usable_cores() -> list[int]:

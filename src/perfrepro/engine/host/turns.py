@@ -15,8 +15,9 @@ from pathlib import Path
 
 from perfrepro.engine.host import load
 from perfrepro.engine.host.gpu import Gpu
-from perfrepro.engine.host.machine import siblings, system_file
+from perfrepro.engine.host.machine import siblings
 from perfrepro.files import acquire, locked
+from perfrepro.spawn.procfs import system_file
 
 # For all users and runs of a node. Not under TMPDIR, which may differ from job to job.
 FOLDER = Path("/tmp/perfrepro-turns")

@@ -8,8 +8,10 @@ from perfrepro.errors import BuildError
 from perfrepro.judge.outputs import returned
 from perfrepro.model.case import Claim
 from perfrepro.model.check import Check
+from perfrepro.model.conditions import Sandbox
 from perfrepro.model.sample import Sample
 from perfrepro.report.wording import sentence
+from perfrepro.steps.sandbox_trial import sandbox_check
 from perfrepro.steps.selftest.subject import PLAIN, Subject
 
 _HELD = 2**26  # floats, of four bytes each
@@ -154,6 +156,15 @@ def _gpu_neighbour(subject: Subject) -> Check:
     return _check(holds, found, "keep the GPU to yourself while you measure")
 
 
+def _confined(subject: Subject) -> Check:
+    conditions = replace(subject.conditions, sandbox=Sandbox(allow_partial=True))
+    confined = replace(subject, conditions=conditions, untrusted=True)
+    (sample,) = confined.samples(subject.cell("a", "products"))
+    if sample.status != "ok":
+        return Check("", "limits", str(sample.error), f"add --no-sandbox, and {_REPORT}")
+    return Check("", "ok", "it does")
+
+
 @dataclass(frozen=True)
 class Assumption:
     name: str
@@ -165,6 +176,7 @@ class Assumption:
 
 # The quick ones first, in case the time runs out.
 ASSUMPTIONS = (
+    Assumption("the sandbox holds", lambda _: sandbox_check(), needs_framework=False, once=True),
     Assumption("the clock waits for the device", _clock),
     Assumption("NVML and CUDA mean the same GPU", _same_gpu, needs_gpu=True),
     Assumption("the GPU's memory is seen", _memory, needs_gpu=True),
@@ -174,6 +186,7 @@ ASSUMPTIONS = (
     Assumption("a neighbour on the GPU is noticed", _gpu_neighbour, needs_gpu=True, once=True),
     Assumption("TF32 gets its tolerance", _tf32, needs_gpu=True),
     Assumption("running out of memory fails one cell", _out_of_memory, needs_gpu=True),
+    Assumption("it computes in the sandbox", _confined),
     Assumption("compiling works", _compiling),
     Assumption("a gap of 2 times is found, and none is made up", _verdicts, needs_framework=False),
 )

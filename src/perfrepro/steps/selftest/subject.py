@@ -1,12 +1,11 @@
 """One framework in one Python, measured the way that every run measures."""
 
-import functools
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,12 @@ from perfrepro.engine.opening import open_recorder
 from perfrepro.engine.recorder import Recorder
 from perfrepro.errors import BuildError
 from perfrepro.judge.outcome import assessed
-from perfrepro.lifetime import die_with_parent
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.sample import Sample
+from perfrepro.spawn.start import start
 
 _TASKS = Path(__file__).parent / "workloads" / "tasks.py"
 _PROCESS_SECONDS = 150
@@ -34,6 +33,7 @@ class Subject:
     framework: str
     environment: Environment
     conditions: Conditions
+    untrusted: bool = False
 
     def cell(self, variant: str, task: str, calls: int = 1, **params: Any) -> Cell:
         params |= {"framework": self.framework, "task": task}
@@ -41,7 +41,8 @@ class Subject:
 
     def _block(self, claims: Sequence[Claim]) -> Block:
         folder, files = str(_TASKS.parent), (_TASKS.name,)
-        return Block("self-test", folder, files, tuple(claims), _BUDGET_SECONDS, interleave=True)
+        block = Block("self-test", folder, files, tuple(claims), _BUDGET_SECONDS, interleave=True)
+        return replace(block, untrusted=self.untrusted)
 
     @property
     def _environments(self) -> dict[str, Environment]:
@@ -82,18 +83,20 @@ class Subject:
         with ExitStack() as stack:
             pipes = []
             for core in cores:
-                process = subprocess.Popen(
-                    [self.environment.interpreter, "-B", str(_TASKS), device, self.framework],
-                    bufsize=0,
+                process = start(
+                    [
+                        self.environment.interpreter,
+                        "-B",
+                        str(_TASKS),
+                        device,
+                        self.framework,
+                        str(core),
+                    ],
+                    variables=variables,
                     stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
-                    env=variables,
-                    preexec_fn=functools.partial(die_with_parent, os.getpid()),
                 )
                 stack.enter_context(process)
-                stack.callback(process.kill)
-                os.sched_setaffinity(process.pid, [core])
                 if b"ready\n" not in (process.stdout or ()):
                     raise BuildError("the process that was to be the neighbour did not start")
                 pipes.append(process.stdin)

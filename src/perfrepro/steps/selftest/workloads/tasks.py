@@ -5,6 +5,7 @@ Run by itself, it is a neighbour: it opens the device, idles until it reads a li
 
 import importlib
 import itertools
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -66,6 +67,7 @@ def prepare(device: str, framework: str, task: str, **params: Any) -> Call:
 
 
 if __name__ == "__main__":
+    os.sched_setaffinity(0, [int(sys.argv[3])])
     work = prepare(sys.argv[1], sys.argv[2], "products")
     float(work())
     print("ready", flush=True)

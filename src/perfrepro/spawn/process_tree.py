@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from perfrepro.engine.host.machine import system_file
+from perfrepro.spawn.procfs import system_file
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Process:
     parent: int
     group: int
     ticks: int  # its own, and those of the children that it has reaped
+    threads: int
 
 
 def process_tree(roots: Collection[int]) -> list[Process]:
@@ -22,7 +23,9 @@ def process_tree(roots: Collection[int]) -> list[Process]:
     children: dict[int, list[Process]] = defaultdict(list)
     for pid in filter(str.isdigit, os.listdir("/proc") if roots else ()):
         if row := system_file(f"/proc/{pid}/stat").rpartition(")")[2].split():
-            one = Process(int(pid), int(row[1]), int(row[2]), sum(map(int, row[11:15])))
+            one = Process(
+                int(pid), int(row[1]), int(row[2]), sum(map(int, row[11:15])), int(row[17])
+            )
             (found if one.pid in roots else children[one.parent]).append(one)
     for one in found:
         found.extend(children.pop(one.pid, ()))
