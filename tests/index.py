@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 
 
-def wheel(name, version, code, requires, tag):
+def wheel(name, version, code, requires, tag, more=None):
     folder, content = f"{name}-{version}.dist-info", BytesIO()
     needs = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
     files = {
@@ -16,6 +16,7 @@ def wheel(name, version, code, requires, tag):
         f"{folder}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
         f"{folder}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
         f"{folder}/RECORD": "",
+        **(more or {}),
     }
     with zipfile.ZipFile(content, "w") as archive:
         for path, text in files.items():
@@ -60,8 +61,9 @@ class Index:
         requires=(),
         under="simple",
         tag="py3-none-any",
+        files=None,
     ):
-        file, content = f"{name}-{version}-{tag}.whl", wheel(name, version, code, requires, tag)
+        file, content = f"{name}-{version}-{tag}.whl", wheel(name, version, code, requires, tag, files)
         self.files[f"/files/{file}"] = content
         entry = {
             "filename": file,

@@ -1,5 +1,6 @@
 """A pack's `measure.py`, on a host that has nothing but the pack."""
 
+from perfrepro.output_lock import output_lock
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -18,7 +19,7 @@ def main(folder: str, words: list[str]) -> int:
     add_sandbox_options(parser)
     arguments = parser.parse_intermixed_args(words)
     try:
-        with locked(Path(folder, layout.FOLDER_LOCK), waiting="waiting for another run here"):
+        with output_lock(Path(folder)):
             if arguments.self_test:
                 return int(self_test_pack(Path(folder)))
             trouble = measure_pack(Path(folder), arguments.cases, sandbox_from(arguments))

@@ -1,5 +1,6 @@
 """The files of a case."""
 
+from perfrepro.output_lock import LOCK
 import os
 import re
 import shutil
@@ -25,7 +26,7 @@ _NO_INPUT = re.compile(
 
 def _is_output(path: Path) -> bool:
     """perfrepro's own, where it was run in the case's folder."""
-    if (path / MANIFEST).exists():
+    if path.name == LOCK or (path / MANIFEST).exists():
         return True
     return path.parent.name == layout.RESULTS and layout.is_result(path)
 

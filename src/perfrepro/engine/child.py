@@ -1,5 +1,6 @@
 """Runs the probe in child processes, which may run in slices."""
 
+from perfrepro import deadline
 import contextlib
 import mmap
 import os
@@ -161,6 +162,7 @@ class Child:
 
     def attend(self, readable: Sequence[int], seconds: float, among: int) -> bool:
         """Accounts for `seconds` of running. True once it has paused or ended."""
+        deadline.check()
         assert self._process
         self.ran += seconds
         self._wall += seconds / among

@@ -21,12 +21,11 @@ from perfrepro.engine.driver import driver_folder
 from perfrepro.engine.host import load, machine
 from perfrepro.engine.host.gpu_load import GpuWatch
 from perfrepro.engine.host.turns import Turn
-from perfrepro.engine.sample_facts import Events, read_events
+from perfrepro.engine.sample_facts import read_events
+from perfrepro.engine.sample_files import Before, SampleFiles
 from perfrepro.engine.sandbox import Confinement
 from perfrepro.engine.schedule import Slot, run_calls, run_scripts
 from perfrepro.engine.scratch import Scratch
-from perfrepro.engine.snapshots import Snapshot
-from perfrepro.engine.stamps import Stamps
 from perfrepro.engine.variables import Variables
 from perfrepro.engine.workspace import Workspace
 from perfrepro.model.case import Block, Cell
@@ -107,9 +106,9 @@ class Recorder:
         self._scratch, self.turn = scratch.folder, turn
         self._workspace = Workspace(block, scratch.folder)
         self._caches = Caches(scratch.short, block.shared_cache)
-        self._stamps = Stamps()
         self.machine = machine.describe(conditions.threads, turn.gpu)
         self.variables = Variables(conditions, whole_shell=not block.folder)
+        self._files = SampleFiles(block, self._workspace, self.variables.identity(locked=True))
         self.cores = turn.cores
         self._driver = driver_folder(scratch.short) if turn.gpu else None
         self._confinement = None
@@ -135,7 +134,7 @@ class Recorder:
         }
 
     def can_reuse(self, sample: Sample) -> bool:
-        return self.keys.get(sample.cell) == sample.key and self._stamps.hold_for(sample)
+        return self.keys.get(sample.cell) == sample.key and self._files.are_unchanged(sample)
 
     def take(
         self,
@@ -240,7 +239,7 @@ class Recorder:
         )
 
     def _run(self, tasks: Sequence[_Task], round_id: str) -> list[Sample]:
-        befores = [self._workspace.prepare(task.cell) for task in tasks]
+        befores = [self._files.prepare(task.cell) for task in tasks]
         now = datetime.now(timezone.utc)
         watch = GpuWatch(self._gpu) if self._gpu and tasks[0].cell.device != "cpu" else None
         with ExitStack() as stack:
@@ -283,25 +282,15 @@ class Recorder:
         why = confined and confined.explanation(ended.met, error, ended.tail)
         return f"{self.postable(why, cell)} ({posted})" if why else posted
 
-    def _loaded(self, events: Events, touched: dict[str, dict[str, Any]]) -> list[str]:
-        """The names to stamp. A case's own files are in its key."""
-        written = {path for path, how in touched.items() if how["written"]}
-        folders = [folder for folder in events.search_path if not self._workspace.is_copy(folder)]
-        names = [*events.code, *touched, *folders * events.had_children]
-        files = [
-            name for name in names if name not in written and not self._workspace.is_copy(name)
-        ]
-        return files + [f"{folder}/" for folder in folders]
-
     def _facts(
-        self, task: _Task, slot: Slot, folder: Path, before: Snapshot, begun: float
+        self, task: _Task, slot: Slot, folder: Path, before: Before, begun: float
     ) -> dict[str, Any]:
         cell, ended = task.cell, slot.child.ended
         assert ended
         events = read_events(cell, folder / "events", ended)
         if not events.done and shutil.disk_usage(self._scratch).free < 1_000_000:
             raise OSError(errno.ENOSPC, "No space left on device", str(self._scratch))
-        facts, touched = events.facts, self._workspace.touched(cell, before, events.files)
+        facts = events.facts | self._files.facts(cell, before, events, begun)
         if facts["status"] != "ok":
             lines = self.postable(ended.tail, cell).strip().splitlines()[-_TAIL_LINES:]
             facts["tail"] = "\n".join(line[:300] for line in lines)
@@ -316,9 +305,4 @@ class Recorder:
             "random_seed": task.seed,
             "crowded": task.crowded,
             "busy": slot.busy,
-            "code": self._stamps.take(self._loaded(events, touched), begun),
-            "files": [
-                how | {"path": self._workspace.shortened(path, cell)}
-                for path, how in touched.items()
-            ],
         }

@@ -38,8 +38,9 @@ def scratch_folder() -> Iterator[Scratch]:
     prefix = f"pr{os.getuid()}-{digest(os.uname().nodename)[:4]}-"
     _sweep(prefix)
     with ExitStack() as stack:
-        made = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
-        folder = short = Path(stack.enter_context(made)).resolve()
+        # Not TemporaryDirectory, whose cleaning up follows a sample's links in older Pythons.
+        folder = short = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
         stack.enter_context(locked(folder / "lock"))
         (folder / "lock").rename(folder / _MARK)  # so that no sweep meets it unlocked
         if len(str(folder.parent)) > _LONGEST_PARENT:

@@ -1,5 +1,6 @@
 """conda-forge, through the user's mirror of it."""
 
+from perfrepro import deadline
 import asyncio
 from collections.abc import Coroutine, Iterable, Sequence
 from datetime import datetime
@@ -21,7 +22,8 @@ SYSTEM = {"__glibc": f"2.{GLIBC_MINOR}", "__linux": "4.18", "__unix": "0"}
 
 def awaited(work: Coroutine[Any, Any, T], failure: str) -> T:
     try:
-        return asyncio.run(work)
+        with deadline.timeout() as seconds:
+            return asyncio.run(asyncio.wait_for(work, seconds))
     except Exception as error:  # rattler's errors share no base class
         raise BuildError(f"{failure}: {error}") from None
 

@@ -1,5 +1,6 @@
 """Where packages come from. Locks hold no host; the user's own settings supply it."""
 
+from perfrepro import deadline
 import configparser
 import functools
 import hashlib
@@ -131,6 +132,7 @@ def hashes_of(url: str) -> tuple[str, str, int]:
     try:
         with urllib.request.urlopen(url, timeout=60) as response:
             while chunk := response.read(1 << 20):
+                deadline.check()
                 sha256.update(chunk)
                 md5.update(chunk)
                 size += len(chunk)

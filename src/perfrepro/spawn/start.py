@@ -1,5 +1,6 @@
 """The one function that starts a user's or an issue's code, or code of their packages."""
 
+from perfrepro import deadline
 import contextlib
 import dataclasses
 import marshal
@@ -87,7 +88,7 @@ def run(
     command: Sequence[str], *, text: str = "", timeout: float | None = None, **how: Any
 ) -> subprocess.CompletedProcess[str]:
     """To its end, with `text` as its input. It takes what `start` takes."""
-    with start(command, stdin=subprocess.PIPE, **how) as started:
-        streams = started.communicate(text.encode(), timeout)
+    with deadline.timeout() as left, start(command, stdin=subprocess.PIPE, **how) as started:
+        streams = started.communicate(text.encode(), min(filter(None, (left, timeout)), default=None))
     stdout, stderr = ((stream or b"").decode(errors="replace") for stream in streams)
     return subprocess.CompletedProcess(command, started.returncode, stdout, stderr)

@@ -3,6 +3,7 @@
 This module and all that it imports need nothing but the standard library and what it carries.
 """
 
+from perfrepro import output_lock
 import functools
 import shutil
 import sys
@@ -55,7 +56,7 @@ class Pack:
 
 def write_pack(folder: Path, pack: Pack) -> None:
     """Keeps the results of an earlier pack in this folder."""
-    if folder.exists() and any(folder.iterdir()) and not (folder / _PACK).exists():
+    if folder.exists() and not output_lock.is_empty(folder) and not (folder / _PACK).exists():
         raise InputError(f"{folder}: holds other files; name a new folder")
     cases = tuple(
         replace(case, blocks=tuple(replace(b, folder=f"cases/{case.slug}") for b in case.blocks))

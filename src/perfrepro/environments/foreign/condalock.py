@@ -1,5 +1,6 @@
 """Has the real conda-lock solve the conda layer of an `environment.yml`."""
 
+from perfrepro.spawn.start import run
 import functools
 import json
 import os
@@ -50,7 +51,7 @@ def _locked(specs: Sequence[str], channels: Sequence[str], conda: Path) -> tuple
         folder = Path(made)
         for name, content in files.items():
             (folder / name).write_text(yaml.safe_dump(content))
-        done = subprocess.run(
+        done = run(
             [
                 *(sys.executable, "-P", "-m", "conda_lock", "lock", "--file=environment.yml"),
                 *(
@@ -60,12 +61,8 @@ def _locked(specs: Sequence[str], channels: Sequence[str], conda: Path) -> tuple
                 ),
                 f"--pypi_to_conda_lookup_file={(folder / 'names.yml').as_uri()}",
             ],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            env=os.environ | {"MAMBA_ROOT_PREFIX": str(folder / "mamba")},
-            preexec_fn=functools.partial(die_with_parent, os.getpid()),
+            folder=folder,
+            variables=os.environ | {"MAMBA_ROOT_PREFIX": str(folder / "mamba")},
         )
         if done.returncode:
             raise BuildError(f"conda-lock cannot solve it for {PLATFORM}: {_cause(done.stderr)}")

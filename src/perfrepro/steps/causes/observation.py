@@ -110,7 +110,7 @@ def _run(
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "observed.json")
         sample = recorder.observe(replace(cell, figure=None), {"out": str(out), **options})
-        if sample.error or not out.exists():
+        if sample.error or not (out.exists() and out.stat().st_size):
             why = sample.error or "it ended before its observation was written"
             return None, None, f"{why}\n{sample.tail}".strip()
         return json.loads(out.read_bytes()), sample, None

@@ -1,5 +1,6 @@
 """Tries each assumption with each framework, within a fixed time."""
 
+from perfrepro.deadline import Deadline, OutOfTime, within
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,43 +23,29 @@ SECONDS = 460  # with starting and cleaning up, under eight minutes
 RESULTS = "reports/self-test/self-test.txt"
 
 
-class _OutOfTime(BaseException):
-    pass
-
-
-def _ring(*_: object) -> None:
-    raise _OutOfTime
-
-
-def _tried(assumption: Assumption, subject: Subject, seconds: float) -> Check:
+def _tried(assumption: Assumption, subject: Subject, deadline: Deadline) -> Check:
     if assumption.needs_gpu and subject.conditions.device != "cuda":
         return Check("", "not-run", "needs a GPU")
     if assumption.needs_framework and subject.framework == PLAIN:
         return Check("", "not-run", "needs a framework", "name a Python with one by --python PATH")
-    before = signal.signal(signal.SIGALRM, _ring)
     try:
-        if seconds <= 0:
-            raise _OutOfTime
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        return assumption.trial(subject)
-    except _OutOfTime:
+        with within(deadline):
+            return assumption.trial(subject)
+    except OutOfTime:
         remedy = "try again on an idle machine, or with one framework"
         return Check("", "blurs", "not tried, since the eight minutes ran out", remedy)
     except BuildError as error:
         remedy = "see that the framework works on this device by itself"
         return Check("", "stops", scrub(str(error)), remedy)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
 
 
-def _checks(subjects: Sequence[Subject], deadline: float) -> Iterator[Check]:
+def _checks(subjects: Sequence[Subject], deadline: Deadline) -> Iterator[Check]:
     for assumption in ASSUMPTIONS:
         skipped = assumption.needs_gpu and subjects[0].conditions.device != "cuda"
         single = assumption.once or skipped
         for subject in subjects[:1] if single else subjects:
             name = assumption.name if single else f"{subject.framework}: {assumption.name}"
-            yield replace(_tried(assumption, subject, deadline - time.monotonic()), name=name)
+            yield replace(_tried(assumption, subject, deadline), name=name)
 
 
 def _subjects(environments: Sequence[Environment], conditions: Conditions) -> list[Subject]:
@@ -99,7 +86,7 @@ def self_test(
         say(line)
 
     note(_heading(subjects, conditions))
-    for check in _checks(subjects, start + SECONDS):
+    for check in _checks(subjects, Deadline(start + SECONDS, time.monotonic)):
         found.append(check)
         remedy = f"\n{'':9}remedy: {check.remedy}" if check.remedy else ""
         note(f"{check.state:9}{check.name}: {check.found}{remedy}")
