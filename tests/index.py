@@ -63,7 +63,10 @@ class Index:
         tag="py3-none-any",
         files=None,
     ):
-        file, content = f"{name}-{version}-{tag}.whl", wheel(name, version, code, requires, tag, files)
+        file, content = (
+            f"{name}-{version}-{tag}.whl",
+            wheel(name, version, code, requires, tag, files),
+        )
         self.files[f"/files/{file}"] = content
         entry = {
             "filename": file,

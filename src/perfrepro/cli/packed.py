@@ -1,14 +1,12 @@
 """A pack's `measure.py`, on a host that has nothing but the pack."""
 
-from perfrepro.output_lock import output_lock
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
 from perfrepro.cli.arguments.sandbox import add_sandbox_options, sandbox_from
-from perfrepro.engine import layout
 from perfrepro.errors import BuildError, InputError
-from perfrepro.files import locked
+from perfrepro.output_lock import output_lock
 from perfrepro.steps.pack import measure_pack, self_test_pack
 
 

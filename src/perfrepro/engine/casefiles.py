@@ -1,6 +1,5 @@
 """The files of a case."""
 
-from perfrepro.output_lock import LOCK
 import os
 import re
 import shutil
@@ -10,6 +9,7 @@ from pathlib import Path
 from perfrepro.engine import layout
 from perfrepro.errors import InputError
 from perfrepro.files import content_hash
+from perfrepro.output_lock import LOCK
 from perfrepro.owned import MANIFEST
 from perfrepro.stored import digest
 

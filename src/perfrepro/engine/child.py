@@ -1,6 +1,5 @@
 """Runs the probe in child processes, which may run in slices."""
 
-from perfrepro import deadline
 import contextlib
 import mmap
 import os
@@ -12,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from perfrepro import deadline
 from perfrepro.engine.capture import Capture
 from perfrepro.spawn.policy import Met, Policy
 from perfrepro.spawn.process_tree import newest_process, process_tree

@@ -1,6 +1,5 @@
 """conda-forge, through the user's mirror of it."""
 
-from perfrepro import deadline
 import asyncio
 from collections.abc import Coroutine, Iterable, Sequence
 from datetime import datetime
@@ -8,6 +7,7 @@ from typing import Any, TypeVar
 
 import rattler
 
+from perfrepro import deadline
 from perfrepro.environments import sources
 from perfrepro.environments.cache import cache_folder
 from perfrepro.environments.system import GLIBC_MINOR

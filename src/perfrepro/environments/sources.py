@@ -1,6 +1,5 @@
 """Where packages come from. Locks hold no host; the user's own settings supply it."""
 
-from perfrepro import deadline
 import configparser
 import functools
 import hashlib
@@ -20,6 +19,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from pypi_simple import ACCEPT_JSON_PREFERRED
 
+from perfrepro import deadline
 from perfrepro.environments.cache import cache_folder
 from perfrepro.errors import BuildError
 from perfrepro.spawn.start import run

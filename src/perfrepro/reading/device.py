@@ -2,7 +2,7 @@
 
 import re
 
-from perfrepro.judge.stopwatches.wording import PACE
+from perfrepro.judge.stopwatches.speed_words import PACE
 from perfrepro.reading.issue import Issue
 from perfrepro.reading.said import sentences
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from perfrepro.inputs.timing import tree_of
-from perfrepro.judge.stopwatches.wording import pace_of
+from perfrepro.judge.stopwatches.speed_words import pace_of
 from perfrepro.reading import names
 from perfrepro.reading.issue import Issue
 from perfrepro.reading.lines import CELL_MARK, read_lines, split_comment

@@ -11,7 +11,7 @@ from typing import Any
 
 from perfrepro.inputs import scripts
 from perfrepro.inputs.timing import is_timed, times_several
-from perfrepro.judge.stopwatches import reported, wording
+from perfrepro.judge.stopwatches import reported, speed_words
 from perfrepro.model.stopwatch import METRIC, Figure
 from perfrepro.reading import endings, pairing
 from perfrepro.reading.fixes import fixes
@@ -220,7 +220,7 @@ def _choose(outline: Outline, issue: Issue, found: Sequence[Program]) -> None:
     )
     several = times_several(main.code)
     versions = regression(issue.title, issue.told, scripts.needed_packages(as_script(main.code)))
-    contrasts = any(one.slow and one.fast for one in wording.contrasts(issue.title, 1, True))
+    contrasts = any(one.slow and one.fast for one in speed_words.contrasts(issue.title, 1, True))
     pair = _best_pair(issue, found) if len(found) > 1 else None
     if versions and (
         (

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from perfrepro.inputs import magics, scripts
-from perfrepro.judge.stopwatches import wording
+from perfrepro.judge.stopwatches import speed_words
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.reading.issue import Issue
 from perfrepro.reading.programs import Program, caption
@@ -17,11 +17,11 @@ LEAST_LEAN = 0.25
 
 def _words(code: str, more: str, ordinal: str = "") -> dict[str, float]:
     plain = magics.without_timing(code)
-    own = wording.words_in(f"{more} {ordinal} {' '.join(scripts.needed_packages(plain))}")
+    own = speed_words.words_in(f"{more} {ordinal} {' '.join(scripts.needed_packages(plain))}")
     found = {
         word
         for start in range(0, min(len(plain), 40_000), 4000)
-        for word in wording.words_in(plain[start:], code=True)
+        for word in speed_words.words_in(plain[start:], code=True)
     }
     return dict.fromkeys(found, 0.7) | dict.fromkeys(own, 1.2)
 
@@ -34,18 +34,22 @@ def by_words(
         _words(*side) for side in zip(codes, captions, ("first", "second"), strict=True)
     )
     said = [
-        one for text in telling(issue.prose, issue.title) for one in wording.contrasts(text, 0.5)
+        one
+        for text in telling(issue.prose, issue.title)
+        for one in speed_words.contrasts(text, 0.5)
     ]
-    in_title = wording.lean(wording.contrasts(issue.title, 1.0, is_title=True), ours, theirs)
-    return in_title + prose * wording.lean(said, ours, theirs) / math.sqrt(max(len(said), 1))
+    in_title = speed_words.lean(
+        speed_words.contrasts(issue.title, 1.0, is_title=True), ours, theirs
+    )
+    return in_title + prose * speed_words.lean(said, ours, theirs) / math.sqrt(max(len(said), 1))
 
 
 def _pace(program: Program) -> int:
     comment = " ".join(re.findall(r"\A(?:#.*\n)+", program.snippets[-1].code))
     return (
-        wording.pace_of(comment)
-        or wording.pace_of(caption(program.lead))
-        or wording.pace_of(program.lead)
+        speed_words.pace_of(comment)
+        or speed_words.pace_of(caption(program.lead))
+        or speed_words.pace_of(program.lead)
     )
 
 
@@ -70,7 +74,7 @@ def names(pair: Sequence[Program], every: Sequence[Program]) -> list[str]:
     headings = [caption(one.lead) for one in pair]
     if (
         all(
-            0 < len(text.split()) <= 3 and text[0].isupper() and not wording.pace_of(text)
+            0 < len(text.split()) <= 3 and text[0].isupper() and not speed_words.pace_of(text)
             for text in headings
         )
         and len(set(headings)) > 1

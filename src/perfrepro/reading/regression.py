@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from packaging.version import InvalidVersion, Version
 
 from perfrepro.environments.pastes import WELL_KNOWN, normal_name
-from perfrepro.judge.stopwatches.wording import PACE, THAN
+from perfrepro.judge.stopwatches.speed_words import PACE, THAN
 from perfrepro.reading.said import sentences
 from perfrepro.reading.sentiment import Leaning, Mention, leanings, times_apart
 from perfrepro.reading.subjects import subjects

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from perfrepro.environments.pastes import WELL_KNOWN, normal_name
 from perfrepro.inputs import magics
 from perfrepro.judge.stopwatches.lines import Timing, timings_in
-from perfrepro.judge.stopwatches.wording import PACE
+from perfrepro.judge.stopwatches.speed_words import PACE
 from perfrepro.model.stopwatch import Figure
 from perfrepro.reading.lines import CODE, Line, split_comment
 from perfrepro.reading.snippets import Snippet

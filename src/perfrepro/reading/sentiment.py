@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from perfrepro.judge.stopwatches.lines import timings_in
-from perfrepro.judge.stopwatches.wording import PACE, THAN
+from perfrepro.judge.stopwatches.speed_words import PACE, THAN
 
 _BREAK = re.compile(
     r"\n|[;!?]|(?<!vs)\.\s|, |\b(?:but|while|whereas|however)\b|\band(?= (?:with|on|in|for"

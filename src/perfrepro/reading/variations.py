@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from perfrepro.inputs import scripts
 from perfrepro.inputs.timing import tree_of
-from perfrepro.judge.stopwatches.wording import pace_of
+from perfrepro.judge.stopwatches.speed_words import pace_of
 from perfrepro.model.secrets import postable_words
 from perfrepro.reading.issue import Issue
 from perfrepro.reading.lines import split_comment

@@ -1,6 +1,5 @@
 """The one function that starts a user's or an issue's code, or code of their packages."""
 
-from perfrepro import deadline
 import contextlib
 import dataclasses
 import marshal
@@ -11,6 +10,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
+from perfrepro import deadline
 from perfrepro.spawn.policy import Met, Policy
 
 _KEEPER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "keeper.py")
@@ -89,6 +89,8 @@ def run(
 ) -> subprocess.CompletedProcess[str]:
     """To its end, with `text` as its input. It takes what `start` takes."""
     with deadline.timeout() as left, start(command, stdin=subprocess.PIPE, **how) as started:
-        streams = started.communicate(text.encode(), min(filter(None, (left, timeout)), default=None))
+        streams = started.communicate(
+            text.encode(), min(filter(None, (left, timeout)), default=None)
+        )
     stdout, stderr = ((stream or b"").decode(errors="replace") for stream in streams)
     return subprocess.CompletedProcess(command, started.returncode, stdout, stderr)

@@ -3,7 +3,6 @@
 This module and all that it imports need nothing but the standard library and what it carries.
 """
 
-from perfrepro import output_lock
 import functools
 import shutil
 import sys
@@ -15,7 +14,7 @@ import landlockpy
 import pynvml
 import seccompy
 
-from perfrepro import bundle, stored
+from perfrepro import bundle, output_lock, stored
 from perfrepro.engine import casefiles, layout
 from perfrepro.engine.host.gpu import choose_device
 from perfrepro.engine.loop import measure_block

@@ -1,11 +1,8 @@
 """Has the real conda-lock solve the conda layer of an `environment.yml`."""
 
-from perfrepro.spawn.start import run
-import functools
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -18,8 +15,8 @@ from perfrepro.environments.foreign.conda import read_conda
 from perfrepro.environments.foreign.wanted import Pinned, Wanted
 from perfrepro.environments.install import Say, install
 from perfrepro.errors import BuildError, InputError
-from perfrepro.lifetime import die_with_parent
 from perfrepro.model.environment import PLATFORM, Lock
+from perfrepro.spawn.start import run
 
 _DEFAULTS = "defaults"
 _NEWEST_CUDA = "99"  # whether this host's driver will do is checked apart

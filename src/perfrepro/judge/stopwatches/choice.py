@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from perfrepro.judge.stopwatches import reported, wording
+from perfrepro.judge.stopwatches import reported, speed_words
 from perfrepro.judge.stopwatches.naming import Named
-from perfrepro.judge.stopwatches.wording import Definitions, Words
+from perfrepro.judge.stopwatches.speed_words import Definitions, Words
 from perfrepro.model.stopwatch import Said
 
 _MOST_CLAIMS = 4
@@ -72,15 +72,15 @@ def _words(one: Named, definitions: Definitions) -> Words:
     for word, weight in definitions.words(stopwatch.code, line).items():
         found[word] = max(found.get(word, 0), weight)
     own = f"{one.label or ''} {one.heading} {stopwatch.given} {stopwatch.stored}"
-    found |= dict.fromkeys(wording.words_in(stopwatch.comment) - found.keys(), 0.8)
-    found |= dict.fromkeys(wording.words_in(own), 1.2)
+    found |= dict.fromkeys(speed_words.words_in(stopwatch.comment) - found.keys(), 0.8)
+    found |= dict.fromkeys(speed_words.words_in(own), 1.2)
     return found | ({"first": 1.0, "compil": 1.0} if one.is_first_call else {})
 
 
 def _pace(one: Named) -> int:
     stopwatch = one.stopwatch
     texts = (one.name, stopwatch.comment, one.heading, stopwatch.code, *stopwatch.calls[:1])
-    return next(filter(None, map(wording.pace_of, texts)), 0)
+    return next(filter(None, map(speed_words.pace_of, texts)), 0)
 
 
 class Reader:
@@ -94,17 +94,17 @@ class Reader:
         for index, word in zip(usual, ("first", "second", "third"), strict=False):
             if len(usual) <= 3:
                 self.words[index].setdefault(word, 0.8)
-        self.title = list(wording.contrasts(said.title, 1.0, is_title=True))
-        self.prose = [one for text in said.sentences for one in wording.contrasts(text, 0.5)]
+        self.title = list(speed_words.contrasts(said.title, 1.0, is_title=True))
+        self.prose = [one for text in said.sentences for one in speed_words.contrasts(text, 0.5)]
         factors = _FACTOR.findall(" ".join((said.title, *said.sentences)))
         self._factors = [float(text) for text in factors if float(text) > 1]
         self.figures = reported.figures_for(self.named, self.words, said.figures)
 
     def _lean(self, a: int, b: int) -> float:
         sides = self.words[a], self.words[b]
-        prose = wording.lean(self.prose, *sides) / math.sqrt(max(len(self.prose), 1))
+        prose = speed_words.lean(self.prose, *sides) / math.sqrt(max(len(self.prose), 1))
         own = _pace(self.named[a]) - _pace(self.named[b])
-        return wording.lean(self.title, *sides) + prose + own / 2
+        return speed_words.lean(self.title, *sides) + prose + own / 2
 
     def _ratio(self, a: int, b: int) -> tuple[float, str] | None:
         """Of several pasted runs, the one with the largest gap."""
@@ -158,7 +158,10 @@ class Reader:
         if (ratio[0] < _LEAST_RATIO) if ratio else (lean < _LEAST_LEAN):
             return None
         sides = self.words[a], self.words[b]
-        fit = wording.relevance(self.title, *sides) + wording.relevance(self.prose[:4], *sides) / 4
+        fit = (
+            speed_words.relevance(self.title, *sides)
+            + speed_words.relevance(self.prose[:4], *sides) / 4
+        )
         evidence = self._evidence(ratio[0]) if ratio else 0
         distance = min(abs(a - b), 6) / 20 + (_feeds(one, other) or _feeds(other, one))
         doubts = self.side_issue(a) + self.side_issue(b) + 2.5 * self._confounds(a, b) + distance
@@ -188,7 +191,7 @@ class Reader:
         def score(index: int) -> float:
             values = [figure.value for figure in self.figures.get(index, ()) if figure.value]
             gap = min(math.log10(max(values) / min(values)), 1) if values else 0
-            fit = wording.relevance(self.title, self.words[index], {})
+            fit = speed_words.relevance(self.title, self.words[index], {})
             one = self.named[index]
             first = is_about_compiling(self._said) and (one.is_first_call or one.is_said_to_compile)
             return fit + 3 * gap + 3 * first - self.side_issue(index) + index / 1000

@@ -7,7 +7,7 @@ from statistics import median_low
 
 from perfrepro.judge.stopwatches.lines import PER_LOOP, key, says_nothing
 from perfrepro.judge.stopwatches.naming import Named
-from perfrepro.judge.stopwatches.wording import Words, words_in
+from perfrepro.judge.stopwatches.speed_words import Words, words_in
 from perfrepro.model.stopwatch import Figure
 
 Found = dict[int, list[Figure]]  # by stopwatch: one figure for each time that the output was pasted

@@ -1,12 +1,11 @@
 """Tries each assumption with each framework, within a fixed time."""
 
-from perfrepro.deadline import Deadline, OutOfTime, within
-import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from perfrepro.deadline import Deadline, OutOfTime, within
 from perfrepro.engine.host import machine
 from perfrepro.engine.host.gpu import find_gpu
 from perfrepro.errors import BuildError

@@ -1,6 +1,6 @@
 import pytest
 
-from perfrepro.judge.stopwatches.wording import contrasts, lean
+from perfrepro.judge.stopwatches.speed_words import contrasts, lean
 
 
 @pytest.mark.parametrize(
