@@ -13,7 +13,17 @@ _TIMING = re.compile(
     r"(\s*)(?:(\w+)\s*=\s*)?(%%?)(timeit|time)\b((?:\s+-(?:[nrp]\s*\d+|[oqtc]{1,3}\b))*)\s*(.*)"
 )
 _NOT_PYTHON = re.compile(
-    r"\s*%%(bash|sh|script|html|javascript|js|markdown|latex|writefile|file)\b"
+    r"\s*(%%(?:bash|sh|script|html|javascript|js|markdown|latex|writefile|file)\b.*)"
+)
+# These only set up, or show something. Any other line that is left out may have been the work.
+_NO_WORK = re.compile(
+    r"%%?(matplotlib|(re)?load_ext|autoreload|aimport|config|pylab|precision|xmode|pdb|capture|prun$"
+    r"|tensorflow_version|tensorboard|watermark|whos?|history|lsmagic|env$|pinfo2?|reset"
+    r"|html|javascript|js|markdown|latex|writefile|file)(?!\w)"
+    r"|[%!]\s*((python[\d.]*|\{sys\.executable\}) +-m +)?(pip3?|uv +pip|conda|mamba|apt|apt-get)\s"
+    r"|[%!]\s*(nvidia-smi|nvcc +(-V|--version)|ls|ll|pwd|cat|head|tail|echo|lscpu|free|uname|df|du"
+    r"|which|nproc|date|mkdir|\S+ +(-V|--version))(?![\w-])"
+    r"|[\w.]+\?+$"
 )
 _OTHER_MAGIC = re.compile(r"(\s*)(?:%%?[A-Za-z]\w*(?:\s.*)?$|![^=]|[\w.]+\?+$)")
 _CELL = re.compile(r"# ?%%")
@@ -122,9 +132,20 @@ def _continued(body: str, lines: list[str]) -> str:
     return body
 
 
+def _left_out(line: str, indent: str = "") -> str:
+    """`probe/notice/unrun.py` notices when work that was left out is reached."""
+    return f"{indent}pass  # {'' if _NO_WORK.match(line) else 'work '}left out: {line}"
+
+
 def pieces(code: str) -> Iterator[str | Timed]:
     """Lines of Python, and timed statements. Shell lines and other magics are left out."""
-    lines = [] if _NOT_PYTHON.match(code) else code.split("\n")[::-1]
+    if cell_magic := _NOT_PYTHON.match(code):
+        shell = [line.strip() for line in code[cell_magic.end() :].split("\n")]
+        commands = [f"!{line}" for line in shell if line and not line.startswith("#")]
+        if not (_NO_WORK.match(cell_magic[1]) or all(map(_NO_WORK.match, commands))):
+            yield _left_out(cell_magic[1].strip())
+        return
+    lines = code.split("\n")[::-1]
     while lines:
         line = lines.pop()
         if timing := _TIMING.fullmatch(line):
@@ -143,7 +164,7 @@ def pieces(code: str) -> Iterator[str | Timed]:
         elif setting := re.fullmatch(r"(\s*)%env\s+(\w+)[= ]\s*(.*)", line):
             yield f"{setting[1]}import os; os.environ[{setting[2]!r}] = {setting[3]!r}"
         elif other := _OTHER_MAGIC.match(line):
-            yield f"{other[1]}pass  # left out: {line.strip()}"
+            yield _left_out(line.strip(), other[1])
         else:
             yield line
 

@@ -9,7 +9,15 @@ from __future__ import annotations
 import collections
 import json
 import os
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Unfinished(NamedTuple):
+    """As in `model/unfinished.py`."""
+
+    kind: str
+    what: str = ""
+    where: str = ""
 
 
 class Events:
@@ -18,6 +26,7 @@ class Events:
         self.descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._inode = os.fstat(self.descriptor).st_ino
         self.noted: collections.Counter[str] = collections.Counter()
+        self._unfinished: set[Unfinished] = set()
 
     @property
     def in_fork(self) -> bool:
@@ -30,6 +39,13 @@ class Events:
 
     def emit(self, *event: Any) -> None:
         self.write(json.dumps(event).encode() + b"\n")
+
+    def unfinished(self, work: Unfinished, seconds: float | None = None) -> None:
+        """A stopwatch takes it as it takes an exception: as work that its time may lack."""
+        self.noted["caught"] += 1
+        if work not in self._unfinished:
+            self._unfinished.add(work)
+            self.note("unfinished", **work._asdict(), seconds=seconds)
 
     def note(self, kind: str, /, **facts: Any) -> None:
         """Also from a fork, unless that has closed the file and may use its number for another."""

@@ -6,6 +6,7 @@ import functools
 import os
 import sys
 from io import FileIO
+from os import listdir  # bound now, since `notice/files.py` wraps it and then asks here
 from types import FrameType
 
 OWN, STANDARD, LIBRARY, OURS = "own", "standard", "library", "ours"
@@ -39,7 +40,7 @@ def _installed_in(folder: str) -> frozenset[str]:
     """The top-level names that an installer put there, as `pip install --target` does."""
     names = set()
     try:
-        for entry in os.listdir(folder):
+        for entry in listdir(folder):
             if entry.endswith(".dist-info"):
                 with FileIO(os.path.join(folder, entry, "RECORD")) as file:
                     lines = os.fsdecode(file.read()).splitlines()

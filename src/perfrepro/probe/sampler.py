@@ -9,14 +9,14 @@ import sys
 import threading
 import warnings
 from importlib.machinery import SourceFileLoader
-from time import monotonic, perf_counter  # bound now, since a workload may patch `time`
+from time import monotonic, perf_counter, sleep  # bound now, since a workload may patch `time`
 from types import ModuleType
 from typing import Any, Callable
 
 from . import origins, pauses, usage, workload
 from .children import Children
 from .ending import Ending
-from .events import Events
+from .events import Events, Unfinished
 from .frameworks.base import Apart, Framework
 from .frameworks.jax import Jax
 from .frameworks.tensorflow import TensorFlow
@@ -25,12 +25,15 @@ from .hooks import wrap
 from .imports import ImportClock
 from .loaded import loaded
 from .notice.autorange import Autorange
+from .notice.coroutines import Coroutines
 from .notice.deadlines import Deadlines
 from .notice.files import Files
 from .notice.handlers import Handlers
 from .notice.markers import Compiler
 from .notice.sockets import Sockets
 from .notice.tasks import Tasks
+from .notice.threads import watch_threads, working_threads
+from .notice.unrun import Unrun
 from .outputs import Results
 from .script import Script
 from .slices import Slices
@@ -41,6 +44,9 @@ _FRAMEWORKS: dict[str, Callable[[Any, str, Apart], Framework]] = {
     "tensorflow": TensorFlow,
 }
 _MOST_WARNINGS = 50
+# Seconds for which work that is left is watched. Python gives a script's daemons no time, so they
+# get only enough to show that they were about to end.
+_AFTER_CALLS, _AFTER_A_SCRIPT = 1.0, 0.05
 _exit = os._exit
 
 
@@ -59,7 +65,10 @@ class Sampler:
         if request["watch"]:
             watching = importlib.import_module(".stopwatches.watching", __package__).Watching
             self._watching = watching(request, events, self.frameworks)
+        self._unrun = Unrun(events)
+        self._coroutines = Coroutines(events, lambda work: self.imports.apart(work))
         marks: tuple[Any, ...] = (Deadlines(events).mark, Handlers(events).mark)
+        marks += (self._unrun.mark, self._coroutines.mark)
         if self._watching:
             marks = (self._watching.markings[0], *marks, self._watching.markings[1])
         if request.get("racing_clocks"):
@@ -69,10 +78,11 @@ class Sampler:
         self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
         self.files = Files(events, self.imports)
         self._noticing: tuple[Any, ...] = (self._children, self._tasks, self.files)
-        self._noticing += (Sockets(events), self._watching or Autorange(events))
+        self._noticing += (self._coroutines, Sockets(events), self._watching or Autorange(events))
         for name, module in list(sys.modules.items()):
             for part in self._noticing:
                 part.attach(name, module)
+        watch_threads()
         self._warned: set[str] = set()
         self._begun = (0.0, 0.0)  # of a script: the clock, and the seconds of imports
         wrap(sys.modules.get("_py_warnings", warnings), "_formatwarnmsg_impl", self._warning)
@@ -167,8 +177,26 @@ class Sampler:
         """While the frameworks are still whole."""
         self.events.emit("facts", self._facts())
 
+    def _note_running(self, longest: float, *more: Callable[[], list[Unfinished]]) -> None:
+        """Notes what is still at work, with the seconds until all of it has ended, if it does."""
+
+        def running() -> list[Unfinished]:
+            looks = (working_threads, self._tasks.pending, *more)
+            return next(filter(None, (look() for look in looks)), [])
+
+        if threading.active_count() > 1:
+            sleep(0.001)  # one that was just handed work has yet to wake up
+        first = left = running()
+        watched = ended = pauses.now()  # the first look may have had to parse
+        while left and ended - watched < longest:
+            sleep(0.001)
+            ended, left = pauses.now(), running()
+        for work in first:
+            self.events.unfinished(work, None if left else ended - watched)
+
     def _done(self) -> None:
         self.files.stop()
+        self._coroutines.finish()
         self._tasks.finish()
         self._children.finish()
         self.events.note("code", **loaded())
@@ -180,9 +208,9 @@ class Sampler:
         call = workload.prepared(self.request)
         self._wait(None)
         self.events.emit("facts", {"setup": perf_counter() - start - self.imports.seconds})
-        threads = threading.enumerate()
+        self._children.starts.clear()
         self._time_calls(call)
-        self.events.emit("facts", {"background": workload.background_seconds(threads)})
+        self._note_running(_AFTER_CALLS, self._children.of_calls)
         self._after_calls()
         self._done()
 
@@ -204,6 +232,7 @@ class Sampler:
         if status == 0 and not self.events.in_fork:
             os._exit = real
             self._script_ended()
+            self._note_running(0.0)
             self._done()
         real(status)
 
@@ -228,10 +257,13 @@ class Sampler:
         os._exit = _exit
         self._script_ended()
         imported = self.imports.seconds
-        seconds = ending.run_handlers() - (self.imports.seconds - imported)
+        with self._children.noting_daemons():
+            seconds = ending.run_handlers() - (self.imports.seconds - imported)
         self.files.stop()
         self.events.emit("late", max(seconds, 0.0) + self._children.wait())
         pauses.page[pauses.ORIGIN] = float("-inf")
+        self._note_running(_AFTER_A_SCRIPT)
+        self._unrun.finish(vars(sys.modules["__main__"]))
         self._done()
         ending.time_destructors()
 

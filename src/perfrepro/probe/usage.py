@@ -12,22 +12,22 @@ from . import pauses
 _open, _SCHEDULER = os.open, "/proc/thread-self/schedstat"
 
 
-def _queued() -> float:
+def queued() -> float:
     """NaN where the kernel does not count it. The file is not kept open: a script may close it."""
     try:
         descriptor = _open(_SCHEDULER, os.O_RDONLY)
     except OSError:
         return float("nan")
-    ran, queued = os.read(descriptor, 100).split()[:2]
+    ran, waited = os.read(descriptor, 100).split()[:2]
     os.close(descriptor)
-    return int(queued) / 1e9 if int(ran) else float("nan")
+    return int(waited) / 1e9 if int(ran) else float("nan")
 
 
 def moment() -> list[float]:
     """Call it from the main thread."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = process_time() + children.ru_utime + children.ru_stime
-    return [pauses.now(), thread_time(), cpu, _queued()]
+    return [pauses.now(), thread_time(), cpu, queued()]
 
 
 class Meter:

@@ -7,17 +7,12 @@ import functools
 import importlib.util
 import os
 import sys
-import threading
 import types
 import warnings
 from collections.abc import Awaitable
-from time import perf_counter
 from typing import Any, Callable
 
-from .origins import LIBRARY, origin
-
 _LAZY = (types.GeneratorType, map, filter, zip)
-_LONGEST_WAIT = 1.0  # for threads that the calls left behind
 
 
 @functools.lru_cache(maxsize=None)
@@ -67,6 +62,8 @@ def prepared(request: dict[str, Any]) -> Callable[[], Any]:
     path = request["workload"]
     name = os.path.splitext(os.path.basename(path))[0]
     sys.argv = [path]
+    if request["prelude"]:
+        exec(request["prelude"], {})
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
@@ -84,27 +81,3 @@ def prepared(request: dict[str, Any]) -> Callable[[], Any]:
     if not callable(call):
         raise TypeError(f"prepare() must return the function to time, not {call!r:.60}")
     return call
-
-
-def _is_the_users(thread: threading.Thread) -> bool:
-    target = getattr(thread, "_target", None) or type(thread).run
-    file = getattr(getattr(target, "__code__", None), "co_filename", "<built-in>")
-    return origin(file) != LIBRARY and "concurrent" not in file and "multiprocessing" not in file
-
-
-def background_seconds(earlier: list[threading.Thread]) -> float:
-    """How long pools, and the threads that the calls started, work on after the last call."""
-    if threading.active_count() == 1:
-        return 0.0
-    start = end = perf_counter()
-    pools: Any = sys.modules.get("concurrent.futures.thread")
-    draining = threading.Thread(target=pools._python_exit if pools else int, daemon=True)
-    started = [one for one in threading.enumerate() if one not in earlier and _is_the_users(one)]
-    draining.start()
-    for thread in (draining, *started):
-        thread.join(max(start + _LONGEST_WAIT - perf_counter(), 0))
-        if thread is draining or not thread.is_alive():  # any other may be idle for ever
-            end = perf_counter()
-        else:
-            break
-    return end - start

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from perfrepro.judge.caveats import (
+    checkouts,
     devices,
     figures,
     leftovers,
@@ -10,21 +11,20 @@ from perfrepro.judge.caveats import (
     neighbours,
     pacing,
     shortcuts,
-    skipped,
+    unfinished,
 )
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.model.judgement import Judgement
 
 _LOOKS_FOR = (
-    skipped.swallowed,
-    skipped.gave_up,
-    skipped.left_running,
+    unfinished.unfinished_work,
     pacing.self_paced,
     leftovers.leftovers,
-    shortcuts.shortcuts,
+    shortcuts.stored_result,
     figures.doubtful_figures,
     mismatches.withheld_variables,
     mismatches.shadowed_packages,
+    checkouts.same_code,
     devices.without_its_gpu,
     devices.off_the_gpu,
     devices.start_of_the_gpu,

@@ -10,6 +10,7 @@ from perfrepro.judge.readings import Row
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, Verdict
+from perfrepro.model.names import SideName, side_name
 from perfrepro.model.reason import Why
 from perfrepro.model.sample import Round, Sample
 
@@ -30,15 +31,8 @@ class Grounds:
     rounds: Sequence[Round]  # all, since one that was not used may have left something behind
     environments: dict[str, Environment]
 
-    def name(self, side: int) -> str:
-        cell = self.claim.sides[side]
-        if cell.stopwatch and len({one.stopwatch for one in self.claim.sides}) > 1:
-            return f"The stopwatch “{cell.stopwatch}”"
-        return (
-            f"The {cell.variant} side"
-            if cell.variant in ("slow", "fast")
-            else f"Variant {cell.label}"
-        )
+    def name(self, side: int) -> SideName:
+        return side_name(self.claim, side)
 
     def samples(self, side: int) -> list[Sample]:
         return [row.samples[side] for row in self.rows]

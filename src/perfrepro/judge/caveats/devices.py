@@ -5,6 +5,13 @@ from dataclasses import replace
 from statistics import median
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
+from perfrepro.model.reasons.caveats import (
+    GpuStartLeftOut,
+    MeasuredWithoutGpu,
+    NoSideOnGpu,
+    SideOffGpu,
+    SpreadOverGpus,
+)
 
 
 def without_its_gpu(grounds: Grounds) -> Iterator[Caveat]:
@@ -12,8 +19,7 @@ def without_its_gpu(grounds: Grounds) -> Iterator[Caveat]:
     has_gpu = any(sample.gpu for row in grounds.rows for sample in row.samples)
     if grounds.claim.reported_on == "cuda" and not has_gpu:
         refutes = grounds.judged.verdict in ("not-reproduced", "reversed")
-        text = "The report is about a GPU, and this was measured on a CPU."
-        yield Caveat(text + " It needs a GPU to be settled." * refutes, overturns=refutes)
+        yield Caveat(MeasuredWithoutGpu(needs_one=refutes), overturns=refutes)
 
 
 def off_the_gpu(grounds: Grounds) -> Iterator[Caveat]:
@@ -21,15 +27,13 @@ def off_the_gpu(grounds: Grounds) -> Iterator[Caveat]:
     used = [any(s.used_gpu for s in grounds.samples(side)) for side in range(len(claim.sides))]
     idle = [side for side, on in enumerate(used) if grounds.samples(side)[0].gpu and not on]
     if len(idle) == len(used):
-        text = "No side was seen to use the GPU, so these are times of the CPU."
-        yield Caveat(text, overturns=claim.device == "cuda")
+        yield Caveat(NoSideOnGpu(), overturns=claim.device == "cuda")
         return
     # The same code that leaves the GPU in one environment alone has most likely lost its driver.
     alike = [replace(cell, variant="", environment="") for cell in claim.sides]
     fell_back = all(cell == alike[0] for cell in alike)
     for side in idle:
-        remedy = " Check that its environment has the framework's CUDA build." * fell_back
-        yield Caveat(f"{grounds.name(side)} was not seen to use the GPU.{remedy}", fell_back)
+        yield Caveat(SideOffGpu(grounds.name(side), fell_back), overturns=fell_back)
 
 
 def start_of_the_gpu(grounds: Grounds) -> Iterator[Caveat]:
@@ -39,8 +43,7 @@ def start_of_the_gpu(grounds: Grounds) -> Iterator[Caveat]:
     if grounds.claim.metric != "total" or len({grounds.samples(s)[0].used_gpu for s in sides}) < 2:
         return
     if grounds.changes_at([a + b for a, b in zip(grounds.seconds, starts, strict=True)]):
-        text = f"Opening the GPU took {max(starts):.2g} s, which is not counted"
-        yield Caveat(f"{text}. With it, the verdict would be another.", overturns=False)
+        yield Caveat(GpuStartLeftOut(max(starts)), overturns=False)
 
 
 def several_gpus(grounds: Grounds) -> Iterator[Caveat]:
@@ -48,8 +51,4 @@ def several_gpus(grounds: Grounds) -> Iterator[Caveat]:
     for side in range(len(grounds.claim.sides)):
         sample = grounds.samples(side)[0]
         if sample.spread and sample.gpu:
-            yield Caveat(
-                f"{grounds.name(side)} calls {sample.spread}, and got one GPU. perfrepro cannot "
-                "judge work that is spread over several.",
-                overturns=not stands,
-            )
+            yield Caveat(SpreadOverGpus(grounds.name(side), sample.spread), overturns=not stands)

@@ -5,15 +5,21 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
-from perfrepro.judge.readings import reading, serves
+from perfrepro.judge.readings import reading, serves, stopwatch_in, total
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.conditions import Conditions
+from perfrepro.model.reasons.caveats import (
+    EditedWhileMeasured,
+    FirstProcessUnlike,
+    LeftByEarlierRun,
+    ReadsOtherSidesFile,
+)
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import METRIC
 
 _APART = 1.25  # between the first process and later ones, where a file explains it
 _FAR_APART, _LEAST_SECONDS = 3.0, 0.1  # where none was seen
-_REMEDY = "Make every run start alike: ignore or remove what an earlier one left."
+_LEAST_SPARED = 0.02  # seconds, against a process of another command
 
 
 def _written(sample: Sample) -> set[str]:
@@ -58,12 +64,31 @@ def _first_is_unlike(grounds: Grounds, side: int) -> Iterator[Caveat]:
             or metric in ("printed", METRIC)
         )
     if unlike:
-        text = f"its first process took {seconds / usual:.1f} times as long as later ones"
-        text += f', and left "{file}" for them' if file else ""
-        yield Caveat(
-            f"{grounds.name(side)} is not alike in all rounds: {text}. {_REMEDY}",
-            grounds.changes_with(side, seconds),
-        )
+        reason = FirstProcessUnlike(grounds.name(side), seconds / usual, file)
+        yield Caveat(reason, grounds.changes_with(side, seconds))
+
+
+def _left_earlier(grounds: Grounds, side: int) -> Iterator[Caveat]:
+    """By another command. A file that all sides read is their input, unless it hides a gap."""
+    cell, samples = grounds.claim.sides[side], grounds.samples(side)
+    names = (cell.name, finding(cell).name)
+    own = [taken[name] for taken in grounds.rounds for name in names if name in taken]
+    left = min([*own, *samples], key=lambda sample: sample.begun).inherited
+    if left is None or not (cell.script or grounds.claim.metric == "total"):
+        return
+    before, now = left.seconds, [total(sample) for sample in samples]
+    if cell.span and cell.span.id in left.stopwatches:
+        before = left.stopwatches[cell.span.id]
+        now = [one.total for sample in samples if (one := stopwatch_in(sample, cell.span))]
+    factor = before / max(median(now), 1e-9)
+    if factor < _APART or before < max(now) + _LEAST_SPARED:
+        return
+    others = [grounds.samples(one)[0] for one in range(len(grounds.claim.sides)) if one != side]
+    is_input = all(any(f.read and f.path == left.path for f in other.files) for other in others)
+    if is_input and not (cell.span or grounds.finds_no_gap):
+        return
+    reason = LeftByEarlierRun(grounds.name(side), factor, os.path.basename(left.path))
+    yield Caveat(reason, grounds.changes_with(side, grounds.seconds[side] * factor))
 
 
 def _reads_the_other(grounds: Grounds, side: int) -> Iterator[Caveat]:
@@ -72,19 +97,16 @@ def _reads_the_other(grounds: Grounds, side: int) -> Iterator[Caveat]:
     since = min(sample.begun for taken in grounds.rounds for sample in taken.values())
     made = set.intersection(*map(_written, theirs)).difference(*map(_written, ours))
     if files := made & set().union(*(_inherited(sample, since) for sample in ours)):
-        yield Caveat(
-            f'{grounds.name(side)} reads "{os.path.basename(min(files))}", which the other side '
-            "writes, so it may be spared that work. Give each side files of its own.",
-            grounds.changes_with(side),
-        )
+        reason = ReadsOtherSidesFile(grounds.name(side), os.path.basename(min(files)))
+        yield Caveat(reason, grounds.changes_with(side))
 
 
 def _edited(grounds: Grounds, side: int) -> Iterator[Caveat]:
     first, *later = (sample.code or {} for sample in grounds.samples(side))
     for name, stamp in first.items():
         if name.endswith(".py") and any(code.get(name, stamp) != stamp for code in later):
-            text = f'changed while it was measured, in "{os.path.basename(name)}". Run it again.'
-            yield Caveat(f"{grounds.name(side)} {text}", overturns=True)
+            reason = EditedWhileMeasured(grounds.name(side), os.path.basename(name))
+            yield Caveat(reason, overturns=True)
             return
 
 
@@ -92,5 +114,6 @@ def leftovers(grounds: Grounds) -> Iterator[Caveat]:
     for side in range(len(grounds.claim.sides)):
         yield from _edited(grounds, side)
         yield from _first_is_unlike(grounds, side)
+        yield from _left_earlier(grounds, side)
         if not grounds.claim.sizes:
             yield from _reads_the_other(grounds, side)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
+from perfrepro.model.reasons.caveats import LockedPackageHidden, VariableHeldBack
 
 
 def shadowed_packages(grounds: Grounds) -> Iterator[Caveat]:
@@ -21,18 +22,10 @@ def shadowed_packages(grounds: Grounds) -> Iterator[Caveat]:
                 and not (inner or is_main)
                 and os.path.basename(prefix) not in path
             ):
-                yield Caveat(
-                    f"{grounds.name(side)} loaded {name} from outside {environment.name}, so the "
-                    "locked release was not measured. Take it off PYTHONPATH.",
-                    overturns=True,
-                )
+                yield Caveat(LockedPackageHidden(grounds.name(side), name), overturns=True)
 
 
 def withheld_variables(grounds: Grounds) -> Iterator[Caveat]:
     for side in range(len(grounds.claim.sides)):
         for name, is_sure in grounds.samples(side)[0].withheld.items():
-            yield Caveat(
-                f"{grounds.name(side)} asked for {name}, which was held back as a secret. If it "
-                f"changes the work, add --pass-variable {name}.",
-                overturns=not is_sure,
-            )
+            yield Caveat(VariableHeldBack(grounds.name(side), name), overturns=not is_sure)

@@ -6,6 +6,7 @@ from statistics import fmean
 from perfrepro.judge import usage
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
 from perfrepro.judge.rules import Decision
+from perfrepro.model.reasons.caveats import BusyRounds
 
 _FAR_LESS = 1e-3
 _ENOUGH_ROUNDS, _FAR_APART = 20, 1.15
@@ -46,9 +47,4 @@ def busy_machine(grounds: Grounds) -> Iterator[Caveat]:
     loaded = [row for row in grounds.rows if any(one.disturbance for one in row.samples)]
     if loaded:
         share = fmean(sample.busy for row in loaded for sample in row.samples)
-        yield Caveat(
-            f"Other processes took {share:.0%} of the cores in {len(loaded)} of "
-            f"{len(grounds.rows)} rounds, which lengthens the times and widens the interval. "
-            "Repeat it on an idle machine for exact figures.",
-            overturns=False,
-        )
+        yield Caveat(BusyRounds(share, len(loaded), len(grounds.rows)), overturns=False)

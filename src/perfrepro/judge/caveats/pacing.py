@@ -5,20 +5,14 @@ from collections.abc import Iterator
 from statistics import median
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
-from perfrepro.judge.outputs.values import values_of
+from perfrepro.judge.outputs.values import timings
 from perfrepro.judge.readings import stopwatch_in, total
-from perfrepro.judge.streams import shown
+from perfrepro.model.reasons.caveats import OwnTimingsApart, PacesItself, StopwatchPaced
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import METRIC
 
 _WORTH_A_WORD, _MOST_OF_IT = 0.1, 0.5  # shares of a side's time
 _CLEARLY_APART = 1.5
-
-
-def _remedy(grounds: Grounds) -> str:
-    if not grounds.claim.slow.script:
-        return "Make each call do a fixed amount of work."
-    return "Judge the number that it prints, with --figure (in a case: figure)."
 
 
 def _share(grounds: Grounds, sample: Sample) -> float:
@@ -37,8 +31,9 @@ def _observed(grounds: Grounds) -> Iterator[Caveat]:
     rest = [seconds * (1 - share) for seconds, share in zip(grounds.seconds, shares, strict=True)]
     # That part would be as long whichever side is slower, so it can hide any gap.
     yield Caveat(
-        f"{grounds.name(side)} decides for itself how long it runs ({paced.by} at {paced.where}, "
-        f"{shares[side]:.0%} of its time), and that time says nothing of speed. {_remedy(grounds)}",
+        PacesItself(
+            grounds.name(side), paced.by, paced.where, shares[side], grounds.claim.slow.script
+        ),
         shares[side] >= _MOST_OF_IT or grounds.changes_at(rest) or grounds.finds_no_gap,
     )
 
@@ -47,9 +42,8 @@ def _own_timings(samples: list[Sample]) -> dict[str, list[float]]:
     """By label, the last time or rate that each run printed."""
     found: dict[str, list[float]] = {}
     for sample in samples:
-        for label, values in values_of(shown(sample)).items():
-            if values[-1].role == "timing" and values[-1].kind == "number":
-                found.setdefault(label, []).append(float(values[-1].text) * values[-1].scale)
+        for label, value in timings(sample).items():
+            found.setdefault(label, []).append(value)
     return found
 
 
@@ -66,9 +60,7 @@ def _contradicted(grounds: Grounds) -> Iterator[Caveat]:
     for label in (label for label in ours if label in theirs):
         low, high = sorted((ours[label], theirs[label]), key=median)
         if min(high) > max(low) * _CLEARLY_APART > 0:
-            apart = f"{median(high) / max(median(low), 1e-12):.1f} times apart"
-            text = f"The sides take equally long as a whole, but print timings that are {apart}."
-            yield Caveat(f"{text} {_remedy(grounds)}", overturns=True)
+            yield Caveat(OwnTimingsApart(median(high) / max(median(low), 1e-12)), overturns=True)
             return
 
 
@@ -76,8 +68,7 @@ def _within_stopwatches(grounds: Grounds) -> Iterator[Caveat]:
     for side, cell in enumerate(grounds.claim.sides):
         found = stopwatch_in(grounds.samples(side)[0], cell.span)
         if found and found.paced and not found.divisor:
-            text = "times a loop that a clock ends, which says nothing of speed"
-            yield Caveat(f"{grounds.name(side)} {text}. Give it fixed work.", overturns=True)
+            yield Caveat(StopwatchPaced(grounds.name(side)), overturns=True)
 
 
 def self_paced(grounds: Grounds) -> Iterator[Caveat]:

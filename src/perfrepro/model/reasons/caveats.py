@@ -88,7 +88,6 @@ class SameCodeLoaded(Reason):
 class LockedPackageHidden(Reason):
     side: SideName
     package: str
-    environment: str
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The files that a sample opens, outside libraries and its temporary folder.
+"""The files that a sample opens and the folders that it lists, outside libraries and TMPDIR.
 
 An audit hook would see more, but slows `id` and so `deepcopy` by a third.
 """
@@ -67,10 +67,14 @@ class Files:
         self._seen: set[Any] = set()
         self._left = _MOST_OPENINGS
         self._writing: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._hooks: tuple[tuple[Any, str], ...]
         self._hooks = ((builtins, "open"), (io, "open"), (io, "open_code"), (os, "open"))
         for module, name in self._hooks:
             setattr(module, name, _Opener(getattr(module, name), self._opened))
         vars(builtins)["open"] = io.open
+        for name in ("listdir", "scandir"):
+            setattr(os, name, _Opener(getattr(os, name), self._listed))
+        self._hooks += ((os, "listdir"), (os, "scandir"))
 
     def _connect(self, connect: Any, database: Any, *arguments: Any, **keywords: Any) -> Any:
         self._opened(database, "r", None)
@@ -86,12 +90,25 @@ class Files:
             if isinstance(getattr(module, name), _Opener):
                 setattr(module, name, getattr(module, name).__wrapped__)
 
-    def _opened(self, name: Any, mode: Any, result: Any) -> None:
+    def _looks_at(self, name: Any) -> bool:
         if self._imports.inside or self._left <= 0 or not isinstance(name, (str, os.PathLike)):
-            return
+            return False
         self._left -= 1
         if self._left <= 0:
             self.stop()
+        return True
+
+    def _listed(self, name: Any, *_: Any) -> None:
+        if self._looks_at(name) and str(name) not in self._seen:
+            self._seen.add(str(name))
+            with contextlib.suppress(OSError):
+                folder = os.fsdecode(os.path.abspath(name))
+                if not (f"{folder}/".startswith(_NO_DATA) or _is_installed(f"{folder}/file")):
+                    self._events.note("listed", path=folder)
+
+    def _opened(self, name: Any, mode: Any, result: Any) -> None:
+        if not self._looks_at(name):
+            return
         read, written = _access(mode)
         if written and not isinstance(result, int):
             self._writing.add(result)

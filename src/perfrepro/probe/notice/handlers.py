@@ -7,14 +7,17 @@ import functools
 import re
 import sys
 import traceback
-from io import FileIO
+from time import perf_counter
 from typing import Any, Iterable
 
 from ..events import Events
 from ..origins import OURS, OWN, origin, place
-from .markers import Markers, called, markable
+from .markers import Markers, called, markable, parsed
 
-_MOST_LOOKS = 20  # at one handler; then its marker is switched off
+# A look takes under a microsecond. A handler's marker is switched off only where that adds up:
+# after so many in a row that came quicker than one in `_APART` seconds.
+_MOST_LOOKS = {"narrow": 20, "broad": 2000}
+_APART = 1e-4
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # Calls that only tell, or tidy up.
@@ -53,15 +56,6 @@ def _cut(body: list[ast.stmt], line: int) -> tuple[bool, ast.stmt | None]:
                     return later or inner or isinstance(statement, _LOOPS), failing
             return later or isinstance(statement, _LOOPS), statement
     return False, None
-
-
-@functools.lru_cache(maxsize=None)
-def _body(path: str) -> list[ast.stmt]:
-    try:
-        with FileIO(path) as file:
-            return ast.parse(file.read()).body
-    except (OSError, SyntaxError, ValueError):
-        return []
 
 
 def _reaction(body: list[ast.stmt]) -> str:
@@ -123,16 +117,24 @@ class Handlers:
         self, markers: Markers, guarded: list[ast.stmt], at: ast.AST, **facts: Any
     ) -> ast.stmt:
         index = len(markers)
-        looks: list[tuple[type, int]] = []
+        seen: set[Any] = set()
+        most, looks, since = _MOST_LOOKS[facts["by"]], 0, 0.0
 
         def caught() -> None:
+            nonlocal looks, since
             kind, _, frames = sys.exc_info()
             if kind is None or frames is None:
                 return
-            looks.append((kind, frames.tb_lineno))
-            if len(looks) >= _MOST_LOOKS:
+            if not looks:
+                since = perf_counter()
+            looks = (looks + 1) % most
+            if not looks and perf_counter() - since < most * _APART:
                 markers[index] = 0
-            if looks[-1] not in looks[:-1]:
+            raised = frames
+            while raised.tb_next:
+                raised = raised.tb_next
+            if (key := (kind, frames.tb_lasti, raised.tb_lasti)) not in seen:
+                seen.add(key)
                 stack = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(frames)]
                 self._note(kind, [one for one in stack if origin(one[0]) != OURS], guarded, facts)
 
@@ -144,7 +146,7 @@ class Handlers:
         skips, failing = _cut(guarded, stack[0][1])
         for path, line in stack[1:]:
             if origin(path) == OWN:
-                more, failing = _cut(_body(path), line)
+                more, failing = _cut(parsed(path), line)
                 skips = skips or more
         kinds = [base.__name__ for base in kind.__mro__[:-2] or [kind]]
         if facts["reaction"] == "retries":

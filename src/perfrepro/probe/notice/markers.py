@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import ast
 import collections
+import functools
+import re
 import warnings
 from io import FileIO
 from types import CodeType
@@ -15,6 +17,11 @@ from typing import Any, Callable
 
 NAME = "__perfrepro__"
 _MOST_BYTES = 1_000_000  # of source; parsing that takes about a second, off the clock
+# Without any of these, a file has nothing to mark.
+_MARKED = re.compile(
+    rb"except|suppress|time|async |yield|left out|\b(map|filter)\(|(^|=)[ \t]*\(.* for ",
+    re.I | re.M,
+)
 
 
 class Markers(list):  # type: ignore[type-arg]
@@ -58,6 +65,17 @@ def called(node: ast.AST) -> str:
     return getattr(function, "attr", None) or getattr(function, "id", "")
 
 
+@functools.lru_cache(maxsize=None)
+def parsed(path: str) -> list[ast.stmt]:
+    """A file's statements, without markers."""
+    try:
+        with FileIO(path) as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(file.read()).body
+    except (OSError, SyntaxError, ValueError, RecursionError):
+        return []
+
+
 def markable(tree: ast.Module) -> list[ast.AST]:
     """Numba compiles a function's bytecode, and would refuse a marker there."""
     imports = (node for node in ast.walk(tree) if isinstance(node, (ast.Import, ast.ImportFrom)))
@@ -79,8 +97,7 @@ class Compiler:
         """None if the file needs no marker. Otherwise `names` get the list that markers use."""
         with FileIO(path) as file:
             source = file.read()
-        words = (b"except", b"suppress", b"time")
-        plain = not (self._always or any(word in source.lower() for word in words))
+        plain = not (self._always or _MARKED.search(source))
         if len(source) > self._left or plain:
             return None
         self._left -= len(source)

@@ -126,7 +126,7 @@ def _same_code_loaded(found: caveats.SameCodeLoaded) -> str:
 @words.register
 def _locked_package_hidden(found: caveats.LockedPackageHidden) -> str:
     return (
-        f"{subject(found.side)} loaded {found.package} from outside {found.environment}, so the "
+        f"{subject(found.side)} loaded {found.package} from outside its environment, so the "
         "locked release was not measured. Take it off PYTHONPATH."
     )
 

@@ -3,7 +3,7 @@ import textwrap
 import pytest
 from making import compared, run_once
 
-from perfrepro.judge.caveats.skipped import _swallowed
+from perfrepro.judge.caveats.exceptions import swallowed
 
 START = """
 import contextlib, json, logging, os, subprocess, sys, threading, time, traceback, warnings
@@ -66,13 +66,13 @@ HARMLESS = {
 @pytest.mark.parametrize("name", SWALLOWING)
 def test_an_exception_that_skips_work_is_noticed(name):
     sample = run_once(START + SWALLOWING[name])
-    assert sample.status == "ok" and _swallowed(sample), sample.caught
+    assert sample.status == "ok" and swallowed(sample), sample.caught
 
 
 @pytest.mark.parametrize("name", HARMLESS)
 def test_an_exception_that_ordinary_code_expects_is_no_caveat(name):
     sample = run_once(START + HARMLESS[name])
-    assert sample.status == "ok" and not _swallowed(sample)
+    assert sample.status == "ok" and not swallowed(sample)
 
 
 def sleeping(seconds, more=""):
