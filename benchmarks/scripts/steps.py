@@ -21,6 +21,9 @@ def _with_jax(rows: int) -> tuple[Step, Step]:
     return lambda: step(x, y), lambda: step(x, y).block_until_ready()
 
 
+BY_FRAMEWORK = {"torch": _with_torch, "jax": _with_jax}
+
+
 def bare(step: Step, count: int) -> float:
     step()
     start = time.perf_counter()
@@ -31,7 +34,7 @@ def bare(step: Step, count: int) -> float:
 
 def sized(framework: str) -> tuple[Step, Step]:
     """The step, and the same step waiting for its own result."""
-    make, rows = {"torch": _with_torch, "jax": _with_jax}[framework], 256
+    make, rows = BY_FRAMEWORK[framework], 256
     for _ in range(4):
         rows = max(round(rows * 1e-3 / bare(make(rows)[1], 100)), 16)
     return make(rows)
