@@ -107,3 +107,27 @@ def test_a_job_that_slurm_has_forgotten_is_a_failure(slurm, monkeypatch):
     )
     assert [asyncio.run(waiting()) for _ in range(2)] == [[forgotten], []]
     assert errors == ["SLURM job 987654 is gone. "]
+
+
+@pytest.mark.slurm
+def test_a_case_from_an_issue_runs_confined_on_a_node(slurm, profile):
+    notes = write("notes.txt", "mine").absolute()
+    issue = f"""
+        # Waiting long is slower than waiting briefly
+
+        ```python
+        import os, subprocess, time
+        assert subprocess.call(["cat", "{notes}"]) != 0
+        start = time.perf_counter()
+        time.sleep(0.4)
+        print("waiting long", time.perf_counter() - start)
+        start = time.perf_counter()
+        time.sleep(0.01)
+        print("waiting briefly", time.perf_counter() - start)
+        ```
+    """
+    answer("new", write("issue.md", issue), "--out", "case", "--device", "cpu")
+    found = answer("run", "case", "--profile", profile, "--device", "cpu", "--busy-limit", "1")
+    assert found["claims"][0]["ratio"] > 1
+    assert "notes.txt: Permission denied" in "".join(journal_lines())
+    assert "JobState=COMPLETED" in cluster.ask("scontrol", "show", "job").rpartition("JobId=")[2]

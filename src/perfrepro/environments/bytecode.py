@@ -4,9 +4,18 @@ import os
 import tempfile
 from pathlib import Path
 
+from perfrepro.errors import BuildError
 from perfrepro.spawn.kernel import this_kernel
 from perfrepro.spawn.policy import Policy
 from perfrepro.spawn.start import run
+
+# By forks: compileall's own workers need a socket, whose path would be too long here.
+_COMPILE = """
+import compileall, functools, multiprocessing, os, pathlib, sys
+files = [file for folder in sys.argv[1:] for file in pathlib.Path(folder).rglob("*.py")]
+with multiprocessing.get_context("fork").Pool(min(len(os.sched_getaffinity(0)), 16)) as pool:
+    pool.map(functools.partial(compileall.compile_file, quiet=2), files, 50)
+"""
 
 
 def compile_packages(prefix: Path) -> None:
@@ -16,9 +25,11 @@ def compile_packages(prefix: Path) -> None:
     """
     folders = {path.resolve() for path in prefix.glob("lib/python*/site-packages")}
     with tempfile.TemporaryDirectory(dir=prefix) as made:
-        command = [f"{prefix}/bin/python", "-IS", f"-Xpycache_prefix={made}", "-mcompileall", "-qq"]
+        command = [f"{prefix}/bin/python", "-IS", f"-Xpycache_prefix={made}", "-c", _COMPILE]
         policy = Policy(this_kernel(), folders=(made,), read=(str(prefix),))
-        run([*command, "-j0", *map(str, folders)], variables={}, folder=made, policy=policy)
+        done = run([*command, *map(str, folders)], variables={}, folder=made, policy=policy)
+        if done.returncode:
+            raise BuildError(f"its packages cannot be compiled: {done.stderr.strip()[-500:]}")
         for folder in folders:
             written = Path(made, *folder.parts[1:])
             if written.resolve() != Path(made).resolve().joinpath(*folder.parts[1:]):

@@ -98,6 +98,6 @@ def add_paste_options(command: ArgumentParser) -> None:
     command.add_argument(
         "--from-source",
         action="store_true",
-        help="allow packages without wheels, which runs their code",
+        help="allow packages without wheels, which builds them with your rights, in no sandbox",
     )
     add_device(command)
