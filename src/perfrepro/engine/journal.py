@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perfrepro import stored
 from perfrepro.model.case import Cell
-from perfrepro.model.sample import Sample
+from perfrepro.model.sample import Repeat, Sample
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Journal:
         """Reads the neighbouring files too: an edit may move cells from one block to another."""
         self.path = path
         self.stops: set[Stop] = set()
-        samples, retired = [], set[str]()
+        samples, repeats, retired = [], [], set[str]()
         for file in sorted(path.parent.glob("*.jsonl")):
             for number, line in enumerate(file.read_bytes().splitlines(), start=1):
                 try:
@@ -42,11 +42,14 @@ class Journal:
                     self.stops.add(stored.decode(Stop, data, f"{file}:{number}"))
                 elif isinstance(data, dict) and "retired" in data:
                     retired.update(stored.decode(Retired, data, f"{file}:{number}").retired)
+                elif isinstance(data, dict) and "repeat" in data:
+                    repeats.append(stored.decode(Repeat, data, f"{file}:{number}"))
                 else:
                     samples.append(stored.decode(Sample, data, f"{file}:{number}"))
         self.samples = sorted((s for s in samples if s.round not in retired), key=lambda s: s.round)
+        self.repeats = repeats
 
-    def _write(self, entry: Sample | Stop | Retired) -> None:
+    def _write(self, entry: Sample | Repeat | Stop | Retired) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a+b") as file:
             if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
@@ -61,9 +64,11 @@ class Journal:
             self._write(Retired(tuple(sorted(rounds))))
             self.samples = [sample for sample in self.samples if sample.round not in rounds]
 
-    def append(self, entry: Sample | Stop) -> None:
+    def append(self, entry: Sample | Repeat | Stop) -> None:
         self._write(entry)
         if isinstance(entry, Stop):
             self.stops.add(entry)
+        elif isinstance(entry, Repeat):
+            self.repeats.append(entry)
         else:
             self.samples.append(entry)

@@ -9,11 +9,12 @@ from pathlib import Path
 from perfrepro.engine.casefiles import contents
 from perfrepro.engine.journal import Journal, Stop
 from perfrepro.engine.opening import open_recorder
-from perfrepro.engine.order import in_order, new_seed
+from perfrepro.engine.order import in_order, new_seed, random_seed
 from perfrepro.engine.recorder import Recorder
 from perfrepro.judge import budget, slices
 from perfrepro.judge.intervals import next_look
 from perfrepro.judge.outcome import assessed
+from perfrepro.judge.outputs.comparison import Context, WantedRepeat, whole_pair
 from perfrepro.judge.progress import Progress, Situation
 from perfrepro.judge.round_line import round_line
 from perfrepro.judge.stopwatches.binding import settled
@@ -25,10 +26,11 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.measured import Measured
+from perfrepro.model.outputs import Leaf
 from perfrepro.model.progress import Say
 from perfrepro.model.reasons import measuring
 from perfrepro.model.reasons.measuring import BudgetTooShort, StayedDisturbed
-from perfrepro.model.sample import Round, Sample
+from perfrepro.model.sample import Repeat, Round, Sample
 from perfrepro.stored import digest, with_text
 
 # From so many rounds on, several may be taken at once, to keep judging to this share of the time.
@@ -49,6 +51,20 @@ def _without_outputs(sample: Sample) -> Sample:
     return replace(sample, outputs=(), later=(), stdout=None, stderr=None, warnings=())
 
 
+def _with_sums_only(sample: Sample) -> Sample:
+    """Without the single elements of its long arrays, which would swell the journal."""
+
+    def folded(leaves: tuple[Leaf, ...]) -> tuple[Leaf, ...]:
+        return tuple(replace(leaf, packed="") for leaf in leaves)
+
+    return replace(
+        sample,
+        outputs=folded(sample.outputs),
+        later=tuple(replace(one, outputs=folded(one.outputs)) for one in sample.later),
+        stopwatches=tuple(replace(one, outputs=folded(one.outputs)) for one in sample.stopwatches),
+    )
+
+
 class _Attempt:
     def __init__(
         self, situation: Situation, recorder: Recorder, journal: Journal, say: Say
@@ -59,7 +75,13 @@ class _Attempt:
         self.earlier = _by_round(map(self._assessed, filter(recorder.can_reuse, journal.samples)))
         self.earlier[:0] = situation.rounds
         self.fresh: list[Round] = []
-        self.situation = replace(situation, rounds=self.earlier, fresh=self.fresh)
+        # A repeat that failed is tried again by the next attempt.
+        self.repeats = [one for one in journal.repeats if one.repeat.status == "ok"]
+        scripts = {
+            c.workload: _script(self.block, c.workload) for c in self.cells.values() if c.script
+        }
+        context = Context(self.repeats, scripts)
+        self.situation = replace(situation, rounds=self.earlier, fresh=self.fresh, context=context)
         self.id = f"{time.time_ns():x}"
         seeds = (one.seed for taken in self.earlier for one in taken.values())
         self.seed = next(filter(None, seeds), None) or new_seed()  # a resumed run keeps its order
@@ -125,13 +147,28 @@ class _Attempt:
             if time.monotonic() > end or any(s.status != "ok" for s in self.fresh[-1].values()):
                 break
 
+    def repeat(self, wanted: WantedRepeat) -> None:
+        self.say(measuring.CheckBegins(measuring.Checked.RESULTS, len(wanted.cells)))
+        raced = {cell.name for cell in wanted.cells if cell.racing_clocks}
+        for sample in self.recorder.take(wanted.cells, (), wanted.round, seed=wanted.seed):
+            self.repeats.append(Repeat(_with_sums_only(sample), sample.cell in raced))
+            self.journal.append(self.repeats[-1])
+
+    def _uncompared(self) -> set[str]:
+        """The cells whose long arrays a claim has yet to compare element by element."""
+        rounds = [*self.situation.rounds, *self.fresh[-1:]]
+        claims = (one for one in self.block.claims if one.fast and not (one.aside or one.not_run))
+        return {cell.name for one in claims if not whole_pair(one, rounds) for cell in one.sides}
+
     def take(self, order: list[Cell], cold: Collection[str], sliced: Round) -> None:
         if self.fresh:
             self.recorder.turn.give_way(any(one.disturbance for one in self.fresh[-1].values()))
         taken: Round = {}
         round_id = f"{self.id}-{len(self.fresh) + 1:05}"
-        for raw in self.recorder.take(order, cold, round_id, sliced):
-            raw = replace(raw, seed=self.seed)
+        seed = random_seed([cell.name for cell in order], self.earlier + self.fresh)
+        uncompared = self._uncompared()
+        for raw in self.recorder.take(order, cold, round_id, sliced, seed):
+            raw = replace(raw if raw.cell in uncompared else _with_sums_only(raw), seed=self.seed)
             self.journal.append(raw)
             sample = taken[raw.cell] = self._assessed(raw)
             is_news = len(self.fresh) < _MANY or not sample.bears_load
@@ -174,7 +211,7 @@ class _Attempt:
                 for name, s in progress.items()
             },
             trouble=any(state.trouble for state in progress.values()),
-            again=any(state.again or state.needs for state in progress.values()),
+            again=any(state.again or state.needs or state.repeat for state in progress.values()),
         )
 
 
@@ -226,10 +263,13 @@ def _measured(
         situation = Situation(block, recorder.environments, [firsts] * bool(firsts), (), conditions)
         attempt = _Attempt(situation, recorder, Journal(journal_file), say)
         progress = attempt.progress()
-        while wanting := [state for state in progress.values() if state.needs]:
+        while wanting := [state for state in progress.values() if state.needs or state.repeat]:
             if so_far:
                 so_far(attempt.record(progress))
-            attempt.rounds(wanting)
+            if wanted := next((state.repeat for state in wanting if state.repeat), None):
+                attempt.repeat(wanted)
+            else:
+                attempt.rounds(wanting)
             progress = attempt.progress()
         measured = attempt.record(progress)
     for name, judged in measured.judgements.items():

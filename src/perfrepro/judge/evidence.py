@@ -4,75 +4,50 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
-from perfrepro.judge import intervals, rules, slices, warmup
+from perfrepro.judge import imports, intervals, rules, slices, warmup
 from perfrepro.judge.caveats import neighbours
 from perfrepro.judge.caveats.apply import with_caveats
 from perfrepro.judge.caveats.caveat import Grounds
-from perfrepro.judge.outputs import printed, returned
-from perfrepro.judge.outputs.equivalence import Equivalence, unchecked
-from perfrepro.judge.readings import Row, first_steady, stopwatch_in, usable_rows
+from perfrepro.judge.outputs import comparison
+from perfrepro.judge.outputs.comparison import Context, Pair, WantedRepeat
+from perfrepro.judge.readings import Row, first_steady, usable_rows
 from perfrepro.judge.rules import Decision
-from perfrepro.model.case import Cell, Claim
+from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, finite, without_figures
+from perfrepro.model.names import cell_name
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons import measuring
-from perfrepro.model.sample import Round, Sample
-from perfrepro.model.stopwatch import METRIC
+from perfrepro.model.reasons.outputs import RelativeError
+from perfrepro.model.sample import Round
 
 _WITH_FIRST = intervals.LOOKS[1]  # rounds
 
 
-def _with_result(sample: Sample, cell: Cell) -> Sample:
-    """As if the sample had returned what the code under its stopwatch gave."""
-    found = stopwatch_in(sample, cell.span)
-    why = (found and found.unchecked) or "only the times are compared"
-    return replace(sample, outputs=found.outputs if found else (), unchecked=why)
-
-
-def _results(pair: Sequence[Sample], claim: Claim) -> list[Sample]:
-    """Several statements give their variables by name. A change need not keep those in between."""
-    ours, theirs = map(_with_result, pair, claim.sides)
-    timed = stopwatch_in(ours, claim.slow.span)
-    names = {leaf.names for leaf in theirs.outputs}
-    kept = tuple(leaf for leaf in ours.outputs if leaf.names in names)
-    is_partial = kept and claim.sides[1].instead and timed and ";" in timed.code
-    return [replace(ours, outputs=kept) if is_partial else ours, theirs]
-
-
-def _equivalence(claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Equivalence:
-    for cell in claim.sides:
-        if cell.unchecked:
-            return unchecked(cell.unchecked)
-    is_fix = claim.kind == "fix"
-    if claim.metric == METRIC:
-        kept = [_results(pair, claim) for pair in pairs]
-        return returned.compare(kept, claim.tolerance, is_fix)
-    if not all(cell.script for cell in claim.sides):
-        return returned.compare(pairs, claim.tolerance, is_fix)
-    ours, theirs = ([pair[side] for pair in pairs] for side in (0, 1))
-    if any(sample.status != "ok" for sample in ours + theirs):
-        return unchecked("a side did not finish")
-    tf32 = returned.uses_tf32(ours if is_fix else ours + theirs)
-    return printed.compare(ours, theirs, tf32, claim.tolerance)
-
-
-def with_outputs(judged: Judgement, claim: Claim, pairs: Sequence[Sequence[Sample]]) -> Judgement:
+def with_outputs(
+    judged: Judgement,
+    claim: Claim,
+    pairs: Sequence[Pair],
+    environments: dict[str, Environment],
+    context: Context,
+) -> tuple[Judgement, WantedRepeat | None]:
     if not (pairs and claim.fast):
-        return judged
-    found = _equivalence(claim, pairs)
-    return replace(
+        return judged, None
+    found = comparison.equivalence(claim, pairs, environments, context)
+    judged = replace(
         judged,
         outputs=found.outputs,
         output_error=found.error,
         tolerance=found.tolerance,
         outputs_reason=found.reason,
     )
+    pair = next((pair for pair in pairs if pair[0].round == found.repeat), None)
+    return judged, comparison.wanted_repeat(claim, pair, context) if pair else None
 
 
 def _as_fix(judged: Judgement) -> Judgement:
     if judged.outputs == "differ":
-        size = judged.outputs_reason or f"largest relative error {judged.output_error:.2g}"
+        size = judged.outputs_reason or RelativeError(judged.output_error or 0)
         return replace(judged, verdict="not-reproduced", reason=measuring.FixChangesOutputs(size))
     if judged.outputs == "unchecked" and judged.verdict == "reproduced":
         reason = measuring.FasterButUnchecked(judged.outputs_reason)
@@ -83,12 +58,12 @@ def _as_fix(judged: Judgement) -> Judgement:
 def _remark(claim: Claim, used: Sequence[Row]) -> Reason | None:
     for index, cell in enumerate(claim.sides):
         if any(row.readings[index].is_bound for row in used):
-            return measuring.TimeIsLowerBound(cell.label, cell.timeout)
+            return measuring.TimeIsLowerBound(cell_name(cell), cell.timeout)
     for index, cell in enumerate(claim.sides if claim.metric == "steady" else ()):
         samples = [row.samples[index] for row in used]
         drifts = [warmup.drift(sample.calls[first_steady(sample) :]) for sample in samples]
         if abs(sum(drifts)) > len(drifts) / 2:
-            return measuring.NeverSettled(cell.label)
+            return measuring.NeverSettled(cell_name(cell))
     return None
 
 
@@ -134,9 +109,12 @@ class Evidence:
     decision: Decision
     is_open: bool  # more rounds could change the verdict
     needs_calm: bool = False  # rounds beside a busy neighbour are of no use to it
+    repeat: WantedRepeat | None = None  # before its outputs can be judged
 
 
-def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environment]) -> Evidence:
+def judge(
+    claim: Claim, rounds: Sequence[Round], environments: dict[str, Environment], context: Context
+) -> Evidence:
     every = usable_rows(rounds, claim.sides, claim.metric, loaded=True)
     judged, decision, found = _on_rows(claim, every)
     used = found[: decision.rounds]
@@ -146,12 +124,17 @@ def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environ
         judged, decision, found = _on_rows(claim, every)
         used = found[: decision.rounds]
     whole = [row for row in every if not row.sliced]
-    judged = with_outputs(judged, claim, [row.samples for row in used])
+    pairs: list[Pair] = [row.samples for row in used]
+    first = comparison.whole_pair(claim, rounds)
+    if pairs and first and all(pair[0].round != first[0].round for pair in pairs):
+        pairs.insert(0, first)
+    judged, repeat = with_outputs(judged, claim, pairs, environments, context)
     if decision.rounds < intervals.LOOKS[0]:
         return Evidence(judged, found, whole, decision, True, needs_calm)
     judged = replace(judged, reason=_remark(claim, used))
     if claim.kind == "fix":
         judged = _as_fix(judged)
+    judged = replace(judged, with_imports=imports.other_verdict(claim, judged, every))
     judged, overturned = with_caveats(Grounds(claim, judged, used, rounds, environments))
     bounded = any(read.is_bound for row in used for read in row.readings)
     undecided = decision.verdict == judged.verdict == "inconclusive" and not bounded
@@ -160,7 +143,7 @@ def judge(claim: Claim, rounds: Sequence[Round], environments: dict[str, Environ
     if is_open and not overturned and decision.rounds == intervals.LOOKS[-1]:
         reason = measuring.TooNearTheMargin(judged.rounds)
         judged, is_open = replace(judged, reason=reason), False
-    return Evidence(judged, found, whole, decision, is_open and not overturned, needs_calm)
+    return Evidence(judged, found, whole, decision, is_open and not overturned, needs_calm, repeat)
 
 
 def with_share(judged: Judgement, triples: Sequence[Row]) -> Judgement:

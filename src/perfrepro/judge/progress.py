@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from perfrepro.judge import evidence, slices
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.judge.intervals import LOOKS
+from perfrepro.judge.outputs.comparison import Context, WantedRepeat
 from perfrepro.judge.readings import Row, reading, stopwatch_in, usable_rows
 from perfrepro.judge.rules import Decision
 from perfrepro.judge.stopwatches import checks
@@ -14,6 +15,7 @@ from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, without_figures
+from perfrepro.model.names import SideName, cell_name, process_name
 from perfrepro.model.reason import Reason, Why
 from perfrepro.model.reasons import measuring
 from perfrepro.model.sample import Round
@@ -32,10 +34,15 @@ class Progress:
     decision: Decision = field(default_factory=Decision)
     whole: bool = False  # the cells that it needs must not run in slices
     is_urgent: bool = False  # and that cannot wait for the end
+    repeat: WantedRepeat | None = None  # before its outputs can be judged
 
     @property
     def is_disturbed(self) -> bool:
         return isinstance(self.judged.reason, measuring.StayedDisturbed)
+
+
+def _name(claim: Claim, cell: Cell) -> SideName:
+    return process_name(claim, claim.sides.index(cell)) if cell in claim.sides else cell_name(cell)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,7 @@ class Situation:
     conditions: Conditions
     objected: slices.Objections = field(default_factory=dict)
     closed: frozenset[str] = frozenset()  # claims that get no more rounds, except for checks
+    context: Context = field(default_factory=Context)
 
     @property
     def smoke(self) -> bool:
@@ -68,7 +76,7 @@ class Situation:
                 )
                 return ended(without_figures(claim, "not-run", reason), trouble=True)
             for sample in (taken[cell.name] for taken in self.fresh if cell.name in taken):
-                reason = measuring.SampleFailed(cell.label, sample.error)
+                reason = measuring.SampleFailed(_name(claim, cell), sample.error)
                 if (
                     sample.missing in frameworks.PACKAGES
                     and not environment.locked
@@ -107,7 +115,10 @@ class Situation:
         for taken in self.rounds:
             samples = [taken[cell.name] for cell in claim.sides if cell.name in taken]
             if [sample.status for sample in samples] == ["ok"] * len(claim.sides):
-                return Progress(claim, evidence.with_outputs(judged, claim, [samples]))
+                judged, repeat = evidence.with_outputs(
+                    judged, claim, [samples], self.environments, self.context
+                )
+                return Progress(claim, judged, repeat=repeat)
         return self.obstacle(claim, claim.sides, judged) or Progress(claim, judged, (), claim.sides)
 
     def _cell(self, claim: Claim) -> Progress:
@@ -145,7 +156,17 @@ class Situation:
     def _of(self, claim: Claim, gap: Progress | None) -> Progress:
         if claim.kind == "cell":
             return self._cell(claim)
-        found = evidence.judge(claim, self.rounds, self.environments)
+        found = evidence.judge(claim, self.rounds, self.environments, self.context)
+        state = self._on_evidence(claim, found, gap)
+        return (
+            replace(state, repeat=found.repeat)
+            if state.judged.outputs and not claim.aside
+            else state
+        )
+
+    def _on_evidence(
+        self, claim: Claim, found: evidence.Evidence, gap: Progress | None
+    ) -> Progress:
         rows, decision = found.rows, found.decision
         said = slices.account(claim, rows[: decision.rounds], len(found.whole), self.objected)
         judged = replace(found.judged, slices=said)

@@ -15,6 +15,7 @@ from perfrepro.judge.outputs.values import timings
 from perfrepro.judge.readings import Row, log_ratios, total, usable_rows
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.facts import Usage
+from perfrepro.model.names import cell_name
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.measuring import (
     Hindrance,
@@ -24,6 +25,7 @@ from perfrepro.model.reasons.measuring import (
     SlicesWereBiased,
 )
 from perfrepro.model.sample import Round, Sample
+from perfrepro.model.unfinished import Work
 
 _LEAST_SECONDS = 0.015  # a few of the shortest slices
 _MOST_IDLE, _IDLE_SECONDS = 0.04, 0.005
@@ -60,7 +62,7 @@ def _of_script(cell: Cell, whole: Sequence[Sample]) -> Objection | None:
     if used and all(usage.idle(u) > max(_MOST_IDLE, _IDLE_SECONDS / u.wall) for u in used):
         what = Hindrance.WAITS_WITH_CHILDREN if first.had_children else Hindrance.WAITS
         return Objection(what, idle=median(map(usage.idle, used)))
-    if first.left_running:
+    if any(one.kind is Work.CHILD for one in first.unfinished_work):
         return Objection(Hindrance.LEAVES_PROCESS)
     if (
         not cell.primed
@@ -237,6 +239,6 @@ def account(claim: Claim, used: Sequence[Row], whole: int, objected: Objections)
     """Whether the sides ran in slices, or why not."""
     for cell in (cell for cell in claim.sides if cell.name in objected):
         why = objected[cell.name]
-        return RanWhole(cell.variant, cell.label, why) if isinstance(why, Objection) else why
+        return RanWhole(cell_name(cell), why) if isinstance(why, Objection) else why
     sliced = len(_split(used)[1])
     return RanInSlices(sliced, whole) if sliced else None

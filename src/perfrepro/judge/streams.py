@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
 from perfrepro.model.facts import Caught
 from perfrepro.model.outputs import Stream
@@ -17,7 +18,10 @@ _NATIVE_LOG = re.compile(
     r"|(?:\[rank\d+\]:)?[IWEF]\d{4} [\d :.]*\S*(?:torch|jax|tensorflow|xla_bridge)\S*\.py:\d"
     r"|[-\d]{10} [\d:.]+: [IWEF] "
 )
-_STAMP = r"\d{4}[-/]\d\d[-/]\d\d(?:[ T_]\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?)?"
+_STAMP = (
+    r"(?P<day>\d{4}[-/]\d\d[-/]\d\d)"
+    r"(?:[ T_]\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?)?"
+)
 _STAMPS = re.compile(rf"(?:\b(?:time|ts|timestamp)=\"?)?(?<![\w.]){_STAMP}")
 _STAMP_AND_IDS = re.compile(
     rf"^\[?{_STAMP}(?:[\s|\[\]-]+\d+)+(?=[\s|\]-]+[A-Za-z])"
@@ -31,6 +35,7 @@ _PREFIX = re.compile(
 _OPENS_CRASH = re.compile(
     r"Exception in thread |Process [\w-]+(?:-\d+)?:$|Task exception was never"
 )
+_DAY = 86_400  # seconds
 _FRAME = re.compile(r'\s+File "(.*)", line (\d+)')
 _NOT_THE_USERS = re.compile(r"-packages/|/lib/python3|/perfrepro/probe/|^<(?!string)")
 
@@ -41,6 +46,7 @@ class Line:
     early: bool  # written while half of the work still lay ahead
     on_stderr: bool
     level: str = ""  # W if it was logged as a warning, E as an error or worse
+    redrawn: bool = False  # as a progress bar is
 
     @property
     def warns(self) -> bool:
@@ -53,7 +59,8 @@ class Shown:
     tracebacks: tuple[Caught, ...]  # those through the user's code
 
 
-def _rows(stream: Stream, warnings: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
+def _rows(stream: Stream, warnings: tuple[str, ...]) -> Iterator[tuple[str, bool, bool]]:
+    """Each with whether it came early, and whether it was redrawn."""
     for part, early in ((stream.head, stream.early), (stream.tail, 0)):
         for warning in warnings:
             part = part.replace(warning, "\n" * len(warning))
@@ -63,7 +70,7 @@ def _rows(stream: Stream, warnings: tuple[str, ...]) -> Iterator[tuple[str, bool
             # A progress bar draws over its line, and how often is a matter of time.
             frames = [one for one in re.split("[\r\b]+", _COLOURS.sub("", row)) if one.strip()]
             if frames:
-                yield frames[-1].rstrip(), offset <= early
+                yield frames[-1].rstrip(), offset <= early, bool(re.search("[\r\b].", row))
 
 
 def _traceback(before: str, frames: list[str], last: str) -> Caught | None:
@@ -79,13 +86,18 @@ def _traceback(before: str, frames: list[str], last: str) -> Caught | None:
 
 
 @functools.lru_cache(maxsize=256)
-def _shown(stream: Stream, warnings: tuple[str, ...], on_stderr: bool) -> Shown:
+def _shown(
+    stream: Stream, warnings: tuple[str, ...], on_stderr: bool, today: frozenset[str]
+) -> Shown:
+    def unstamped(stamp: re.Match[str]) -> str:
+        return " " if stamp["day"].replace("/", "-") in today or not today else stamp[0]
+
     rows = list(_rows(stream, warnings))[::-1]
     lines: list[Line] = []
     tracebacks: list[Caught] = []
     before = ""
     while rows:
-        text, early = rows.pop()
+        text, early, redrawn = rows.pop()
         if text.endswith("Traceback (most recent call last):"):
             frames = []
             while rows and rows[-1][0].startswith(" "):
@@ -95,20 +107,28 @@ def _shown(stream: Stream, warnings: tuple[str, ...], on_stderr: bool) -> Shown:
             if rows and re.match(r"  [^\s\d\[.-]", rows[-1][0]):
                 rows.pop()  # the line of code that it quotes
         elif not (_NATIVE_LOG.match(text) or _OPENS_CRASH.match(text)):
-            plain = _STAMPS.sub(" ", _STAMP_AND_IDS.sub("", text))
+            plain = _STAMPS.sub(unstamped, _STAMP_AND_IDS.sub(unstamped, text))
             prefix = _PREFIX.match(plain)
             level = (
                 (prefix["letter"] or prefix["level"] or prefix["later"] or "W") if prefix else ""
             )
             level = {"W": "W", "E": "E", "C": "E", "F": "E"}.get(level[:1], "")
-            lines.append(Line(plain[prefix.end() :] if prefix else plain, early, on_stderr, level))
+            plain = plain[prefix.end() :] if prefix else plain
+            lines.append(Line(plain, early, on_stderr, level, redrawn))
         before = text
     return Shown(tuple(lines), tuple(tracebacks))
 
 
+def _days(sample: Sample) -> frozenset[str]:
+    """The dates that a clock showed anywhere while it ran. Any other is no time stamp."""
+    moments = range(int(sample.begun) - _DAY, int(sample.begun + sample.wall) + 2 * _DAY, _DAY)
+    return frozenset(date.fromtimestamp(one).isoformat() for one in moments if sample.begun)
+
+
 def shown(sample: Sample) -> tuple[Shown, Shown]:
     """Of standard output, and of standard error."""
+    today = _days(sample)
     return (
-        _shown(sample.stdout or Stream(), sample.warnings, False),
-        _shown(sample.stderr or Stream(), sample.warnings, True),
+        _shown(sample.stdout or Stream(), sample.warnings, False, today),
+        _shown(sample.stderr or Stream(), sample.warnings, True, today),
     )

@@ -6,6 +6,7 @@ from typing import Literal
 
 from perfrepro.model.case import Claim
 from perfrepro.model.reason import Why
+from perfrepro.model.reasons.imports import WithImports
 
 Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
 FASTER_BUT_UNCHECKED = "faster, but the outputs are unchecked"  # begins the reason of such a fix
@@ -47,6 +48,7 @@ class Judgement:
     stopwatch_at_fault: bool = False
     reported: str | None = None
     slices: Why | None = None  # whether the sides ran in slices, or why not
+    with_imports: WithImports | None = None  # set where the imports would give another verdict
 
     @property
     def remarks(self) -> tuple[Why, ...]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MOST_WHOLE = 131_072  # numbers of one result that are kept one by one; the probe has it too
+
 
 @dataclass(frozen=True)
 class Leaf:
@@ -16,6 +18,12 @@ class Leaf:
     names: str = ""  # a checksum of its key, and of a series' index
     holes: str = ""  # of where it is infinite or masked
     whole: str = ""  # of its integers, which a float cannot all hold
+    digest: str = ""  # of all elements of a folded array
+    packed: str = ""  # those elements: the type code of `array`, then base64 of their zlib
+
+    @property
+    def is_folded(self) -> bool:
+        return self.size != len(self.values)
 
 
 @dataclass(frozen=True)

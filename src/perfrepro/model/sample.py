@@ -7,6 +7,7 @@ from typing import Literal
 
 from perfrepro.model.facts import Caught, GpuState, Inherited, Paced, Touched, Usage
 from perfrepro.model.outputs import Leaf, Result, Stream
+from perfrepro.model.reason import Why
 from perfrepro.model.stopwatch import Printed, Stopwatch
 from perfrepro.model.unfinished import Unfinished
 
@@ -57,7 +58,7 @@ class Sample:
 
     outputs: tuple[Leaf, ...] = ()  # of the first call
     later: tuple[Result, ...] = ()
-    unchecked: str | None = None  # why the first call's result could not be captured
+    unchecked: Why | None = None  # why the first call's result could not be captured
     reused: bool = False  # the third call returned the very object that the second did
     stdout: Stream | None = None
     stderr: Stream | None = None
@@ -100,6 +101,17 @@ class Sample:
     def used_gpu(self) -> bool:
         """JAX and TensorFlow open the GPU even where they compute on the CPU."""
         return bool(self.peak_device_memory) or self.gpu_processes > self.gpu_context
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A cell's process once more, with the `round` and the seed of an earlier one.
+
+    It shows which outputs vary by themselves. No verdict uses its times.
+    """
+
+    repeat: Sample
+    raced: bool = False  # its clocks ran too fast
 
 
 Round = dict[str, Sample]  # by cell

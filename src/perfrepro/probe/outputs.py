@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import binascii
+import hashlib
 import importlib
 import numbers
 import sys
 import zlib
+from array import array as Array
 from time import perf_counter
 from typing import Any, Iterator
 
 _MOST_VALUES = 2048
+MOST_WHOLE = 131_072  # as in `model/outputs.py`, which the probe cannot import
 _PICKS, _STRIDE = 512, 2_654_435_761  # a prime, so that they spread over rows and columns
 _MOST_DENSE = 50_000_000
 _MOST_LEAVES = 256
@@ -21,11 +25,15 @@ _KNOWN = ("builtins", "numpy", "torch", "jax", "jaxlib", "tensorflow", "keras")
 
 
 class Unreadable(Exception):
-    pass
+    """Holds a reason of `model/reasons/outputs.py`, in the form in which that is stored."""
+
+
+def _obstacle(name: str) -> dict[str, str]:
+    return {"class": "NotComparable", "obstacle": name}
 
 
 def _fold(values: Any) -> list[float]:
-    """Weighted sums in place of a long array: a change in any one element still shows."""
+    """Weighted sums in place of a long array: they show most differences, in few numbers."""
     if isinstance(values, list) and "numpy" not in sys.modules:
         sums = [0.0] * _MOST_VALUES
         for index, value in enumerate(values):
@@ -42,7 +50,17 @@ def _leaf(values: Any, precision: str, dtype: str = "") -> dict[str, Any]:
     leaf = {"size": len(values), "values": kept, "precision": precision, "dtype": dtype}
     if len(values) > _MOST_VALUES:
         leaf["picks"] = [float(values[n * _STRIDE % len(values)]) for n in range(_PICKS)]
+        data = Array("d", values).tobytes() if isinstance(values, list) else values.tobytes()
+        leaf["digest"] = hashlib.sha256(data).hexdigest()[:32]
+        leaf["packed"] = data if len(values) <= MOST_WHOLE else b""
     return leaf
+
+
+def _packed(data: bytes, dtype: str) -> str:
+    """In half the room, where that loses nothing."""
+    code = "f" if dtype in ("float32", "float16", "bfloat16", "complex64") else "d"
+    data = Array(code, memoryview(data).cast("d")).tobytes()
+    return code + binascii.b2a_base64(zlib.compress(data, 1), newline=False).decode()
 
 
 def _checksum(data: bytes) -> str:
@@ -57,7 +75,7 @@ def _array(value: Any) -> dict[str, Any]:
         value = value if value.is_complex() else value.double()  # NumPy has no bfloat16
     if hasattr(value, "toarray"):  # sparse
         if value.shape[0] * value.shape[-1] > _MOST_DENSE:
-            raise Unreadable("the result is a sparse matrix that is too large to compare")
+            raise Unreadable(_obstacle("large-sparse"))
         value = value.toarray()
     array = numpy.asarray(value)
     more: dict[str, Any] = {"shape": [length for length in array.shape if length != 1]}
@@ -121,7 +139,7 @@ def _leaves(value: Any) -> Iterator[dict[str, Any]]:
             for leaf in _leaves(value[key]):
                 yield dict(leaf, names=_checksum(f"{key} {leaf.get('names', '')}".encode()))
     elif not isinstance(value, (list, tuple)):
-        raise Unreadable(f"the result holds a {type(value).__name__}, which is not numbers")
+        raise Unreadable({"class": "ResultOfOtherType", "type_name": type(value).__name__})
     elif _is_series(value):
         yield _numbers(value)
     else:
@@ -132,11 +150,22 @@ def _leaves(value: Any) -> Iterator[dict[str, Any]]:
 def capture(result: Any) -> dict[str, Any]:
     try:
         leaves = list(_leaves(result))
+    except Unreadable as error:
+        return {"unchecked": error.args[0]}
     except Exception as error:  # an odd result costs the comparison, not the timing
         return {"unchecked": str(error)[:200]}
     if len(leaves) > _MOST_LEAVES:
-        return {"unchecked": f"the result holds more than {_MOST_LEAVES} arrays"}
-    return {"outputs": leaves} if leaves else {"unchecked": "the workload returns no numbers"}
+        return {"unchecked": _obstacle("many-arrays")}
+    long = [leaf for leaf in leaves if "packed" in leaf]
+    fits = sum(leaf["size"] for leaf in long) <= MOST_WHOLE
+    for leaf in long:
+        leaf["packed"] = _packed(leaf["packed"], leaf["dtype"]) if fits else ""
+    return {"outputs": leaves} if leaves else {"unchecked": _obstacle("no-numbers")}
+
+
+def _room(leaf: dict[str, Any]) -> int:
+    """That it takes in a journal, counted in numbers of 20 characters."""
+    return len(leaf["values"]) + len(leaf.get("packed", "")) // 20
 
 
 def _parts(result: Any) -> list[Any]:
@@ -165,7 +194,7 @@ class Results:
         if index == 2:
             found["reused"] = bool({*map(id, parts)} & {*map(id, self._previous)} - {id(None)})
         self._previous = parts if index == 1 else []
-        self._values += sum(len(leaf["values"]) for leaf in found.get("outputs", ()))
+        self._values += sum(map(_room, found.get("outputs", ())))
         self._seconds += seconds
         cheap = self._values < _MOST_LATER_VALUES and self._seconds < _MOST_LATER_SECONDS
         following = index + 1 if index < 2 else (3 if index == 2 else 2 * index + 1)

@@ -1,22 +1,57 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given as generated
 from hypothesis import strategies as st
-from making import compared, printing
+from making import JOURNAL, OWN, compared, printing
 
+from perfrepro.engine.journal import Journal
 from perfrepro.judge.outputs import printed
+from perfrepro.judge.outputs.given import given
+from perfrepro.model.case import Cell
+from perfrepro.model.facts import Touched
+from perfrepro.model.reasons.outputs import (
+    NotComparable,
+    Obstacle,
+    PrintedOtherwise,
+    VaryingValuesSetAside,
+    WrittenOtherwise,
+)
+
+NEW_YEAR = 1_767_348_672  # 2026-01-02
+NOTHING = printed.Given()
 
 
-def outputs(slow, fast, on_stderr=False):
-    """A side is the text of every run, or a list with that of each."""
-    sides = (
-        [printing(*(("", t) if on_stderr else (t,)), seconds=s) for t in texts]
-        for texts, s in (
-            ([slow] * 3 if isinstance(slow, str) else slow, 0.7),
-            ([fast] * 3 if isinstance(fast, str) else fast, 0.15),
+def side(texts, seconds, told=NOTHING, on_stderr=False, **facts):
+    """`texts` is what the first round and its repeat print, or a list with the two."""
+    first, again = (
+        replace(
+            printing(*(("", text) if on_stderr else (text,)), seconds=seconds),
+            begun=NEW_YEAR,
+            **facts,
         )
+        for text in ([texts] * 2 if isinstance(texts, str) else texts)
     )
-    return printed.compare(*sides, False, None).outputs
+    return printed.Side([first], [again], told)
+
+
+def found_for(slow, fast, told=(NOTHING, NOTHING), **facts):
+    sides = side(slow, 0.7, told[0], **facts), side(fast, 0.15, told[1], **facts)
+    return printed.compare(*sides, False, None)
+
+
+def outputs(slow, fast, **keys):
+    return found_for(slow, fast, **keys).outputs
+
+
+def told_by(scripts=("", ""), arguments=("", ""), variables=({}, {})):
+    cells = [
+        Cell(name, OWN.name, name, 1, 60, arguments=tuple(words.split()), variables=values)
+        for name, words, values in zip(("a.py", "b.py"), arguments, variables, strict=True)
+    ]
+    texts = dict(zip(("a.py", "b.py"), scripts, strict=True))
+    return [given(*pair, {OWN.name: OWN}, texts) for pair in (cells, cells[::-1])]
 
 
 FORMS = [
@@ -45,6 +80,11 @@ FORMS = [
     "12345678901234567890123{}",
     "max {}.5 min 1.5",
     "mean 0.{} std 0.5, took 1 s",
+    "top speed: {}.5",
+    "loss for each worker: 0.{}",
+    "mean waiting time: {}0 min",
+    "GPU memory: {} GB",
+    "Dauer {}",
     "epoch 3 batch loss 0.{}",
     "rows 60000 accuracy 0.{}",
     "[6.0e+04 {}.0e-01]",
@@ -60,7 +100,7 @@ FORMS = [
 @pytest.mark.parametrize("on_stderr", [False, True])
 def test_each_form_of_a_result_is_compared(form, on_stderr):
     one, other = (f"epochs 10\n{form.format(n)}\n" for n in (3, 4))
-    assert [outputs(one, text, on_stderr) for text in (one, other)] == ["match", "differ"]
+    assert [outputs(one, text, on_stderr=on_stderr) for text in (one, other)] == ["match", "differ"]
 
 
 @pytest.mark.parametrize(
@@ -68,52 +108,52 @@ def test_each_form_of_a_result_is_compared(form, on_stderr):
     [
         ("[1. 2.]", "tensor([1., 2.])"),
         ("tf.Tensor([1. 2.], shape=(2,), dtype=float32)", "Array([1., 2.], dtype=float32)"),
-        ("   a     b\n0  1.5  3.25", "      b    a\n0  3.25  1.5"),
         ("2026-01-02 10:11:12,345 771 12 loss 0.5", "2026-01-02 10:11:13,999 802 9 loss 0.5"),
-        (
-            "| name | time (s) | loss |\n|--|--|--|\n| a | 0.7 | 0.5 |",
-            "| name | time (s) | loss |\n| a | 0.1 | 0.5 |",
-        ),
-        ("sum 45\nmax abs diff vs reference: 0.0", "sum 45\nmax abs diff vs reference: 2.4e-07"),
-        ("sum 45\nLatency (ms): mean=50.1 max=90.1", "sum 45\nLatency (ms): mean=9.1 max=9.2"),
-        ("loop: 45", "vectorized: 45"),
         ("sum 45.0", "sum 45"),
         ("loss 0.12345678", "loss 0.1235"),
         ("loss 0.1234", "loss 0.1235"),
         ("[1.0000000e+00 1.2e-16]", "[1.0000000e+00 -3.4e-16]"),
-        ("workers: 1\nsum 45", "workers: 4\nsum 45"),
-        ("Running the slow version\nsum 45 in 0.7 s", "Running the fast version\nsum 45 in 0.1 s"),
-        ("sum 45\ntime (ms): 700", "sum 45\ntime (ms): 150"),
-        ("sum 45\n0.7", "sum 45\n0.15"),
-        (["7 0.512", "7 0.634"], ["7 0.101", "7 0.123"]),
+        (["sum 45 in 0.3 s", "sum 45 in 3.6 s"], "sum 45 in 0.0 s"),
+        (["9 ms, 45", "1.4 s, 45"], ["3 µs, 45", "1.3 s, 45"]),
+        (["7 0.512", "7 5.134"], ["7 0.101", "7 2.123"]),
+        (["45 at 9 it/s", "45 at 2 s/it"], ["45 at 80 it/s", "45 at 7 it/s"]),
+        (["sum 45\ntook 0.3 s", "sum 45\ntook 3.3 s"], "sum 45\ntook 0.0 s"),
+        (["45 in /tmp/a1", "45 in /tmp/b2"], ["45 in /tmp/c3", "45 in /tmp/d4"]),
+        (["at 10:11:12 45", "at 10:12:15 45"], ["at 10:11:13 45", "at 10:12:16 45"]),
         (["part 1.5\npart 2.5", "part 2.5\npart 1.5"], "part 1.5\npart 2.5"),
+        (["loss 0.9\nloss 0.2", "loss 0.9\nloss 0.5\nloss 0.2"], "loss 0.2"),
+        (
+            [
+                "45\n\r100%|██| 3/3 [00:01<00:00, 3.5it/s]",
+                "45\n\r100%|██| 3/3 [00:07<00:00, 2s/it]",
+            ],
+            "45",
+        ),
+        (
+            [f"| name | time (s) | loss |\n|--|--|--|\n| a | {t} | 0.5 |" for t in (0.7, 6.5)],
+            "| name | time (s) | loss |\n| a | 0.1 | 0.5 |",
+        ),
         ("sum 45", "sum 45\nlib.py:3: UserWarning: 3 of 4 are odd\n  warn(x, 2)"),
-        ("sum 45\nWARNING:root:disk is 91% full", "sum 45\nWARNING:root:disk is 93% full"),
+        ("sum 45", "sum 45\nWARNING:root:disk is 93% full"),
         ("sum 45", "sum 45\nW0102 10:11:12.345 77 gpu.cc:12] found 0.5 of 2"),
         ("2026-01-02 10:11:12,345 INFO sum 45", "2026-01-02 10:11:13,999 INFO sum 45"),
-        ("torch 2.9.1 on cuda:0\nsum 45", "torch 2.8.0 on cuda:1\nsum 45"),
     ],
 )
-def test_equal_results_match_whatever_stands_around_them(slow, fast):
-    assert outputs(slow, fast) == "match"
+def test_equal_results_match_beside_what_a_repeat_changes(slow, fast):
+    assert outputs(slow, fast, clock="a.py:2") == "match"
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "epochs 10",
-        "batch size: 32, lr: 0.001",
-        "Training for 10 epochs on 60000 images",
         "step 1\nstep 2\nstep 3",
         "1/3\n2/3\n3/3",
         "0\n1\n2\n3",
-        "shape (3, 4)",
-        "output shape (64, 10)",
-        "Saved 1000 predictions",
+        "Training for 10 epochs on 60000 images",
+        "batch size: 32, lr: 0.001",
         "matmul (1024, 1024): 4.0 ms",
-        "torch.Size([3, 4])",
-        "cuda available: False",
-        "took 1.5 s, 41 it/s",
+        "saved 1000000 predictions",
+        "took 0.0 s, 41 it/s",
         "lib.py:3: UserWarning: 0.5 is odd",
         "Warning: only 2 of the files were found",
         "loss nan",
@@ -122,7 +162,19 @@ def test_equal_results_match_whatever_stands_around_them(slow, fast):
     ],
 )
 def test_agreeing_on_what_is_no_result_proves_nothing(text):
-    assert outputs(text, text) == "unchecked"
+    script = "n = 10**6\ntrain(n, 10, 60_000, batch=32, lr=1e-3, width=1 << 10)"
+    assert outputs(text, text, told=told_by([script] * 2)) == "unchecked"
+
+
+def test_a_constant_that_is_only_printed_stands_for_a_result():
+    told = told_by(["total = 45\nprint('sum', total, 0.5)"] * 2)
+    assert [outputs(text, text, told=told) for text in ("45", "0.5")] == ["match"] * 2
+
+
+@pytest.mark.parametrize(("text", "answer"), [("experts 8", "unchecked"), ("sum 4999950", "match")])
+def test_a_header_is_a_short_number_that_is_printed_before_the_work(text, answer):
+    early = printed.Side([printing(f"{text}\n", early=99)])
+    assert printed.compare(early, early, False, None).outputs == answer
 
 
 @pytest.mark.parametrize(
@@ -133,35 +185,100 @@ def test_agreeing_on_what_is_no_result_proves_nothing(text):
         ("{'cat': 3, 'dog': 5}", "{'dog': 3, 'cat': 5}", "differ"),
         ("   a    b\n0  0.9  0.5", "   b    a\n0  0.9  0.5", "differ"),
         ("loss 0.5\ncheck: PASSED", "loss 0.5\ncheck: FAILED", "unchecked"),
-        ("loss 0.5\nResults are correct", "loss 0.5\nResults are WRONG", "unchecked"),
-        ("loss 0.5\nmean wait: 12.5 min", "loss 0.5\nmean wait: 99.0 min", "unchecked"),
-        ("loss 0.5\nresidual 1e-17", "loss 0.5\nresidual 3e-16", "unchecked"),
+        ("loss 0.5 ✓", "loss 0.5 ✗", "unchecked"),
+        ("cat 0.5", "dog 0.5", "unchecked"),
+        ("sum 1\nfirst day 1999-03-04", "sum 1\nfirst day 1999-03-05", "unchecked"),
+        ("sum 1\nhost 10.0.0.1", "sum 1\nhost 10.0.0.2", "unchecked"),
+        ("sum 1\nlap 1:02:03", "sum 1\nlap 1:02:04", "unchecked"),
+        ("sum 1\nwait 0.1 s", "sum 1\nwait 0.05 s", "unchecked"),
+        ("sum 1\nwait 5 s", "sum 1\nwait 5 h", "unchecked"),
+        ("sum 1\nworkers: 1", "sum 1\nworkers: 4", "differ"),
+        ("loss 0.5\nresidual 0.0", "loss 0.5\nresidual 2.4e-07", "unchecked"),
         ("loss nan", "loss 0.5", "differ"),
         ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.9", "differ"),
         ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.5\nloss 0.35", "unchecked"),
+        ("part 1.5\npart 2.5", "part 2.5\npart 1.5", "unchecked"),
         ("accuracy: 0.9125", "accuracy: 91.25%", "unchecked"),
         ("loss 0.5\nThe image is a cat", "loss 0.5\nThe image is a dog", "unchecked"),
-        ("loss 0.5\nbatch: [1, 2]", "loss 0.5\nbatch: [1, 3]", "unchecked"),
         ("[0.1 0.2 ... 0.9]", "[0.1 0.3 ... 0.9]", "differ"),
         ("WARNING:root:energy 1.5\nsum 1", "WARNING:root:energy 2.5\nsum 1", "differ"),
         ("loss 0.5\naccuracy 0.9", "loss 0.5", "unchecked"),
-        ("prediction: cat\nloss 0.5", "prediction: dog\nloss 0.5", "unchecked"),
         ("['cat', 'dog'] 0.5", "['dog', 'dog'] 0.5", "unchecked"),
-        ("sum 1\nrows 10", "sum 1\nrows 9", "unchecked"),
-        ("sum 1\nwaiting time 3.21457", "sum 1\nwaiting time 7.65432", "unchecked"),
         (
-            ["sum 1 loss 0.11", "sum 1 loss 0.12"],
-            ["sum 1 loss 0.05", "sum 1 loss 0.07"],
+            ["sum 1 loss 0.311", "sum 1 loss 0.312"],
+            ["sum 1 loss 2.97", "sum 1 loss 2.98"],
             "unchecked",
         ),
-        (["7 81.5", "7 1205.2"], ["7 3301.2", "7 23.3"], "unchecked"),
+        (["took 0.3 s loss 0.1", "took 4 s loss 0.1"], "took 0.0 s loss 0.2", "differ"),
     ],
 )
 def test_different_results_never_match(slow, fast, answer):
     assert outputs(slow, fast) == answer
 
 
-@given(st.lists(st.floats(-1e6, 1e6, width=32), min_size=1, max_size=40), st.data())
+def test_a_difference_names_its_label():
+    assert found_for("top speed: 3.5", "top speed: 9").reason == PrintedOtherwise(
+        "3.5", "9", "top speed"
+    )
+
+
+def test_a_value_that_varies_is_set_aside_with_a_remark():
+    found = found_for(["sum 45 pid 801", "sum 45 pid 812"], ["sum 45 pid 805", "sum 45 pid 817"])
+    assert (found.outputs, found.reason) == ("match", VaryingValuesSetAside())
+    assert found_for(["81.5", "12.2"], ["33.2", "93.3"]).reason == NotComparable(Obstacle.VARIES)
+
+
+@pytest.mark.parametrize(
+    ("slow", "fast", "told", "answer"),
+    [
+        ("workers: 1", "workers: 4", {"arguments": ("-j 1", "-j 4")}, "match"),
+        ("1 2", "2 1", {"arguments": ("-a 1 -b 2", "-a 2 -b 1")}, "match"),
+        ("lr 0.001", "lr 0.01", {"arguments": ("--lr=1e-3", "--lr=1e-2")}, "match"),
+        ("using loop", "using scan", {"arguments": ("loop", "scan")}, "match"),
+        ("jit: False", "jit: True", {"arguments": ("", "--jit")}, "match"),
+        ("threads 1", "threads 4", {"variables": ({"N": "1"}, {"N": "4"})}, "match"),
+        ("n 1", "n 4", {"arguments": ("", "-j 4"), "scripts": ["f(default=1)"] * 2}, "match"),
+        ("errors: 1", "errors: 5", {"arguments": ("-j 1", "-j 4")}, "differ"),
+        ("workers: 1", "workers: 4", {"scripts": ("Pool(1)", "Pool(4)")}, "unchecked"),
+        (
+            "loop: 7",
+            "numpy: 7",
+            {"scripts": ("print('loop:', x)", "print(f'numpy: {x}')")},
+            "match",
+        ),
+        (
+            "is: cat 7",
+            "is: dog 7",
+            {"scripts": ("print('is: cat')", "print('is: dog')")},
+            "unchecked",
+        ),
+        ("cat 7", "dog 7", {"scripts": ("f(['cat', 'dog'])", "g(['cat', 'dog'])")}, "unchecked"),
+    ],
+)
+def test_a_side_may_print_what_it_was_given(slow, fast, told, answer):
+    assert outputs(f"{slow}\nsum 45", f"{fast}\nsum 45", told=told_by(**told)) == answer
+
+
+def rounds(*texts, repeated=()):
+    samples = [replace(printing(text), round=str(n)) for n, text in enumerate(texts)]
+    return printed.Side(samples, [samples[n] for n in repeated])
+
+
+def test_results_are_compared_within_a_round():
+    ours = rounds("0.84", "0.13", "0.95")
+    assert printed.compare(ours, ours, False, None).outputs == "match"
+
+
+def test_a_difference_under_a_later_seed_counts_once_that_round_is_repeated():
+    def found(*repeated):
+        sides = (rounds("0.84", text, "0.95", repeated=repeated) for text in ("0.13", "0.5"))
+        return printed.compare(*sides, False, None)
+
+    assert (found(0).outputs, found(0).repeat) == ("unchecked", "1")
+    assert (found(0, 1).outputs, found(0, 1).repeat) == ("differ", None)
+
+
+@generated(st.lists(st.floats(-1e6, 1e6, width=32), min_size=1, max_size=40), st.data())
 def test_one_changed_element_of_a_printed_array_shows(values, data):
     array = np.array(values).round(2)
     changed = array.copy()
@@ -170,50 +287,80 @@ def test_one_changed_element_of_a_printed_array_shows(values, data):
     assert outputs(str(array), str(changed)) == "differ"
 
 
-@given(st.text("0123456789.,:/ ()[]{}'e+-jnaifxTrue%=\n\r"))
+@generated(st.text("0123456789.,:/ ()[]{}'e+-jnaifxTrue%=\n\r"))
 def test_any_output_can_be_read(text):
     assert outputs(text, text) != "differ"
 
 
-def test_a_header_is_told_by_being_printed_before_the_work():
-    code = "import time; print('experts', 8); time.sleep({})".format
-    assert compared(code(0.3), code(0.1)).outputs == "unchecked"
+TIMED = """
+    import datetime, logging, os, random, statistics, time, timeit, warnings
+    from time import monotonic
+    logging.basicConfig(level="INFO", format="%(asctime)s %(message)s")
+    rows = 5000
+    start, begun, moment = time.perf_counter(), monotonic(), datetime.datetime.now()
+    time.sleep({seconds})
+    took = time.perf_counter() - start
+    print(f"{name} took {{took:.1f}} s, {{rows / took:.0f}} rows each second")
+    print("mean", round(statistics.mean([monotonic() - begun]), 1), time.strftime("%H:%M"))
+    print("elapsed", int((datetime.datetime.now() - moment).total_seconds() * 10))
+    print("once", round(timeit.timeit(lambda: time.sleep({seconds} / 4), number=1), 2))
+    warnings.warn("two lines,\\n{seconds} in the second")
+    logging.info("draw %s", random.random())
+    os.system("echo top speed {speed} >&2")
+""".format
 
 
-def test_results_of_children_and_on_both_streams_are_compared():
+@pytest.mark.parametrize(("speed", "answer"), [(45, "match"), (46, "differ")])
+def test_timings_are_told_from_results_by_a_repeat_with_racing_clocks(speed, answer):
+    slow = TIMED(seconds=0.2, name="loop", speed=45)
+    found = compared(slow, TIMED(seconds=0.001, name="scan", speed=speed), scale="smoke")
+    assert found.outputs == answer
+    assert [one.raced for one in Journal(JOURNAL).repeats] == [True, True]
+
+
+def test_a_script_that_fails_with_racing_clocks_is_repeated_without():
     code = """
-        import os, sys, time, warnings
-        time.sleep({})
-        warnings.warn("two lines,\\n{} in the second")
-        os.system("echo total {} >&2")
-    """.format
-    assert compared(code(0.2, 1.5, 45), code(0, 2.5, 45)).outputs == "match"
-    assert compared(code(0.2, 1.5, 45), code(0, 1.5, 46)).outputs == "differ"
+        import time
+        assert abs(time.time() - time.time()) < 1
+        print("sum 45", time.time())
+    """
+    assert compared(code, code, scale="smoke").outputs == "match"
+    last = Journal(JOURNAL).repeats[-1]
+    assert not last.raced and last.repeat.status == "ok"
+
+
+def test_no_false_timing_is_left_in_the_users_files():
+    code = """
+        import time
+        start = time.perf_counter()
+        print("sum 45", start)
+        open("times.txt", "w").write(str(time.perf_counter() - start))
+    """
+    assert compared(code, code, scale="smoke").outputs == "match"
+    assert [one.raced for one in Journal(JOURNAL).repeats] == [False, False]
 
 
 def test_a_result_may_hide_in_output_that_is_not_kept():
-    code = """
-        import time
-        time.sleep({})
-        print("loss 0.5\\n" * 20_000 + "loss {}\\n" + "loss 0.5\\n" * 30_000)
-    """.format
-    assert compared(code(0.2, 0.1), code(0, 0.9)).outputs == "unchecked"
-    assert compared(code(0.2, 0.1), code(0, 0.1)).outputs == "match"
+    code = 'print("loss 0.5\\n" * 20_000 + "loss {}\\n" + "loss 0.5\\n" * 30_000)'.format
+    found = compared(code(0.1), code(0.9), scale="smoke")
+    assert found.outputs_reason == NotComparable(Obstacle.MORE_THAN_KEPT)
 
 
 @pytest.mark.parametrize(
-    ("fast", "answer"),
+    ("ours", "theirs", "is_alike"),
     [
-        ("out.csv 123", "match"),
-        ("out.csv 000", "unchecked"),
-        ("own.csv 000", "unchecked"),
-        ("own.csv 123", "match"),
-        ("", "unchecked"),
+        ("out.csv 123", "out.csv 123", True),
+        ("out.csv 123", "out.csv 000", False),
+        ("out.csv 123", "own.csv 000", False),
+        ("out.csv 123", "own.csv 123", True),
+        ("out.csv 123", "", False),
+        ("log.csv 123", "log.csv 000", False),
     ],
 )
-def test_printed_results_do_not_vouch_for_a_file_that_differs(fast, answer):
-    def code(seconds, name=None, text=None):
-        writing = f"open('{name}', 'w').write('{text}')" if name else ""
-        return f"import time; time.sleep({seconds}); print('sum 6')\n{writing}"
+def test_printed_results_do_not_vouch_for_a_file_that_differs(ours, theirs, is_alike):
+    def writing(name=None, text=None):
+        files = (Touched(name, written=True, checksum=text),) if name else ()
+        return side("sum 6", 0.2, files=files)
 
-    assert compared(code(0.2, "out.csv", "123"), code(0, *fast.split())).outputs == answer
+    found = printed.compare(writing(*ours.split()), writing(*theirs.split()), False, None)
+    assert found.reason == (None if is_alike else WrittenOtherwise(ours.split()[0]))

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perfrepro.judge.outputs import returned
+from perfrepro.model.outputs import MOST_WHOLE
+from perfrepro.model.reasons import outputs
 from perfrepro.model.sample import Sample
+from perfrepro.probe import outputs as probe
 from perfrepro.probe.outputs import Results
 from perfrepro.stored import restore
 
@@ -74,7 +78,8 @@ def test_reordering_a_sum_is_no_other_result(seed, rows):
 def test_a_fix_may_not_lower_the_precision_unless_the_case_allows_it():
     exact = np.linspace(1, 2, 50, dtype="float32")
     pair = sample(exact), sample(exact.astype("float16"))
-    assert "lower precision" in compare(*pair).reason and compare(*pair).outputs == "differ"
+    assert isinstance(compare(*pair).reason, outputs.PrecisionLowered)
+    assert compare(*pair).outputs == "differ"
     assert compare(*pair, tolerance=0.01).outputs == compare(*pair, is_fix=False).outputs == "match"
 
 
@@ -84,19 +89,54 @@ def test_a_fix_that_stops_updating_differs_at_a_later_call(until, noise):
     losses = [0.9**n for n in range(30)]
     stuck = [0.9 ** min(n, until - 1) * (1 + noise) for n in range(30)]
     found = compare(sample(*losses), sample(*stuck))
-    assert found.outputs == "differ" and found.reason.startswith("in call")
+    assert found.outputs == "differ" and isinstance(found.reason, outputs.InLaterCall)
 
 
 def test_rounding_errors_may_add_up_over_training():
     losses = [0.9**n for n in range(30)]
     drifting = [loss * (1 + 1e-7 * 1.5**n) for n, loss in enumerate(losses)]
     found = compare(sample(*losses), sample(*drifting))
-    assert found.outputs == "match" and "up to call 16" in found.reason
+    assert found.outputs == "match" and found.reason == outputs.RoundingAddsUp(16)
 
 
-def test_a_result_that_is_random_is_not_called_different():
-    rounds = [(sample(0.1 * n), sample(0.7 * n)) for n in (1, 2, 3)]
-    assert returned.compare(rounds, None, True).outputs == "unchecked"
+def test_a_result_that_varies_under_one_seed_is_not_called_different():
+    rounds = [[replace(sample(x * n), round=str(n)) for x in (0.1, 0.7)] for n in (1, 2, 3)]
+    first = rounds[0][0]
+    assert returned.compare(rounds, None, True, []).repeat == "1"
+    assert returned.compare(rounds, None, True, [first]).outputs == "differ"
+    other = returned.compare(rounds, None, True, [replace(sample(0.4), round="1")])
+    assert other.reason == outputs.NotComparable(outputs.Obstacle.VARIES)
+
+
+def test_a_result_that_no_seed_changes_needs_no_repeat():
+    rounds = [(sample(0.1), sample(0.7)) for _ in range(3)]
+    assert returned.compare(rounds, None, True, []).outputs == "differ"
+
+
+@pytest.mark.parametrize("form", [list, np.array, lambda x: np.array(x, "float32"), pd.Series])
+@pytest.mark.parametrize("rounding", [1, 1 + 2e-7])
+def test_one_small_element_shows_beside_large_ones(form, rounding):
+    ours = [3e8 + 100 * n for n in range(5000)]
+    theirs = [value * rounding for value in ours]
+    assert compare(sample(form(ours)), sample(form(theirs)), 1e-4).outputs == "match"
+    ours[4321], theirs[4321] = 0.25, 0.75
+    assert compare(sample(form(ours)), sample(form(theirs)), 1e-4).outputs == "differ"
+
+
+def test_past_the_stated_size_only_equal_digests_match():
+    ours = np.full(MOST_WHOLE + 1, 1e9)
+    ours[7] = 0.25
+    theirs = np.where(ours < 1, 0.75, ours)
+    assert probe.MOST_WHOLE == MOST_WHOLE
+    assert compare(sample(ours), sample(ours.copy())).outputs == "match"
+    assert isinstance(compare(sample(ours), sample(theirs)).reason, outputs.TooLargeToCompare)
+    assert compare(sample(ours), sample(ours * 2)).outputs == "differ"
+
+
+def test_a_result_that_cannot_be_read_says_why():
+    assert sample(object()).unchecked == outputs.ResultOfOtherType("object")
+    assert sample(None).unchecked == outputs.NotComparable(outputs.Obstacle.NO_NUMBERS)
+    assert sample([[1.0]] * 300).unchecked == outputs.NotComparable(outputs.Obstacle.MANY_ARRAYS)
 
 
 SCORES = np.random.default_rng(0).normal(size=(80, 80))

@@ -1,19 +1,40 @@
 """Whether two results hold the same numbers."""
 
+import array
+import base64
 import functools
 import math
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
-from perfrepro.judge.outputs.equivalence import TOLERANCES, Equivalence, unchecked
-from perfrepro.model.outputs import Leaf
+from perfrepro.judge.outputs.equivalence import (
+    TOLERANCES,
+    Equivalence,
+    not_comparable,
+    unchecked,
+    worst,
+)
+from perfrepro.model.outputs import MOST_WHOLE, Leaf
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons import outputs
+from perfrepro.model.reasons.outputs import Obstacle
 
 _LEAST_WITNESSES = 4  # elements whose rounding errors tell how large those of an array are
 _NOISE_SPREAD = 20
 _EPSILONS = {"float64": 2e-16, "complex128": 2e-16, "float16": 1e-3, "bfloat16": 8e-3}
 FLOAT32_EPSILON = 1.2e-7
 _LARGEST_NOISE = 2e-7
-NOISE = "two tiny values differ, which may both be a rounded zero"
+# An element so far below all that agree is not what cancelling left of them, unless it is tiny.
+_ALONE, _TINY = 1e-4, 1e-3
+
+
+def _unfolded(leaf: Leaf) -> Leaf:
+    if not leaf.packed:
+        return leaf
+    values = array.array(leaf.packed[0], zlib.decompress(base64.b64decode(leaf.packed[1:])))
+    return replace(leaf, values=tuple(values), picks=(), packed="")
 
 
 def _joined(leaves: Sequence[Leaf]) -> tuple[Leaf]:
@@ -32,7 +53,9 @@ def errors(
     """
     pairs = list(zip(ours, theirs, strict=True))
     finite = [(abs(a - b), max(abs(a), abs(b))) for a, b in pairs if math.isfinite(a - b)]
-    agreeing = [difference for difference, size in finite if size and difference <= limit * size]
+    witnesses = [(gap, size) for gap, size in finite if size and gap <= limit * size]
+    agreeing = [gap for gap, _ in witnesses]
+    alone = _ALONE * min((size for _, size in witnesses), default=0)
     typical = sum(size / len(finite) for _, size in finite)
     noise = 0.0
     if len(agreeing) >= _LEAST_WITNESSES:
@@ -45,23 +68,24 @@ def errors(
         if not math.isfinite(a - b):
             return math.inf
         size = max(abs(a), abs(b))
-        rounding = abs(a - b) <= noise or (size <= zero and size <= limit * typical)
+        cancelled = abs(a - b) <= noise and not _TINY < size < alone
+        rounding = cancelled or (size <= zero and size <= limit * typical)
         return abs(a - b) / (max(size, typical) if rounding else size)
 
     return [error(a, b) for a, b in pairs]
 
 
-def are_noise(a: float, b: float, epsilon: float = _EPSILONS["float64"]) -> bool:
+def _are_noise(a: float, b: float, epsilon: float) -> bool:
     """A single number has no neighbours that could tell a small result from a rounded zero."""
     return max(abs(a), abs(b)) <= min(500 * epsilon, _LARGEST_NOISE)
 
 
-def _structure(a: Leaf, b: Leaf) -> str | None:
+def _structure(a: Leaf, b: Leaf) -> Reason | None:
     if a.shape != b.shape and min(len(a.shape), len(b.shape)) > 1:
-        return f"shape {a.shape} against {b.shape}"
+        return outputs.ShapesDiffer(a.shape, b.shape)
     if a.holes != b.holes:
-        return "other elements are infinite or masked"
-    return "large whole numbers differ" if a.whole and b.whole and a.whole != b.whole else None
+        return outputs.HolesDiffer()
+    return outputs.ExactValuesDiffer() if a.whole and b.whole and a.whole != b.whole else None
 
 
 def tolerance_for(leaves: Sequence[Leaf], tf32: bool) -> float:
@@ -70,41 +94,59 @@ def tolerance_for(leaves: Sequence[Leaf], tf32: bool) -> float:
     return max(TOLERANCES["tf32" if tf32 and name == "float32" else name] for name in names)
 
 
+def _of_leaves(a: Leaf, b: Leaf, limit: float, stated: bool, trusts_sums: bool) -> Equivalence:
+    if reason := _structure(a, b):
+        return Equivalence("differ", reason=reason)
+    is_identical = bool(a.digest) and a.digest == b.digest
+    if a.packed and b.packed and not is_identical:
+        a, b = _unfolded(a), _unfolded(b)
+    epsilon = max(_EPSILONS.get(leaf.dtype, FLOAT32_EPSILON) for leaf in (a, b))
+    picks = errors(a.picks, b.picks, limit, epsilon) if a.picks and b.picks else []
+    error = (
+        0.0
+        if is_identical
+        else max(errors(a.values, b.values, limit, epsilon) + picks, default=0.0)
+    )
+    if math.isinf(error):
+        return Equivalence("differ", reason=outputs.HolesDiffer())
+    is_exact = a.precision == b.precision == "exact" and not stated
+    if is_exact and (error or (a.digest and b.digest and not is_identical)):
+        return Equivalence("differ", error, 0.0, outputs.ExactValuesDiffer())
+    if error > limit:
+        own = epsilon if a.dtype else _EPSILONS["float64"]
+        if a.size == 1 and _are_noise(a.values[0], b.values[0], own):
+            return not_comparable(Obstacle.ROUNDED_ZERO)
+        return Equivalence("differ", error, limit)
+    if a.names and b.names and a.names != b.names:
+        return not_comparable(Obstacle.OTHER_KEYS)
+    if any(map(math.isnan, a.values)):
+        return not_comparable(Obstacle.NAN)
+    if a.is_folded and not (is_identical or trusts_sums):
+        return unchecked(outputs.TooLargeToCompare(a.size, MOST_WHOLE))
+    return Equivalence("match", error, limit)
+
+
 @functools.lru_cache(maxsize=512)
 def compare(
-    ours: tuple[Leaf, ...], theirs: tuple[Leaf, ...], limit: float, stated: bool = False
+    ours: tuple[Leaf, ...],
+    theirs: tuple[Leaf, ...],
+    limit: float,
+    stated: bool = False,
+    trusts_sums: bool = False,
 ) -> Equivalence:
-    """Whole numbers must be equal, unless the limit was `stated` by the case."""
+    """Whole numbers must be equal, unless the limit was `stated` by the case.
+
+    The sums of a folded array can show a difference, but a small element can hide in them.
+    """
     if [leaf.size for leaf in ours] != [leaf.size for leaf in theirs]:
-        folded = any(leaf.size != len(leaf.values) for leaf in (*ours, *theirs))
-        ours, theirs = _joined(ours), _joined(theirs)
+        ours, theirs = (_joined(list(map(_unfolded, side))) for side in (ours, theirs))
         if ours[0].size != theirs[0].size:
-            return Equivalence("differ", reason=f"{ours[0].size} numbers against {theirs[0].size}")
-        if folded:
-            return unchecked("the results are grouped differently")
-    largest, doubt = 0.0, None
-    for a, b in zip(ours, theirs, strict=True):
-        if reason := _structure(a, b):
-            return Equivalence("differ", reason=reason)
-        if a.names and b.names and a.names != b.names:
-            doubt = "the results have other keys, or another index"
-        epsilon = max(_EPSILONS.get(leaf.dtype, FLOAT32_EPSILON) for leaf in (a, b))
-        picks = errors(a.picks, b.picks, limit, epsilon) if a.picks and b.picks else []
-        error = max(errors(a.values, b.values, limit, epsilon) + picks, default=0.0)
-        if math.isinf(error):
-            return Equivalence("differ", reason="a value is NaN or infinite on one side only")
-        if error and a.precision == b.precision == "exact" and not stated:
-            return Equivalence("differ", error, 0.0, "whole numbers or texts are not the same")
-        own = epsilon if a.dtype else _EPSILONS["float64"]
-        if error > limit and a.size == 1 and are_noise(a.values[0], b.values[0], own):
-            doubt, error = NOISE, 0.0
-        largest = max(largest, error)
-    if largest > limit:
-        return Equivalence("differ", largest, limit)
-    if doubt:
-        return unchecked(doubt)
-    if any(math.isnan(value) for leaf in ours for value in leaf.values):
-        return unchecked("both results hold NaN")
+            return Equivalence("differ", reason=outputs.SizesDiffer(ours[0].size, theirs[0].size))
+        if ours[0].is_folded or theirs[0].is_folded:
+            found = Equivalence("match", 0.0, limit)
+            return found if trusts_sums else not_comparable(Obstacle.GROUPED_OTHERWISE)
     if not any(leaf.size for leaf in ours):
-        return unchecked("both results are empty")
-    return Equivalence("match", largest, limit)
+        return not_comparable(Obstacle.EMPTY)
+    return worst(
+        _of_leaves(a, b, limit, stated, trusts_sums) for a, b in zip(ours, theirs, strict=True)
+    )

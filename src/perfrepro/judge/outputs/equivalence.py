@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from perfrepro.model.reason import Why
+from perfrepro.model.reasons.outputs import NotComparable, Obstacle
+
+MOST_REPEATS = 3  # rounds of a claim that are taken again, to see what varies under one seed
 
 # Relative errors: well above what reordering a sum gives at each precision, so that rounding is
 # never taken for another result.
@@ -24,10 +27,15 @@ class Equivalence:
     error: float | None = None
     tolerance: float | None = None
     reason: Why | None = None
+    repeat: str | None = None  # the round that must be taken again before more can be said
 
 
 def unchecked(reason: Why) -> Equivalence:
     return Equivalence("unchecked", reason=reason)
+
+
+def not_comparable(obstacle: Obstacle) -> Equivalence:
+    return unchecked(NotComparable(obstacle))
 
 
 def worst(found: Iterable[Equivalence]) -> Equivalence:

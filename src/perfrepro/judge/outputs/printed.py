@@ -1,264 +1,307 @@
-"""Whether two scripts print the same results."""
+"""Whether two scripts print the same results, round by round.
 
-import math
+A value is set aside only if it came out otherwise in a repeat, whose clocks race where that is
+safe, or if its side was passed it. Any other difference rules out a match.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from dataclasses import dataclass, field, replace
 
-from perfrepro.judge.outputs import arrays
-from perfrepro.judge.outputs.equivalence import TOLERANCES, Equivalence, unchecked, worst
-from perfrepro.judge.outputs.labels import DEVIATION
-from perfrepro.judge.outputs.values import Value, values_of
-from perfrepro.judge.outputs.written import unlike_file
-from perfrepro.judge.readings import total
+from perfrepro.judge.outputs import digits
+from perfrepro.judge.outputs.equivalence import (
+    MOST_REPEATS,
+    TOLERANCES,
+    Equivalence,
+    not_comparable,
+    unchecked,
+    worst,
+)
+from perfrepro.judge.outputs.given import Given, plain
+from perfrepro.judge.outputs.values import WORDS, Value, Values, values_of
+from perfrepro.judge.outputs.variation import Seen, Variation
+from perfrepro.judge.outputs.written import unlike_file, varying_files
 from perfrepro.judge.streams import shown
+from perfrepro.model.reasons import outputs
+from perfrepro.model.reasons.outputs import Obstacle
 from perfrepro.model.sample import Sample
 
-_ENOUGH_DIGITS = 3  # to tell rounding from another value
-_NO_CLOCK_REPEATS = 5  # significant digits; a "time" that keeps so many is a result
-_CHANGING = "a result changes from run to run; seed what is random"
-
-
-def _rounding(a: Value, b: Value) -> float:
-    """The largest difference that printing alone explains."""
-    if a.is_whole or b.is_whole or not math.isfinite(float(a.text) - float(b.text)):
-        return 0.0
-    places = [int(Decimal(one.text).as_tuple().exponent) for one in (a, b)]
-    coarser, unit = (a, b)[places[1] > places[0]], 10.0 ** min(max(places), 300)
-    if places[0] != places[1] and coarser.digits >= _ENOUGH_DIGITS:
-        return unit / 2 * 1.001
-    return unit * 1.001 if coarser.digits > _ENOUGH_DIGITS else 0.0
-
-
-def _errors(
-    ours: Sequence[Value], theirs: Sequence[Value], limit: float, stated: bool
-) -> list[float]:
-    """Each on its own scale, and beyond what rounding to the printed digits explains."""
-    found = [float(a.text != b.text) for a, b in zip(ours, theirs, strict=True)]
-    numbers = [i for i, a in enumerate(ours) if a.kind == theirs[i].kind == "number"]
-    groups = [[i] for i in numbers if not ours[i].listed] + [[i for i in numbers if ours[i].listed]]
-    for group in groups:
-        x, y = ([float(side[i].text) for i in group] for side in (ours, theirs))
-        for i, error in zip(group, arrays.errors(x, y, limit, arrays.FLOAT32_EPSILON), strict=True):
-            a, b = ours[i], theirs[i]
-            if a.is_whole and b.is_whole and not stated:
-                found[i] = max(error, 2 * limit) * (int(a.text) != int(b.text))
-            elif not error or abs(float(a.text) - float(b.text)) <= _rounding(a, b):
-                found[i] = 0.0
-            else:
-                found[i] = min(error, 2.0)
-    return found
-
-
-def _looks_timed(values: Sequence[Value], samples: Sequence[Sample], repeats: bool) -> bool:
-    """Whether a number without a telling label may be seconds or milliseconds of its run."""
-    if any(one.kind != "number" or one.named or one.listed for one in values):
-        return False
-    pairs = [(float(one.text), sample) for one, sample in zip(values, samples, strict=True)]
-    if repeats:  # a rounded time does; then it must be about the whole
-        whole = all(0.8 < value / max(total(s), 1e-9) < 1.2 for value, s in pairs)
-        return whole and not values[0].is_whole and values[0].digits < _NO_CLOCK_REPEATS
-    in_seconds = not values[0].is_whole and all(0 <= value <= s.wall for value, s in pairs)
-    return in_seconds or all(0.05 * total(s) <= value / 1e3 <= s.wall for value, s in pairs)
-
-
-def _is_no_clock(value: Value, sample: Sample) -> bool:
-    """Of a "time" that every run prints alike, such as a simulation's mean waiting time."""
-    if value.kind != "number":
-        return False
-    seconds = float(value.text) * value.scale
-    too_long = seconds > sample.wall and (value.digits > _ENOUGH_DIGITS or value.scale >= 60)
-    return too_long or value.digits >= _NO_CLOCK_REPEATS
+_MOST_ROUNDS = 30  # that are compared
+_HEADER_DIGITS, _HEADER_WHOLE_DIGITS = 3, 5  # a longer number was computed, however early
+_TINY = 1e-5  # a single number below this may be what float32 leaves of a zero
+_FAR_APART = 10  # times the range over which either side's value varies
+_RACED = 3  # a value that changes by this factor in a repeat has followed its clocks
+_VERSION = re.compile(r"\d+(?:\.\d+){2}")
 
 
 @dataclass(frozen=True)
-class _Side:
-    """What stays the same over its runs, by label."""
-
-    values: dict[str, list[Value]]
-    changing: bool  # a result does not
-    unordered: frozenset[str]  # labels whose values come in any order, as from several workers
+class Side:
+    samples: Sequence[Sample]  # one for each round
+    repeats: Sequence[Sample] = ()  # each has the `round` that it repeats
+    given: Given = field(default_factory=Given)
 
 
-def _in_order(values: Sequence[Value]) -> list[Value]:
-    return sorted(values, key=lambda v: (v.kind, float(v.text) if v.kind == "number" else v.text))
+def _printed(sample: Sample) -> Values:
+    return values_of(shown(sample))
 
 
-def _steady(runs: Sequence[Sequence[Value]], limit: float) -> list[bool]:
-    errors = [_errors(runs[0], run, limit, False) for run in runs[1:] if run != runs[0]]
-    return [all(found[i] <= limit for found in errors) for i in range(len(runs[0]))]
+class _Known:
+    """What has been seen of one side."""
+
+    def __init__(self, side: Side, limit: float) -> None:
+        self.given = side.given
+        first = {sample.round: sample for sample in side.samples}
+        twice = [(first[s.round], s) for s in side.repeats if s.status == "ok" and s.round in first]
+        self.repeated = {sample.round for sample, _ in twice}
+        runs = [*side.samples[:_MOST_ROUNDS], *(again for _, again in twice)]
+        self.variation = Variation(list(map(_printed, runs)))
+        self.varying_files: set[str] = set()
+        for sample, again in twice:
+            self.variation.learn(_printed(sample), _printed(again), limit)
+            self.varying_files |= varying_files(sample, again)
+        self.reads_clock = any(sample.clock or sample.paced for sample in runs)
+        self._wall = max(sample.wall for sample in runs)
+
+    def may_be_timing(self, value: Value) -> bool:
+        """A number that its process could have measured, perhaps by a clock that cannot race."""
+        if value.unit is None:
+            return False
+        return value.unit.kind == "rate" or float(value.text) * value.unit.scale <= self._wall
+
+    def is_timing(self, seen: Seen) -> bool:
+        """Of a number that varies."""
+        low, high = min(seen.others, default=0), max(seen.others, default=0)
+        fits = high <= self._wall or high > _RACED * low
+        return bool(seen.value.unit) or (self.reads_clock and low >= 0 and fits)
+
+    def states(self, value: Value) -> bool:
+        return plain(value.text) in self.given.constants or plain(value.text) in self.given.passed
+
+    def owns(self, value: Value) -> bool:
+        return plain(value.text) in self.given.own
+
+    def is_own_wording(self, value: Value) -> bool:
+        return value.is_caption and value.text.lower() in self.given.wording
+
+    def proves_nothing(self, value: Value) -> bool:
+        """That the other side prints it too."""
+        if value.kind not in ("number", "exact") or value.counts or value.warns:
+            return True
+        return _is_header(value) or self.states(value) or self.may_be_timing(value)
 
 
-def _side(samples: Sequence[Sample], limit: float) -> _Side:
-    read = [values_of(shown(sample)) for sample in samples]
-    kept: dict[str, list[Value]] = {}
-    changing, unordered = False, set()
-    for label in dict.fromkeys(label for found in read for label in found):
-        runs = [found.get(label, []) for found in read]
-        if len({len(run) for run in runs}) > 1:
-            changing |= any(value.role == "result" for run in runs for value in run)
-            continue
-        if not all(steady := _steady(runs, limit)):
-            ordered = list(map(_in_order, runs))
-            if all(_steady(ordered, limit)):
-                runs, steady = ordered, [True] * len(steady)
-                unordered.add(label)
-        for column, stays in zip(zip(*runs, strict=True), steady, strict=True):
-            value = next((one for one in column if one.role != "result"), column[0])
-            if value.role == "timing":
-                repeats = len(column) > 2 and len({one.text for one in column}) == 1
-                if not (repeats and _is_no_clock(value, samples[0])):
-                    continue
-                value = replace(value, role="detail")
-            if not stays:
-                changing |= value.role == "result" and not _looks_timed(
-                    column, samples, repeats=False
-                )
-            elif not _looks_timed(column, samples, repeats=True):
-                kept.setdefault(label, []).append(value)
-    return _Side(kept, changing, frozenset(unordered))
+def _is_header(value: Value) -> bool:
+    most = _HEADER_WHOLE_DIGITS if value.is_whole else _HEADER_DIGITS
+    return value.early and value.digits <= most and (value.is_whole or not value.listed)
 
 
-def _aligned(ours: _Side, theirs: _Side) -> Iterator[tuple[list[Value], list[Value]]]:
-    """By label, and what is left, such as `loop: 45` and `sum: 45`, in the order of printing."""
-    for label in (label for label in ours.values if label in theirs.values):
-        order = _in_order if label in ours.unordered | theirs.unordered else list
-        yield order(ours.values[label]), order(theirs.values[label])
-    a, b = (
-        [v for label, found in one.values.items() if label not in other.values for v in found]
-        for one, other in ((ours, theirs), (theirs, ours))
-    )
-    for roles in (("result", "detail"), ("result",)):
-        left = [
-            [v for v in side if v.role in roles and (v.named or v.listed or v.kind != "text")]
-            for side in (a, b)
-        ]
-        if roles == ("result",) or (len(left[0]) == len(left[1]) and _alike(*left)):
-            yield left[0], left[1]
-            return
+def _values(some: Sequence[Seen]) -> list[Value]:
+    return [seen.value for seen in some]
 
 
-def _alike(ours: Sequence[Value], theirs: Sequence[Value]) -> bool:
-    """Whether each pair holds a result: one side may print it early, or call it a size."""
-    return all("result" in (a.role, b.role) for a, b in zip(ours, theirs, strict=True))
+def _in_order(some: Sequence[Seen]) -> list[Seen]:
+    return list(map(Seen, digits.in_order([seen.value for seen in some if not seen.varies])))
 
 
-@dataclass
-class _Tally:
-    limit: float
-    stated: bool
-    whole: bool  # nothing of the output was left out
-    findings: list[Equivalence]
-    details: list[Equivalence]  # differences that decide only if no result was compared
-    settings: bool = False
+def _reduced(some: Sequence[Seen]) -> list[Seen]:
+    """What does not depend on how often it is printed: which words, or the last value."""
+    if some and some[0].value.label == WORDS:
+        return list({seen.value.text: seen for seen in some if not seen.varies}.values())
+    return list(some[-1:])
 
-    def _differs(self, a: Value, b: Value, error: float) -> None:
-        roles = {a.role, b.role}
-        numbers = [float(one.text) for one in (a, b) if a.kind == b.kind == "number"]
-        if "setting" in roles or (
-            numbers and DEVIATION.search(a.label) and max(map(abs, numbers)) <= self.limit
-        ):
-            self.settings = True
-        elif (
-            numbers
-            and math.isclose(numbers[0] * a.scale, numbers[1] * b.scale, rel_tol=0.01)
-            and a.scale != b.scale
-        ):
-            self.findings.append(unchecked("only one side prints a value in percent"))
-        elif "text" in (a.kind, b.kind):
-            self.findings.append(unchecked("the sides print different words"))
-        elif numbers and arrays.are_noise(*numbers):
-            self.findings.append(unchecked(arrays.NOISE))
-        elif "elided" not in (a.kind, b.kind):
-            reason = f"{a.text[:40]} is printed against {b.text[:40]}"
-            found = Equivalence("differ", error, self.limit, reason)
-            (self.findings if roles == {"result"} else self.details).append(found)
 
-    def _ends_among(self, ours: list[Value], theirs: list[Value]) -> bool:
-        found = (
-            _errors([ours[end]], [one], self.limit, self.stated)
-            for end in (0, -1)
-            for one in theirs
+def _are_far_apart(a: Seen, b: Seen) -> bool:
+    ours, theirs = (seen.others or (float(seen.value.text),) for seen in (a, b))
+    gap = max(min(ours) - max(theirs), min(theirs) - max(ours))
+    return gap > _FAR_APART * max(max(ours) - min(ours), max(theirs) - min(theirs))
+
+
+def _is_reordered(ours: list[Value], theirs: list[Value], limit: float) -> bool:
+    """Of lines under one label, which several workers may have printed."""
+    both = ours + theirs
+    if any(one.listed or one.label == WORDS or one.label != both[0].label for one in both):
+        return False
+    return digits.are_equal(digits.in_order(ours), digits.in_order(theirs), limit)
+
+
+def _otherwise(a: Value | None, b: Value | None) -> outputs.PrintedOtherwise:
+    ours, theirs = (one.text + one.suffix if one else "" for one in (a, b))
+    label = a.label.strip() if a and b and a.label == b.label else ""
+    return outputs.PrintedOtherwise(ours, theirs, label)
+
+
+def _is_cut(ours: Sample, theirs: Sample) -> bool:
+    """Whether a difference can hide in what a flood of output left out."""
+    for index, (a, b) in enumerate(((ours.stdout, theirs.stdout), (ours.stderr, theirs.stderr))):
+        if a and b and (a.left_out or b.left_out) and a.checksum != b.checksum:
+            lines = shown(ours if a.left_out else theirs)[index].lines
+            if index == 0 or not all(line.redrawn or line.warns for line in lines):
+                return True
+    return False
+
+
+class _Round:
+    def __init__(self, ours: _Known, theirs: _Known, limit: float, stated: bool) -> None:
+        self._ours, self._theirs, self._limit, self._stated = ours, theirs, limit, stated
+        self.equal: list[Equivalence] = []  # results that agree
+        self.unequal: list[Equivalence] = []
+        self.headers: list[Equivalence] = []  # that differ; they decide only if nothing else does
+        self.doubts: list[Equivalence] = []  # that no repeat could clear up
+        self.varies = False  # a number does that is no timing
+
+    def _aligned(self, ours: Values, theirs: Values) -> Iterator[tuple[list[Seen], list[Seen]]]:
+        """By label, and what is left, such as `loop: 45` and `sum: 45`, in the order printed."""
+        first, second = self._ours.variation, self._theirs.variation
+        left: tuple[list[Seen], list[Seen]] = [], []
+        for label in ours | theirs:
+            a, b = first.marked(ours.get(label, [])), second.marked(theirs.get(label, []))
+            a = [seen for seen in a if not self._ours.is_own_wording(seen.value)]
+            b = [seen for seen in b if not self._theirs.is_own_wording(seen.value)]
+            if label in first.ragged or label in second.ragged:
+                a, b = _reduced(a), _reduced(b)
+            if label in first.unordered or label in second.unordered:
+                a, b = _in_order(a), _in_order(b)
+            if label == WORDS or (a and b):
+                yield a, b
+            else:
+                left[0].extend(seen for seen in a if not seen.value.warns)
+                left[1].extend(seen for seen in b if not seen.value.warns)
+        yield left
+
+    def _was_passed(self, a: Value, b: Value) -> bool:
+        """Each side prints what it was passed, or one prints the default that its script holds."""
+        ours, theirs = self._ours, self._theirs
+        if (ours.owns(a) and theirs.states(b)) or (theirs.owns(b) and ours.states(a)):
+            return True
+        if {a.text, b.text} == {"true", "false"}:  # under the name of a flag
+            return a.label.rpartition(" ")[2] in ours.given.own | theirs.given.own
+        are_versions = bool(_VERSION.match(a.text) and _VERSION.match(b.text))
+        return are_versions and ours.given.environment != theirs.given.environment
+
+    def _differ(self, a: Value, b: Value, error: float) -> None:
+        ours, theirs = self._ours, self._theirs
+        are_numbers = a.kind == b.kind == "number"
+        is_doubtful = (
+            "word" in (a.kind, b.kind)
+            or a.suffix != b.suffix
+            or (ours.states(a) and theirs.states(b))
+            or (ours.may_be_timing(a) and theirs.may_be_timing(b))
         )
-        return any(error <= self.limit for (error,) in found)
+        if is_doubtful:
+            self.unequal.append(unchecked(_otherwise(a, b)))
+        elif are_numbers and not a.listed and all(abs(float(v.text)) < _TINY for v in (a, b)):
+            self.unequal.append(not_comparable(Obstacle.ROUNDED_ZERO))
+        elif "elided" not in (a.kind, b.kind):
+            found = Equivalence("differ", error, self._limit, _otherwise(a, b))
+            (self.headers if _is_header(a) or _is_header(b) else self.unequal).append(found)
+
+    def _vary(self, a: Seen, b: Seen) -> None:
+        """A result that wavers in its last digits is still another than one far from it."""
+        sides = ((self._ours, a), (self._theirs, b))
+        if not a.value.kind == b.value.kind == "number":
+            return
+        if any(known.is_timing(seen) for known, seen in sides if seen.varies):
+            return
+        self.varies = True
+        if _are_far_apart(a, b):
+            self.unequal.append(unchecked(_otherwise(a.value, b.value)))
+
+    def _pairs(self, ours: list[Seen], theirs: list[Seen]) -> None:
+        steady = []
+        for a, b in zip(ours, theirs, strict=True):
+            if a.varies or b.varies:
+                self._vary(a, b)
+            elif a.value.text == b.value.text or not self._was_passed(a.value, b.value):
+                steady.append((a.value, b.value))
+        x, y = [a for a, _ in steady], [b for _, b in steady]
+        errors = digits.errors(x, y, self._limit, self._stated)
+        if max(errors, default=0) > self._limit and _is_reordered(x, y, self._limit):
+            self.unequal.append(not_comparable(Obstacle.OTHER_ORDER))
+            return
+        for one, other, error in zip(x, y, errors, strict=True):
+            if error > self._limit:
+                self._differ(one, other, error)
+            elif one.kind == "number" and one.text.lstrip("-") == "nan":
+                self.doubts.append(not_comparable(Obstacle.NAN))
+            elif not (self._ours.proves_nothing(one) or self._theirs.proves_nothing(other)):
+                self.equal.append(Equivalence("match", error, self._limit))
 
     def _unequal_in_number(self, ours: list[Value], theirs: list[Value]) -> None:
-        results = [value for value in (*ours, *theirs) if value.role == "result"]
-        reason = f"{len(ours)} numbers are printed against {len(theirs)}"
-        if ours and theirs and self.whole and all(value.listed for value in (*ours, *theirs)):
-            self.findings.append(Equivalence("differ", reason=reason))
-        elif any(value.named or not value.is_whole for value in results) or (
-            results and ours and theirs
-        ):
-            self.findings.append(unchecked(reason))
-            # One series, logged more or less often, would share a value.
-            same_label = ours and theirs and ours[-1].label == theirs[-1].label
-            if same_label and not (
-                self._ends_among(ours, theirs) or self._ends_among(theirs, ours)
-            ):
-                self.add(ours[-1:], theirs[-1:])
-
-    def add(self, ours: list[Value], theirs: list[Value]) -> None:
-        if any(value.kind == "elided" for value in (*ours, *theirs)):
-            self.findings.append(unchecked("the middle of a long array is not printed"))
-            if len(ours) != len(theirs):
-                return
-        if len(ours) != len(theirs):
-            self._unequal_in_number(ours, theirs)
+        if not (ours and theirs) or ours[0].label == WORDS:
+            longer, shorter = (ours, theirs) if len(ours) > len(theirs) else (theirs, ours)
+            texts = {value.text for value in shorter}
+            extra = next((value for value in longer if value.text not in texts), longer[-1])
+            sides = (extra, None) if longer is ours else (None, extra)
+            self.unequal.append(unchecked(_otherwise(*sides)))
             return
-        errors = _errors(ours, theirs, self.limit, self.stated)
-        for a, b, error in zip(ours, theirs, errors, strict=True):
-            if error > self.limit:
-                self._differs(a, b, error)
-            elif a.role == b.role == "result" and a.kind in ("number", "exact"):
-                is_nan = a.text.lstrip("-") == "nan"
-                match = Equivalence("match", error, self.limit)
-                self.findings.append(unchecked("both sides print NaN") if is_nan else match)
+        sizes = outputs.SizesDiffer(len(ours), len(theirs), printed=True)
+        are_arrays = all(value.listed for value in (*ours, *theirs))
+        self.unequal.append(Equivalence("differ" if are_arrays else "unchecked", reason=sizes))
+        # One series, logged more or less often, would share a value.
+        ends = [(a[end], b) for a, b in ((ours, theirs), (theirs, ours)) for end in (0, -1)]
+        shares = any(digits.are_equal([a], [b], self._limit) for a, some in ends for b in some)
+        if ours[-1].label == theirs[-1].label and not (shares or are_arrays or ours[-1].is_whole):
+            self._pairs([Seen(ours[-1])], [Seen(theirs[-1])])
 
-    def verdict(self) -> Equivalence:
-        compared = any(one.outputs == "match" for one in self.findings)
-        if self.details:
-            detail = worst(self.details)
-            self.findings.append(unchecked(detail.reason or "") if compared else detail)
-        if not self.findings:
-            return unchecked("no result is printed, apart from settings, counters and timings")
-        found = worst(self.findings)
-        remark = (
-            "other values differ, which were taken for settings"
-            if self.settings and found.outputs == "match"
-            else None
-        )
-        return replace(found, reason=found.reason or remark)
+    def _add(self, ours: list[Seen], theirs: list[Seen]) -> None:
+        is_elided = any(seen.value.kind == "elided" for seen in (*ours, *theirs))
+        if is_elided:
+            self.doubts.append(not_comparable(Obstacle.ELIDED))
+        if len(ours) != len(theirs):
+            ours, theirs = (
+                [seen for seen in some if not (seen.varies or known.owns(seen.value))]
+                for known, some in ((self._ours, ours), (self._theirs, theirs))
+            )
+        if len(ours) == len(theirs):
+            self._pairs(ours, theirs)
+        elif not is_elided:
+            self._unequal_in_number(_values(ours), _values(theirs))
+
+    def compare(self, ours: Sample, theirs: Sample) -> None:
+        if is_cut := _is_cut(ours, theirs):
+            self.doubts.append(not_comparable(Obstacle.MORE_THAN_KEPT))
+        for a, b in self._aligned(_printed(ours), _printed(theirs)):
+            if not is_cut:
+                self._add(a, b)
+            elif a and b:  # the kept ends may hold other stretches of one series
+                self._pairs([a[0], a[-1]], [b[0], b[-1]])
+        varying = self._ours.varying_files | self._theirs.varying_files
+        if name := unlike_file(ours, theirs, varying):
+            self.unequal.append(unchecked(outputs.WrittenOtherwise(name)))
 
 
-def _is_whole(samples: Sequence[Sample]) -> bool:
-    """Whether no result can hide in what a flood of output left out."""
-    for index, name in enumerate(("stdout", "stderr")):
-        streams = [getattr(sample, name) for sample in samples]
-        cut = [sample for sample in samples if getattr(getattr(sample, name), "left_out", 0)]
-        if cut and len({stream.checksum for stream in streams}) > 1:
-            found = values_of(shown(cut[0])[index : index + 1]).values()
-            if index == 0 or any(value.role == "result" for values in found for value in values):
-                return False
-    return True
+def _verdict(rounds: Sequence[_Round]) -> Equivalence:
+    equal = [one for taken in rounds for one in taken.equal]
+    found = [one for taken in rounds for one in (*taken.unequal, *taken.doubts)]
+    for header in (one for taken in rounds for one in taken.headers):
+        found.append(Equivalence("unchecked", reason=header.reason) if equal else header)
+    varies = any(taken.varies for taken in rounds)
+    if found:
+        return worst(found)
+    if not equal:
+        return not_comparable(Obstacle.VARIES if varies else Obstacle.NOTHING_PRINTED)
+    return replace(worst(equal), reason=outputs.VaryingValuesSetAside() if varies else None)
 
 
-def compare(
-    ours: Sequence[Sample], theirs: Sequence[Sample], tf32: bool, tolerance: float | None
-) -> Equivalence:
-    """Each side holds its sample of each round."""
+def compare(ours: Side, theirs: Side, tf32: bool, tolerance: float | None) -> Equivalence:
     limit = tolerance or TOLERANCES["tf32" if tf32 else "float32"]
-    sides = _side(ours, limit), _side(theirs, limit)
-    tally = _Tally(limit, bool(tolerance), _is_whole([*ours, *theirs]), [], [])
-    if any(side.changing for side in sides):
-        tally.findings.append(unchecked(_CHANGING))
-    for a, b in _aligned(*sides):
-        if tally.whole:
-            tally.add(a, b)
-        elif a and b:  # the kept ends may hold other stretches of one series
-            tally.add([a[0], a[-1]], [b[0], b[-1]])
-    if not tally.whole:
-        tally.findings.append(unchecked("more is printed than is kept"))
-    if other := unlike_file(ours, theirs):
-        tally.findings.append(unchecked(f'the sides do not write "{other}" alike'))
-    return tally.verdict()
+    sides = _Known(ours, limit), _Known(theirs, limit)
+    pairs = list(zip(ours.samples, theirs.samples, strict=True))[:_MOST_ROUNDS]
+    have_values = [any(_printed(s).keys() - {WORDS} for s in one.samples) for one in (ours, theirs)]
+    rounds = {}
+    for a, b in pairs:
+        rounds[a.round] = _Round(*sides, limit, bool(tolerance))
+        rounds[a.round].compare(a, b)
+    if not all(have_values):  # no repeat could then show a match, or another result
+        return _verdict(list(rounds.values()))
+    repeated = sides[0].repeated & sides[1].repeated
+    unlike = [name for name, taken in rounds.items() if taken.unequal or taken.headers]
+    if unlike and not repeated.intersection(unlike):
+        is_last = len(repeated) >= MOST_REPEATS
+        found = not_comparable(Obstacle.VARIES if is_last else Obstacle.NOT_REPEATED)
+        return found if is_last else replace(found, repeat=unlike[0])
+    # A difference counts only where a repeat has shown that it lasts.
+    found = _verdict([rounds[name] for name in rounds if name in repeated or name not in unlike])
+    if found.outputs == "match" and not repeated and any(side.reads_clock for side in sides):
+        return replace(not_comparable(Obstacle.NOT_REPEATED), repeat=pairs[0][0].round)
+    return found

@@ -1,33 +1,41 @@
 """Whether two scripts write the same files. Other bytes may be rounding, so only a doubt."""
 
 import os
-import re
-from collections.abc import Sequence
 
 from perfrepro.model.sample import Sample
 
-_LOG = re.compile(r"(?<![a-z])(log|cache|tmp|timing|time|progress|debug)s?(?![a-z])[^/]*$", re.I)
+
+def _written(sample: Sample) -> dict[str, str]:
+    """With their checksums. One that is only added to holds what earlier runs left, too."""
+    return {f.path: f.checksum for f in sample.files if f.checksum and not f.appended}
 
 
-def _written(samples: Sequence[Sample]) -> dict[str, str]:
-    """The files that every run writes alike, with their checksums. A log is no result."""
-    runs = ({(f.path, f.checksum) for f in sample.files if f.checksum} for sample in samples)
-    return {path: checksum for path, checksum in set.intersection(*runs) if not _LOG.search(path)}
+def varying_files(sample: Sample, again: Sample) -> set[str]:
+    """The endings of files that get a new name in each run, and the paths of those that change."""
+    first, second = _written(sample), _written(again)
+    return {
+        path if path in second else os.path.splitext(path)[1]
+        for path, checksum in first.items()
+        if second.get(path) != checksum
+    }
 
 
-def unlike_file(ours: Sequence[Sample], theirs: Sequence[Sample]) -> str | None:
-    """One of the first side's that the second writes otherwise, by any name, or leaves out."""
-    a, b = _written(ours), _written(theirs)
-    writes = any(file.written for sample in theirs for file in sample.files)
-    counterparts = {os.path.splitext(path)[1] for path in b.keys() - a.keys()}
-    unlike = [
+def _unlike(ours: dict[str, str], theirs: dict[str, str], they_write: bool) -> list[str]:
+    counterparts = {os.path.splitext(path)[1] for path in theirs.keys() - ours.keys()}
+    return [
         path
-        for path, checksum in a.items()
-        if b.get(path) != checksum
+        for path, checksum in ours.items()
+        if theirs.get(path) != checksum
         and (
-            path in b
-            or not writes
-            or (os.path.splitext(path)[1] in counterparts and checksum not in b.values())
+            path in theirs
+            or not they_write
+            or (os.path.splitext(path)[1] in counterparts and checksum not in theirs.values())
         )
     ]
-    return os.path.basename(min(unlike)) if unlike else None
+
+
+def unlike_file(ours: Sample, theirs: Sample, varying: set[str]) -> str | None:
+    """One of the first side's that the second writes otherwise, by any name, or leaves out."""
+    found = _unlike(_written(ours), _written(theirs), any(f.written for f in theirs.files))
+    lasting = [path for path in found if varying.isdisjoint((path, os.path.splitext(path)[1]))]
+    return os.path.basename(min(lasting)) if lasting else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from perfrepro.model.names import SideName
 from perfrepro.model.reason import Reason, Why
 
 
@@ -43,7 +44,7 @@ class StopwatchDidNotRun(Reason):
 class SampleFailed(Reason):
     """It crashed or timed out."""
 
-    cell: str
+    side: SideName
     error: Why | None
 
 
@@ -128,18 +129,18 @@ class RunCutOff(Reason):
 
 @dataclass(frozen=True)
 class TimeIsLowerBound(Reason):
-    cell: str
+    side: SideName
     timeout: float
 
 
 @dataclass(frozen=True)
 class NeverSettled(Reason):
-    cell: str
+    side: SideName
 
 
 @dataclass(frozen=True)
 class FixChangesOutputs(Reason):
-    how: Why | None
+    how: Why
 
 
 @dataclass(frozen=True)
@@ -186,8 +187,7 @@ class Objection:
 
 @dataclass(frozen=True)
 class RanWhole(Reason):
-    variant: str
-    label: str
+    side: SideName
     objection: Objection
 
 

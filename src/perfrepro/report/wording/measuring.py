@@ -3,7 +3,8 @@
 from perfrepro.model.progress import ONGOING
 from perfrepro.model.reasons import measuring
 from perfrepro.model.reasons.measuring import Checked, Forecast, Hindrance
-from perfrepro.report.wording import sentence, words
+from perfrepro.report.wording import clause, clause_words, sentence, words
+from perfrepro.report.wording.names import bare, subject, within
 
 _BIASED = "their ratio in slices differed from that of whole runs"
 _HINDRANCES = {
@@ -30,7 +31,18 @@ _CHECKED = {
 }
 
 
-def rough_duration(seconds: float) -> str:
+def hindrance(objection: measuring.Objection) -> str:
+    """To follow "it"."""
+    return _HINDRANCES[objection.hindrance].format(**vars(objection))
+
+
+def _failure(text: str) -> str:
+    first, *rest = text.strip().splitlines()
+    # uv's first line says only that there is no solution.
+    return " ".join(" ".join(rest if "No solution" in first else [first]).split())[:300] or first
+
+
+def _rough_duration(seconds: float) -> str:
     if seconds < 120:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.0f} h"
@@ -39,7 +51,7 @@ def rough_duration(seconds: float) -> str:
 def _with_forecast(why: str, forecast: Forecast | None) -> str:
     if forecast is None:
         return why
-    what, lasts = "slope" if forecast.is_slope else "ratio", rough_duration(forecast.seconds)
+    what, lasts = "slope" if forecast.is_slope else "ratio", _rough_duration(forecast.seconds)
     text = f"{why}. A {what} below {forecast.low:.3g} or above {forecast.high:.3g} is ruled out."
     if forecast.rounds is None:
         return f"{text} Deciding would take over {lasts}, if it can be done."
@@ -57,10 +69,7 @@ def _claim_ended(ended: measuring.ClaimEnded) -> str:
 
 @words.register
 def _unavailable(reason: measuring.EnvironmentUnavailable) -> str:
-    first, *rest = reason.failure.strip().splitlines()
-    # uv's first line says only that there is none.
-    why = " ".join(" ".join(rest if "No solution" in first else [first]).split())[:300]
-    return f"{reason.environment} cannot be had here: {why or first}"
+    return f"{reason.environment} cannot be had here: {_failure(reason.failure)}"
 
 
 @words.register
@@ -81,7 +90,7 @@ def _stopwatch_did_not_run(reason: measuring.StopwatchDidNotRun) -> str:
 
 @words.register
 def _sample_failed(reason: measuring.SampleFailed) -> str:
-    return f"{reason.cell}: {sentence(reason.error)}"
+    return f"{bare(reason.side)}: {sentence(reason.error)}"
 
 
 @words.register
@@ -147,12 +156,12 @@ def _cut_off(_: measuring.RunCutOff) -> str:
 
 @words.register
 def _lower_bound(reason: measuring.TimeIsLowerBound) -> str:
-    return f"{reason.cell} timed out after {reason.timeout:g} s, so its time is a lower bound"
+    return f"{bare(reason.side)} timed out after {reason.timeout:g} s, so its time is a lower bound"
 
 
 @words.register
 def _never_settled(reason: measuring.NeverSettled) -> str:
-    return f"note that {reason.cell} never settled; its calls were still drifting"
+    return f"note that {bare(reason.side)} never settled; its calls were still drifting"
 
 
 @words.register
@@ -181,10 +190,8 @@ def _biased(_: measuring.SlicesWereBiased) -> str:
 
 @words.register
 def _whole(reason: measuring.RanWhole) -> str:
-    is_side = reason.variant in ("slow", "fast")
-    name = f"The {reason.variant} side" if is_side else f"Variant {reason.label}"
-    why = _HINDRANCES[reason.objection.hindrance].format(**vars(reason.objection))
-    return f"{name} ran whole, not in slices, since it {why}."
+    why = hindrance(reason.objection)
+    return f"{subject(reason.side)} ran whole, not in slices, since it {why}."
 
 
 def _standing(one: measuring.Standing) -> str:
@@ -197,7 +204,7 @@ def _round(begins: measuring.RoundBegins) -> str:
     text = f"round {begins.number} of {begins.look}, {begins.cells} cells; "
     text += f"undecided: {undecided}" if undecided else "for the matrix"
     if begins.seconds_left >= 1:
-        text += f"; {rough_duration(begins.seconds_left)} left to round {begins.look}"
+        text += f"; {_rough_duration(begins.seconds_left)} left to round {begins.look}"
     return text + ONGOING
 
 
@@ -224,3 +231,60 @@ def _sample_ended(ended: measuring.SampleEnded) -> str:
 @words.register
 def _not_copied(reason: measuring.FilesNotCopied) -> str:
     return f"not copied, as environments or links that lead nowhere: {', '.join(reason.names)}"
+
+
+@clause_words.register
+def _unavailable_clause(reason: measuring.EnvironmentUnavailable) -> str:
+    return f"the environment cannot be had here: {_failure(reason.failure).rstrip('.')}"
+
+
+@clause_words.register
+def _failed_clause(reason: measuring.SampleFailed) -> str:
+    error = f" ({clause(reason.error)})" if reason.error else ""
+    return f"{within(reason.side)} failed{error}"
+
+
+@clause_words.register
+def _gpu_busy_clause(_: measuring.GpuWasBusy) -> str:
+    return "another process used the GPU"
+
+
+@clause_words.register
+def _other_figure_clause(reason: measuring.FigureOfOtherKind) -> str:
+    return f'its "{reason.label}" is a {"rate" if reason.is_rate else "time"}'
+
+
+@clause_words.register
+def _budget_clause(_: measuring.BudgetTooShort) -> str:
+    return "the time budget ran out"
+
+
+@clause_words.register
+def _disturbed_clause(reason: measuring.StayedDisturbed) -> str:
+    return f"the machine was too busy ({clause(reason.by)})"
+
+
+@clause_words.register
+def _too_near_clause(reason: measuring.TooNearTheMargin) -> str:
+    return f"it is {words(reason)}"
+
+
+@clause_words.register
+def _lower_bound_clause(reason: measuring.TimeIsLowerBound) -> str:
+    return f"{within(reason.side)} timed out after {reason.timeout:g} s"
+
+
+@clause_words.register
+def _never_settled_clause(reason: measuring.NeverSettled) -> str:
+    return f"the calls of {within(reason.side)} never settled"
+
+
+@clause_words.register
+def _fix_changes_clause(reason: measuring.FixChangesOutputs) -> str:
+    return f"the results differ ({clause(reason.how)})"
+
+
+@clause_words.register
+def _unchecked_clause(reason: measuring.FasterButUnchecked) -> str:
+    why = f" ({clause(reason.why)})" if reason.why else ""
+    return f"it is faster, but its results were not compared{why}"

@@ -1,0 +1,158 @@
+"""Why two sides' outputs differ or are unchecked, and remarks on those that match."""
+
+from perfrepro.model.reasons import outputs
+from perfrepro.model.reasons.outputs import Obstacle
+from perfrepro.report.wording import clause, clause_words, sentence, words
+
+_OBSTACLES = {
+    Obstacle.SIDE_UNFINISHED: "a side did not finish",
+    Obstacle.ONLY_TIMES: "only the times are compared",
+    Obstacle.NO_NUMBERS: "the workload returns no numbers",
+    Obstacle.NOTHING_PRINTED: "no result is printed, apart from settings, counters and timings",
+    Obstacle.EMPTY: "both results are empty",
+    Obstacle.NAN: "both results hold NaN",
+    Obstacle.VARIES: "a result changes from run to run; seed what is random",
+    Obstacle.NOT_REPEATED: "no round was repeated, to see which values change from run to run",
+    Obstacle.GROUPED_OTHERWISE: "the results are grouped differently",
+    Obstacle.OTHER_KEYS: "the results have other keys, or another index",
+    Obstacle.OTHER_ORDER: "the same values are printed in another order",
+    Obstacle.ROUNDED_ZERO: "two tiny values differ, which may both be a rounded zero",
+    Obstacle.ELIDED: "the middle of a long array is not printed",
+    Obstacle.MORE_THAN_KEPT: "more is printed than is kept",
+    Obstacle.LARGE_SPARSE: "the result is a sparse matrix that is too large to compare",
+    Obstacle.MANY_ARRAYS: "the result holds too many arrays to compare",
+}
+
+
+@words.register
+def _not_comparable(reason: outputs.NotComparable) -> str:
+    return _OBSTACLES[reason.obstacle]
+
+
+@words.register
+def _other_type(reason: outputs.ResultOfOtherType) -> str:
+    return f"the result holds a {reason.type_name}, which is not numbers"
+
+
+@words.register
+def _too_large(reason: outputs.TooLargeToCompare) -> str:
+    return (
+        f"the results are close but not identical, and their {reason.size:,} numbers were not "
+        f"compared one by one; return at most {reason.most:,}"
+    )
+
+
+@words.register
+def _error(reason: outputs.RelativeError) -> str:
+    return f"largest relative error {reason.error:.2g}"
+
+
+@words.register
+def _sizes(reason: outputs.SizesDiffer) -> str:
+    what = "numbers are printed" if reason.printed else "numbers"
+    return f"{reason.ours} {what} against {reason.theirs}"
+
+
+@words.register
+def _shapes(reason: outputs.ShapesDiffer) -> str:
+    return f"shape {reason.ours} against {reason.theirs}"
+
+
+@words.register
+def _holes(_: outputs.HolesDiffer) -> str:
+    return "a value is NaN, infinite or masked on one side only"
+
+
+@words.register
+def _exact(_: outputs.ExactValuesDiffer) -> str:
+    return "whole numbers or texts are not the same"
+
+
+@words.register
+def _precision(reason: outputs.PrecisionLowered) -> str:
+    return f"a lower precision gives an error of {reason.error:.2g}; set tolerance to allow it"
+
+
+@words.register
+def _later(reason: outputs.InLaterCall) -> str:
+    return f"in call {reason.call}, {sentence(reason.how)}"
+
+
+@words.register
+def _nothing(reason: outputs.OneSideReturnsNothing) -> str:
+    return f"in call {reason.call}, only one side returns numbers"
+
+
+@words.register
+def _adds_up(reason: outputs.RoundingAddsUp) -> str:
+    return f"up to call {reason.last_equal_call}; then rounding errors add up"
+
+
+@words.register
+def _printed(reason: outputs.PrintedOtherwise) -> str:
+    # Only here is it shortened, so that a secret is still whole when it is concealed.
+    ours, theirs = reason.ours[:40], reason.theirs[:40]
+    if ours and theirs:
+        return f"{ours} is printed against {theirs}"
+    return f'only one side prints "{ours or theirs}"'
+
+
+@words.register
+def _written(reason: outputs.WrittenOtherwise) -> str:
+    return f'the sides do not write "{reason.file}" alike'
+
+
+@words.register
+def _set_aside(_: outputs.VaryingValuesSetAside) -> str:
+    return "values that change from run to run were not compared"
+
+
+@clause_words.register
+def _not_comparable_clause(reason: outputs.NotComparable) -> str:
+    shorter = {
+        Obstacle.NOTHING_PRINTED: "no result is printed",
+        Obstacle.VARIES: "a result changes from run to run",
+    }
+    return shorter.get(reason.obstacle, _OBSTACLES[reason.obstacle])
+
+
+@clause_words.register
+def _too_large_clause(reason: outputs.TooLargeToCompare) -> str:
+    return f"{reason.size:,} numbers are too many to compare one by one"
+
+
+@clause_words.register
+def _error_clause(reason: outputs.RelativeError) -> str:
+    return f"the largest relative error is {reason.error:.2g}"
+
+
+@clause_words.register
+def _sizes_clause(reason: outputs.SizesDiffer) -> str:
+    return f"one side has {reason.ours:,} numbers and the other {reason.theirs:,}"
+
+
+@clause_words.register
+def _shapes_clause(reason: outputs.ShapesDiffer) -> str:
+    return f"the shapes are {reason.ours} and {reason.theirs}"
+
+
+@clause_words.register
+def _precision_clause(reason: outputs.PrecisionLowered) -> str:
+    return f"a lower precision gives an error of {reason.error:.2g}"
+
+
+@clause_words.register
+def _later_clause(reason: outputs.InLaterCall) -> str:
+    return f"{clause(reason.how)} in call {reason.call}"
+
+
+@clause_words.register
+def _adds_up_clause(reason: outputs.RoundingAddsUp) -> str:
+    return f"rounding errors add up after call {reason.last_equal_call}"
+
+
+@clause_words.register
+def _printed_clause(reason: outputs.PrintedOtherwise) -> str:
+    if reason.label and reason.ours and reason.theirs:
+        return f"“{reason.label}” is {reason.ours[:40]} against {reason.theirs[:40]}"
+    return words(reason)
