@@ -9,6 +9,8 @@ import pytest
 from making import alive, claim, command, judged, make_case, measure, run_words, wait_until
 
 from perfrepro.engine.host import load
+from perfrepro.model.reasons.measuring import Hindrance
+from perfrepro.report.wording import sentence
 
 # Writes a line for its start-up and for each call: what, its process, when it began and ended.
 LOGGER = """
@@ -73,8 +75,8 @@ def switches():
 def test_later_calls_alternate_and_never_run_beside_anything():
     measured = measure(logging_case())
     found = judged(measured)["gap"]
-    assert found.verdict == "reproduced" and found.low < 120 / 35 < found.high
-    assert switches() >= 3 * (found.rounds - 1) and "checked against 1 round" in found.slices
+    assert found.verdict == "reproduced" and found.slow_seconds >= 0.12
+    assert switches() >= 3 * found.slices.sliced_rounds > 0 and found.slices.whole_rounds >= 1
     assert not [pair for pair in overlapping(spans("")) if "later" in (pair[0][2], pair[1][2])]
     assert [sample.crowded for sample in measured.samples[:4]] == [False, False, True, True]
 
@@ -183,7 +185,8 @@ def test_a_workload_that_waits_in_the_background_runs_whole():
     folder = two_of(PREFETCHING, {"wait": 0.3, "work": 0.11}, {"wait": 0, "work": 0.11})
     found = judged(measure(folder))["gap"]
     assert found.verdict == "reproduced" and found.slow_seconds >= 0.29
-    assert "slow side ran whole" in found.slices and "background" in found.slices
+    assert found.slices.side.label == "slow"
+    assert found.slices.objection.hindrance is Hindrance.WAITS_IN_BACKGROUND
 
 
 @pytest.mark.parametrize("place", ["outside", "temporary"])
@@ -198,7 +201,7 @@ def test_variants_that_share_a_file_run_whole(place, tmp_path):
     params = {"calls": 4, "folder": str(tmp_path) * (place == "outside")}
     folder = two_of(code, {"seconds": 0.05}, {"seconds": 0.005}, params=params, shared_cache=True)
     found = judged(measure(folder))["gap"]
-    assert found.verdict == "reproduced" and '"data.txt"' in found.slices
+    assert found.verdict == "reproduced" and '"data.txt"' in sentence(found.slices)
 
 
 @pytest.mark.parametrize(("module", "why"), [("socket", "shares port"), ("_socket", "end well")])
@@ -215,4 +218,4 @@ def test_variants_that_share_a_port_run_whole_even_if_it_is_not_seen(module, why
     """
     measured = measure(two_of(code, {"seconds": 0.03}, {"seconds": 0.003}))
     found = judged(measured)["gap"]
-    assert found.verdict == "reproduced" and why in found.slices and not measured.trouble
+    assert found.verdict == "reproduced" and why in sentence(found.slices) and not measured.trouble

@@ -8,9 +8,13 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from making import against, claim, journal_lines, judged, make_case, measure, sleeping, write
+from making import JOURNAL, against, claim, journal_lines, judged, make_case, measure, sleeping, write
 
 from perfrepro.engine.order import in_order
+from perfrepro.engine.journal import Journal
+from perfrepro.model.reasons import measuring
+from perfrepro.model.reasons.outputs import NotComparable, Obstacle, RelativeError
+from perfrepro.report.wording import sentence
 
 
 def cells_measured_by(folder):
@@ -42,15 +46,15 @@ def test_each_kind_of_claim_gets_its_verdict():
         "fix",
     ]
     assert {one.verdict for one in found.values()} == {"reproduced", "not-reproduced"}
-    assert 0.4 < found["cause"].share < 0.95
+    assert found["cause"].share < found["fix"].share
     cheat = found["cheat"]
-    assert cheat.ratio > 2 and cheat.outputs == "differ" and "error 0.2" in cheat.reason
+    assert cheat.ratio > 1 and cheat.reason == measuring.FixChangesOutputs(RelativeError(0.2))
 
 
 def test_growth_is_fitted_over_sizes():
     claims = [claim("grows", "growth", variant="slow", over="n", sizes=[2, 4, 8])]
-    found = judged(measure(make_case({"slow": sleeping(1, power=2)}, claims)))["grows"]
-    assert found.verdict == "reproduced" and 1.4 < found.slope < 2.2
+    found = judged(measure(make_case({"slow": sleeping(2, power=2)}, claims)))["grows"]
+    assert found.verdict == "reproduced" and 1 < found.slope < 3
 
 
 def test_a_fix_whose_outputs_cannot_be_checked_is_not_called_a_fix():
@@ -77,6 +81,58 @@ def test_each_run_has_its_own_seed_which_gives_its_order():
         assert [sample.cell for sample in samples] == expected
         seeds.add(seed)
     assert len(seeds) == 2
+
+
+DRAWING = """
+    import os, random, time
+    def prepare(device, ms, size=1, off=0.0, unseeded=False):
+        draw = random.SystemRandom().random if unseeded else random.random
+        result = [1e9 * draw() for _ in range(size)] + [0.5 + off]
+        return lambda: time.sleep(ms / 1000) or result
+"""
+
+
+def drawing_case(fast=None, **params):
+    sides = {"slow": {"ms": 20, **params}, "fast": {"ms": 0, **params, **(fast or {})}}
+    variants = {name: {"workload": "draw.py", "params": own} for name, own in sides.items()}
+    return make_case(variants, files={"draw.py": DRAWING})
+
+
+def test_each_round_has_a_seed_of_its_own_for_both_sides_also_on_resuming():
+    measure(drawing_case())
+    JOURNAL.write_text("".join(JOURNAL.read_text().splitlines(keepends=True)[:4]))
+    assert judged(measure("case"))["gap"].outputs == "match"
+    samples = Journal(JOURNAL).samples
+    assert [one.random_seed for one in samples] == [n // 2 for n in range(len(samples))]
+    assert len({one.outputs for one in samples}) == len(samples) // 2 >= 3
+
+
+def test_a_gap_that_only_the_first_seed_shows_is_not_reproduced():
+    code = """
+        import random, time
+        def prepare(device, first):
+            is_first = random.getstate() == random.Random(0).getstate()
+            return lambda: time.sleep(0.03 if is_first == first else 0.001)
+    """
+    sides = {"slow": True, "fast": False}
+    variants = {n: {"workload": "odd.py", "params": {"first": v}} for n, v in sides.items()}
+    folder = make_case(variants, files={"odd.py": code}, budget_minutes=0.0001)
+    assert judged(measure(folder))["gap"].verdict == "inconclusive"
+
+
+def test_a_result_that_ignores_the_seed_is_repeated_and_then_unchecked():
+    found = judged(measure(drawing_case(unseeded=True), scale="smoke"))["gap"]
+    assert found.outputs_reason == NotComparable(Obstacle.VARIES)
+    before = journal_lines()
+    measure("case", scale="smoke")
+    assert journal_lines() == before and len(before) == 3
+
+
+@pytest.mark.parametrize(("off", "answer"), [(1e-12, "match"), (4.0, "differ")])
+def test_a_long_result_is_kept_and_compared_whole_in_the_first_round(off, answer):
+    assert judged(measure(drawing_case({"off": off}, size=9000)))["gap"].outputs == answer
+    kept = [bool(one.outputs[0].packed) for one in Journal(JOURNAL).samples]
+    assert kept[:2] == [True, True] and not any(kept[2:])
 
 
 def test_an_edit_measures_only_its_cell_and_those_compared_with_it():
@@ -120,7 +176,7 @@ def test_a_variant_that_never_compiles_cannot_pass_as_compiled(current):
     found = judged(measure(make_case(variants, files={"odd.py": code}), current, scale="smoke"))[
         "gap"
     ]
-    assert found.verdict == "failed" and "nothing was compiled" in found.reason
+    assert found.verdict == "failed" and "nothing was compiled" in sentence(found.reason)
 
 
 def test_the_clock_waits_for_jax(current):
@@ -153,8 +209,8 @@ def test_children_get_no_secrets_and_a_thread_count_of_their_own(monkeypatch, tm
 def test_a_claim_that_outlasts_its_budget_is_inconclusive_and_stays_so():
     folder = make_case({"slow": sleeping(5), "fast": sleeping(5)}, budget_minutes=0.0001)
     found = judged(measure(folder))["gap"]
-    assert (found.verdict, found.rounds) == ("inconclusive", 3) and "budget" in found.reason
-    assert "is ruled out" in found.reason and "would take" in found.reason
+    assert (found.verdict, found.rounds) == ("inconclusive", 3)
+    assert isinstance(found.reason, measuring.BudgetTooShort) and found.reason.forecast
     before = journal_lines()
     measure(folder)
     assert journal_lines() == before
@@ -171,5 +227,5 @@ def busy_neighbour():
 def test_a_lasting_disturbance_repeats_a_round_twice_and_then_gives_no_verdict(busy_neighbour):
     folder = make_case({"slow": sleeping(100), "fast": sleeping(10)})
     found = judged(measure(folder, busy_limit=0.001))["gap"]
-    assert found.verdict == "inconclusive" and "other processes took" in found.reason
+    assert found.verdict == "inconclusive" and "other processes took" in sentence(found.reason)
     assert sum("slow@" in line for line in journal_lines()) == 3

@@ -4,6 +4,8 @@ import pytest
 from making import JOURNAL, compared, write
 
 from perfrepro.engine.journal import Journal
+from perfrepro.model.reasons.measuring import RanInSlices, SlicesWereBiased
+from perfrepro.report.wording import sentence
 
 # Its time on a core is fixed, so that no test depends on the machine's speed.
 WORK = """
@@ -23,7 +25,7 @@ def working(seconds, more=""):
 def test_after_a_whole_round_scripts_alternate_and_pauses_are_on_no_clock():
     found = compared(working(0.4), working(0.1))
     samples = Journal(JOURNAL).samples
-    assert found.verdict == "reproduced" and "alternated in slices" in found.slices
+    assert found.verdict == "reproduced" and isinstance(found.slices, RanInSlices)
     assert [sample.sliced for sample in samples[:4]] == [False, False, True, True]
     for sample in samples[2:4]:
         used = sample.usage[0]
@@ -52,7 +54,7 @@ def test_a_scripts_children_are_frozen_with_it():
 def test_a_script_that_slices_would_change_runs_whole_and_the_result_says_so(more, why):
     found = compared(working(0.2, more), working(0.03))
     assert found.verdict == "reproduced" and not found.caveats
-    assert found.slices.startswith("The slow side ran whole") and why in found.slices
+    assert f"The slow side ran whole, not in slices, since it {why}" in sentence(found.slices)
     assert not any(sample.sliced for sample in Journal(JOURNAL).samples)
 
 
@@ -60,7 +62,7 @@ def test_scripts_that_take_one_lock_neither_hang_nor_pay_for_each_other():
     path = str(write("lock", "").absolute())
     lock = f"import fcntl, os; fcntl.flock(os.open({path!r}, 0), fcntl.LOCK_EX)"
     found = compared(working(0.3, lock), working(0.1, lock))
-    assert found.verdict == "reproduced" and "stood still in slices" in found.slices
+    assert found.verdict == "reproduced" and "stood still in slices" in sentence(found.slices)
     assert all(sample.status == "ok" for sample in Journal(JOURNAL).samples)
 
 
@@ -74,4 +76,4 @@ while waiting.is_alive():
     pass
 """
     found = compared(working(0, spinning), working(0.2), margin=1.6)
-    assert found.verdict == "reproduced" and "ratio in slices differed" in found.slices
+    assert found.verdict == "reproduced" and found.slices == SlicesWereBiased()

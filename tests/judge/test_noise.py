@@ -12,6 +12,8 @@ from perfrepro.judge.progress import Situation
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.facts import Usage
+from perfrepro.report.wording import sentence
+from perfrepro.model.reasons.measuring import BudgetTooShort
 from perfrepro.model.sample import Sample
 
 SLOW, FAST = (Cell(name, OWN.name, f"{name}.py", 1, 60, script=True) for name in ("slow", "fast"))
@@ -54,12 +56,12 @@ def standing(pairs, limit=Conditions.busy_limit):
 def test_a_busy_neighbour_ends_only_a_claim_whose_verdict_it_could_have_made(slow, fast, verdict):
     found = standing([(replace(slow, busy=0.5), replace(fast, busy=0.5))] * 12)[0].judged
     assert found.verdict == verdict
-    assert verdict == "inconclusive" or "Other processes took 50%" in found.caveats[0]
+    assert verdict == "inconclusive" or "Other processes took 50%" in sentence(found.caveats[0])
 
 
 def test_a_limit_that_the_user_sets_is_kept_to():
     found = standing([(ran(4, 2, busy=0.5), ran(2, 1, busy=0.5))] * 12, limit=0.3)[0]
-    assert not found.needs and "disturbed in 3 rounds" in found.judged.reason
+    assert not found.needs and "disturbed in 3 rounds" in sentence(found.judged.reason)
 
 
 def test_a_verdict_from_slices_waits_for_whole_rounds_and_falls_if_they_disagree():
@@ -67,7 +69,7 @@ def test_a_verdict_from_slices_waits_for_whole_rounds_and_falls_if_they_disagree
     waiting = standing([whole, *[sliced] * 29])[0]
     assert waiting.whole and waiting.needs and waiting.judged.verdict == "inconclusive"
     found = standing([whole, *[sliced] * 29, *[whole] * 7])[0].judged
-    assert found.verdict == "not-reproduced" and "ratio in slices differed" in found.slices
+    assert found.verdict == "not-reproduced" and "ratio in slices differed" in sentence(found.slices)
 
 
 def test_slices_that_drag_a_ratio_to_its_margin_are_checked_while_the_claim_is_open():
@@ -113,7 +115,8 @@ def test_one_stalled_round_does_not_make_a_claim_hopeless():
 
 
 def test_an_undecided_claim_says_what_it_ruled_out_and_what_deciding_would_take():
-    said = budget.outlook(
+    forecast = budget.forecast_for(
         *standing([(ran(1.05 * math.exp(0.1 * (-1) ** n)), ran(1)) for n in range(12)])
     )
+    said = sentence(BudgetTooShort(60, forecast))
     assert "below 0.922 or above 1.2 is ruled out" in said and "2 min in all (70 rounds)" in said
