@@ -8,10 +8,20 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from making import JOURNAL, against, claim, journal_lines, judged, make_case, measure, sleeping, write
+from making import (
+    JOURNAL,
+    against,
+    claim,
+    journal_lines,
+    judged,
+    make_case,
+    measure,
+    sleeping,
+    write,
+)
 
-from perfrepro.engine.order import in_order
 from perfrepro.engine.journal import Journal
+from perfrepro.engine.order import in_order
 from perfrepro.model.reasons import measuring
 from perfrepro.model.reasons.outputs import NotComparable, Obstacle, RelativeError
 from perfrepro.report.wording import sentence

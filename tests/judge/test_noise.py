@@ -12,9 +12,9 @@ from perfrepro.judge.progress import Situation
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.facts import Usage
-from perfrepro.report.wording import sentence
 from perfrepro.model.reasons.measuring import BudgetTooShort
 from perfrepro.model.sample import Sample
+from perfrepro.report.wording import sentence
 
 SLOW, FAST = (Cell(name, OWN.name, f"{name}.py", 1, 60, script=True) for name in ("slow", "fast"))
 BLOCK = Block("a", "", (), (Claim("a", "gap", "slower", "", "total", SLOW, FAST),), 600)
@@ -69,7 +69,9 @@ def test_a_verdict_from_slices_waits_for_whole_rounds_and_falls_if_they_disagree
     waiting = standing([whole, *[sliced] * 29])[0]
     assert waiting.whole and waiting.needs and waiting.judged.verdict == "inconclusive"
     found = standing([whole, *[sliced] * 29, *[whole] * 7])[0].judged
-    assert found.verdict == "not-reproduced" and "ratio in slices differed" in sentence(found.slices)
+    assert found.verdict == "not-reproduced" and "ratio in slices differed" in sentence(
+        found.slices
+    )
 
 
 def test_slices_that_drag_a_ratio_to_its_margin_are_checked_while_the_claim_is_open():
