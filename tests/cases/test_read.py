@@ -10,6 +10,7 @@ from perfrepro.cases.expand import Setting, expand
 from perfrepro.cases.read import read_case
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.errors import InputError
+from perfrepro.model.reasons.cases import NeedsGpu
 
 CASE = """\
 format: 1
@@ -119,7 +120,7 @@ def test_a_side_in_another_set_keeps_the_python_and_follows_the_device(device, b
 
 def test_a_claim_about_a_gpu_is_not_run_without_one():
     case = expanded(make_case(claims=[claim(device="cuda")]))
-    assert (case.claims[0].not_run, case.blocks) == ("needs a GPU", ())
+    assert (case.claims[0].not_run, case.blocks) == (NeedsGpu(), ())
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import read_matrix
 from perfrepro.environments.releases import releases
 from perfrepro.errors import BuildError
+from perfrepro.report.wording import sentence
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_companions_are_those_of_the_release_day(keras):
 )
 def test_a_version_that_cannot_be_had_gives_way_to_the_nearest(keras, wished, locked, reason):
     (difference,) = closest(Wish({"keras": wished}, "cpu")).differences
-    assert difference.locked == locked and reason in difference.reason
+    assert difference.locked == locked and reason in sentence(difference.reason)
 
 
 def test_an_exact_wish_takes_nothing_else(keras):
@@ -86,7 +87,7 @@ def test_a_mirror_without_upload_times_is_said_to_give_todays_packages(keras):
         del file["upload-time"]
     found = closest(Wish({"keras": "1.1"}, "cpu", as_of="2024-04-01"))
     assert versions(found) == {"keras": "1.1", "helper": "1.2"}
-    assert "gives no upload times" in str(found.differences[0])
+    assert "gives no upload times" in sentence(found.differences[0].reason)
     write("envs/dated/spec.yaml", "format: 1\npython: [3.12]\npackages: [keras]\nas_of: 2024-04-01")
     assert "remove as_of" in perfrepro("env", "lock", status=1).stderr
 

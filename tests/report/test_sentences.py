@@ -1,16 +1,18 @@
 from dataclasses import replace
 
+from perfrepro.model.case import Cell, Claim
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.workaround import Workaround
 from perfrepro.report import markdown, sentences, view, workarounds
 
+CLAIM = Claim("c", "gap", "slower", "a is slower", "total", Cell("a", "e", "a.py", 1, 60))
 JUDGED = Judgement("c", "gap", "slower", "a is slower", "stopwatch", "e", "e", "reproduced", 1.1)
 JUDGED = replace(JUDGED, ratio=2.3, low=2.0, high=2.6)
 
 
 def test_a_slowdown_far_below_the_reported_one_says_so():
     def said(reported):
-        return view.plain(sentences.verdict(None, replace(JUDGED, reported=reported), "here", None))
+        return view.plain(sentences.verdict(CLAIM, replace(JUDGED, reported=reported), "here"))
 
     assert "far less than the 100 times" in said("100× (1 s against 10 ms)")
     assert "far less" not in said("4") + said("100 s against 50 s") + said(None)

@@ -82,9 +82,10 @@ def test_a_comment_opens_with_plain_sentences_and_one_table():
     above = Path("out/case/comment.md").read_text().partition("<details>")[0]
     opening, table = above.strip().split("\n\n")
     assert re.fullmatch(
-        r"\*\*Confirmed\*\* on a CPU with Python 3: Sorting is [\d.]+ times slower than hashing\. "
+        r"\*\*Confirmed\*\* on a CPU with Python 3, timing a steady call: "
+        r"Sorting is [\d.]+ times slower than hashing, with the same results\. "
         r"Why: Copying is the cause \([\d.]+ times faster\)\. "
-        r"What helps: A view makes it [\d.]+ times faster\. "
+        r"What helps: A view makes it [\d.]+ times faster, with the same results\. "
         r"Of 2 more claims, 1 is not confirmed and 1 is not tested\.",
         opening,
     )
@@ -98,3 +99,24 @@ def test_a_caveat_stands_wherever_its_verdict_does():
     assert "Verdict: reproduced" in said and "Caveat:  The slow side caught ZeroDivision" in said
     for name in ("report.md", "compare/comment.md", "verdicts.json"):
         assert "caught ZeroDivisionError at slow.py:2" in Path("reports/compare", name).read_text()
+
+
+def test_no_secret_of_a_statement_or_its_set_up_is_posted():
+    setup = (
+        "db = 'postgres://ann:HIDE1x@db/x'; api_key = 'HIDE2abcdef'; n = 'HIDE3a1b2c3d4e5f6a7b8c9'"
+    )
+    slow = "sorted(range(9999), key=lambda i: 'https://h/?token=HIDE4xyz')"
+    words = ("compare", "--setup", setup, "-c", slow, "-c", "len('HIDE5a1b2c3d4e5f6a7b8c9')")
+    perfrepro(*words, "--python", sys.executable, *QUIET)
+    written = b"".join(path.read_bytes() for path in Path("reports").rglob("*.*")).decode("latin1")
+    assert not re.findall(".{40}HIDE.", written) and "key=lambda i" in written
+
+
+def test_a_description_does_not_repeat_the_secret_of_its_variant():
+    about = {"about": "as ann, with open_sesame_1", "variables": {"DB_PASSWORD": "open_sesame_1"}}
+    folder = make_case({"slow": sleeping(20) | about, "fast": sleeping(1)})
+    conditions = Conditions("cpu", "smoke")
+    write_report(Path("out"), [expanded(folder)], [measure(folder, scale="smoke")], conditions, "")
+    for name in ("report.md", "report.html", "case/report.md"):
+        text = Path("out", name).read_text()
+        assert "as ann, with …" in text and "sesame" not in text

@@ -11,11 +11,21 @@ from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.inputs.timing import is_timed
 from perfrepro.model.case import Block, Case, Cell, Claim, Source, slug
-from perfrepro.model.secrets import concealed, postable_words
+from perfrepro.model.secrets import concealed, postable_words, secrets_of
 from perfrepro.model.stopwatch import Watch
 
 _MOST_FILES = 200
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=.*", re.S)
+_STRING = re.compile(r"""(["'])(.*?)\1""")
+
+
+def _secrets_in(code: str) -> set[str]:
+    """Its strings are tested as a command's arguments are."""
+    return {secret for _, text in _STRING.findall(code) for secret in secrets_of({}, [text])}
+
+
+def postable_code(code: str) -> str:
+    return concealed(code, _secrets_in(code))
 
 
 @dataclass(frozen=True)
@@ -32,8 +42,7 @@ class Command:
     def shown(self) -> str:
         """Without folders and secrets, since it gets posted."""
         if self.statement:
-            lines = concealed(self.statement).splitlines()
-            return f"“{'; '.join(line.strip() for line in lines)}”"
+            return "; ".join(line.strip() for line in postable_code(self.statement).splitlines())
         given = postable_words(self.variables)
         what = ["-m", self.module] if self.module else [self.script.name]
         return " ".join([*map(shlex.quote, given), *what, *postable_words({}, self.arguments)])

@@ -21,13 +21,19 @@ from perfrepro.model.case import (
     slug,
     window,
 )
+from perfrepro.model.reasons.cases import (
+    IsAboutTheCpu,
+    NeedsGpu,
+    NeedsTwoEnvironments,
+    ReplacesWithoutStopwatch,
+)
 from perfrepro.model.stopwatch import METRIC, Figure, Said, Watch
 
 DEFAULT_SET = "current"
 _DEFAULT_CALLS = 30
 _LEAST_STEADY_CALLS = 3
 _FASTER_THAN_LINEAR = 1.15
-_OTHER_DEVICE = {"cuda": "needs a GPU", "cpu": "is about the CPU, and this run used a GPU"}
+_OTHER_DEVICE = {"cuda": NeedsGpu(), "cpu": IsAboutTheCpu()}
 
 
 @dataclass(frozen=True)
@@ -167,13 +173,13 @@ class _Expansion:
         if claim.metric == METRIC:
             claim = self.watched(claim, section)
         elif any(self.file.variants[cell.variant].instead for cell in claim.sides):
-            claim = replace(claim, not_run="only the code under a stopwatch can be replaced")
+            claim = replace(claim, not_run=ReplacesWithoutStopwatch())
         if claim.fast != claim.slow or (claim.said and section.slow == section.fast):
             return claim
         if section.slow and section.slow == section.fast:
             # A cell against itself is measured twice, like any two cells.
             return replace(claim, fast=replace(claim.slow, variant=f"{claim.slow.variant}.again"))
-        return replace(claim, not_run="needs two environments, and both sides got the same")
+        return replace(claim, not_run=NeedsTwoEnvironments())
 
     def gap_of(self, section: ClaimSection, row: Target) -> tuple[ClaimSection, Target, Place]:
         index = [claim.id for claim in self.file.claims].index(str(section.gap))
@@ -192,7 +198,7 @@ class _Expansion:
             for row in self.rows(scope, place):
                 claim = self.claim(section, row, ("claims", index))
                 if self.setting.device == "cpu" and any(c.device == "cuda" for c in claim.cells):
-                    claim = replace(claim, not_run=_OTHER_DEVICE["cuda"])
+                    claim = replace(claim, not_run=NeedsGpu())
                 self.check_calls(claim, ("claims", index, "metric"))
                 claims.setdefault(claim.name, claim)
         # Only a gap that is judged has a share to give.
@@ -243,7 +249,7 @@ class _Expansion:
                         row.name if follows and "@" not in side else cell.environment,
                         cell,
                         metrics.get(cell.variant, plain),
-                        _OTHER_DEVICE["cuda"] if needs_gpu else None,
+                        NeedsGpu() if needs_gpu else None,
                     )
 
     def check_calls(self, claim: Claim, place: Place) -> None:

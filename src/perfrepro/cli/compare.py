@@ -1,30 +1,28 @@
 """`perfrepro compare`."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from typing import Any
 
 from perfrepro.cases.command import Command, read_command
 from perfrepro.cases.statements import statement_commands
-from perfrepro.cli.diagnose import print_diagnosis
 from perfrepro.cli.options import criterion_from, options_from
-from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
+from perfrepro.cli.output import end_progress, print_json, printable, say
 from perfrepro.engine import layout
 from perfrepro.engine.host.gpu import choose_device
 from perfrepro.errors import InputError
 from perfrepro.model.case import Claim
 from perfrepro.model.comparison import Comparison
-from perfrepro.model.judgement import Judgement
 from perfrepro.model.names import SIDES
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
-from perfrepro.report import phrases
+from perfrepro.report import printout
 from perfrepro.report.results import join, phases
-from perfrepro.report.wording import as_json, sentence
+from perfrepro.report.wording import as_json
 from perfrepro.steps import compare as comparing
 from perfrepro.steps.session import Where
 
 SLOWDOWN_STATUS = 3
-_MOST_STOPWATCHES = 12
 
 
 def _devices(arguments: Namespace) -> tuple[str | None, ...]:
@@ -69,70 +67,9 @@ def _question(arguments: Namespace) -> comparing.Question:
     return comparing.Question(sides, criterion, arguments.diagnose, not arguments.no_confirm, setup)
 
 
-def _print_verdict(claim: Claim, judged: Judgement) -> None:
-    fault = judged.caveats[: judged.stopwatch_at_fault]
-    for text in fault:
-        print(printable(sentence(text)), end="\n\n")
-    print(printable(f"Claim:   {claim.says}\nVerdict: {judged.verdict}"))
-    if judged.ratio is not None:
-        print(f"Ratio:   {phrases.with_interval(judged)}, 99% interval over {judged.rounds} rounds")
-        print(printable(f"From:    {phrases.against(claim, judged)}"))
-    if judged.slices:
-        print(printable(f"Slices:  {sentence(judged.slices)}"))
-    if fair := phrases.fairly(judged):
-        print(f"Fairly:  {fair}, with the device waited for and compiling apart")
-    if judged.reason and judged.reason not in judged.caveats:
-        print(printable(f"Reason:  {sentence(judged.reason)}"))
-    for caveat in judged.caveats[len(fault) :]:
-        print(printable(f"Caveat:  {sentence(caveat)}"))
-    if claim.checks_results and judged.ratio is not None:
-        print(printable(f"Results: {phrases.outputs(judged) or 'unchecked'}"))
-
-
-def _print_verdicts(found: Comparison) -> None:
-    for number, claim in enumerate(found.claims):
-        print(end="\n" * bool(number))
-        _print_verdict(claim, found.judged(claim))
-    if found.claims[0].metric == METRIC:
-        return
-    medians = {
-        cell.variant: times
-        for claim in found.claims
-        for side, cell in zip(SIDES, claim.sides, strict=True)
-        if (times := phases(claim, found.measured).get(side))
-    }
-    if medians:
-        print()
-        rows = [
-            [printable(found.names[variant]), *map(phrases.duration, medians[variant].values())]
-            for variant in found.names
-            if variant in medians
-        ]
-        print_columns([["Medians", "import", "compile", "rest"], *rows])
-    if medians and len(found.claims) == 1:
-        outputs = phrases.outputs(found.judged(found.claims[0]))
-        print(printable(f"\nPrinted numbers: {outputs or 'unchecked'}"))
-    rows = [
-        [printable(found.names[cell.partition("@")[0]]), printable(name), phrases.duration(seconds)]
-        for cell, own in found.measured.stopwatches.items()
-        for name, seconds in list(own.items())[:_MOST_STOPWATCHES]
-    ]
-    if rows:
-        print("\nThe scripts' own stopwatches, from one more process of each:")
-        print_columns(rows)
-
-
-def _print_explanation(found: Comparison) -> None:
-    for side, cell in zip(SIDES, found.claims[0].sides, strict=True):
-        print(printable(f"\n{found.names[side]}:"))
-        print_diagnosis(found.measured.diagnoses[cell.name])
-    if found.measured.operators:
-        print("\nOperators whose own time differs most, under the profiler:")
-        rows = [
-            [printable(o.name[:60]), *map(phrases.duration, (o.slow, o.fast))]
-            for o in found.measured.operators
-        ]
-        print_columns([["", *SIDES], *rows])
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
 
 
 def _print_answer(found: Comparison) -> None:
@@ -163,20 +100,12 @@ def _printed(found: Comparison, claim: Claim) -> dict[str, Any]:
 def compare(arguments: Namespace) -> int:
     def announce(found: Comparison) -> None:
         end_progress()
-        for judged in map(found.judged, found.claims):
-            if judged.outputs == "differ":
-                what = (
-                    "results differ"
-                    if judged.metric == METRIC
-                    else "scripts print different numbers"
-                )
-                say(f"warning: the {what}: {sentence(judged.outputs_reason)}")
+        for warning in printout.warnings(found):
+            say(warning)
         if (asked := found.claims[0].not_run) and not found.measured.trouble:
-            raise InputError(
-                f"{sentence(asked)} Give two scripts, or one with --slow-env and --fast-env."
-            )
+            raise InputError(printout.unsettled(asked))
         if not arguments.json:
-            _print_verdicts(found)
+            _print(printout.verdicts(found))
 
     question = _question(arguments)
     found = comparing.compare(question, options_from(arguments), say, announce)
@@ -186,9 +115,9 @@ def compare(arguments: Namespace) -> int:
     else:
         end_progress()
         if found.measured.diagnoses:
-            _print_explanation(found)
+            _print(printout.diagnoses(found))
         _print_answer(found)
-        print(f"Report, plots and a comment to paste: {found.report_folder}")
+        print(printout.folder(found))
     if found.measured.trouble:
         return 1
     slower = any(found.judged(claim).verdict == "reproduced" for claim in found.claims)

@@ -7,8 +7,8 @@ from typing import Any
 from perfrepro.cases.command import read_command
 from perfrepro.cli.options import options_from
 from perfrepro.cli.output import end_progress, print_json, printable, say
-from perfrepro.model.finding import Diagnosis
 from perfrepro.model.workaround import Workaround
+from perfrepro.report import printout
 from perfrepro.report.wording import as_json
 from perfrepro.steps import diagnose as diagnosing
 from perfrepro.steps.session import Where
@@ -25,22 +25,6 @@ def workarounds_json(tried: Sequence[Workaround] | None) -> dict[str, Any]:
     return {"workarounds": held, "rejected": [data for one, data in pairs if not one.holds]}
 
 
-def print_diagnosis(diagnosis: Diagnosis) -> None:
-    for finding in diagnosis.findings:
-        where = f" at {finding.file}:{finding.line}" if finding.file else ""
-        certainty = "confirmed" if finding.confirmed else "suspected"
-        print(printable(f"{finding.share:4.0%}  {finding.cause}{where} ({certainty})"))
-        print(printable(f"      {finding.evidence}\n      {finding.remedy}"))
-    if diagnosis.failure:
-        print(printable(f"Not observed: {diagnosis.failure}"))
-    elif not diagnosis.findings:
-        print(f"No finding: none of the known causes shows in {diagnosis.seconds:.2f} s.")
-        if diagnosis.busiest:
-            print(printable(f"The most time is spent at {diagnosis.busiest}."))
-    for blind in diagnosis.not_observed:
-        print(f"Not observed: {blind}.")
-
-
 def diagnose(arguments: Namespace) -> int:
     command, where = read_command(arguments.script), Where(arguments.python, arguments.env)
     confirming, searching = not arguments.no_confirm, arguments.workarounds
@@ -50,7 +34,7 @@ def diagnose(arguments: Namespace) -> int:
         print_json(as_json(diagnosis) | workarounds_json(tried if searching else None))
         return 0
     end_progress()
-    print_diagnosis(diagnosis)
+    print(printable("\n".join(printout.diagnosis(diagnosis))))
     if searching:
         from perfrepro.report import terminal, view, workarounds
 

@@ -14,12 +14,12 @@ from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.model.conditions import Sandbox
 from perfrepro.model.frameworks import FRAMEWORKS
+from perfrepro.model.reasons.environments import Difference
 from perfrepro.reading.issue import read_issue
-from perfrepro.report.wording import as_json
+from perfrepro.report.wording import as_json, environments
 from perfrepro.report.wording.sandbox import rights
 
 if TYPE_CHECKING:
-    from perfrepro.environments.closest import Difference
     from perfrepro.reading.folder import Options
 
 
@@ -34,12 +34,8 @@ def _print_list(heading: str, lines: Sequence[object]) -> None:
         print(heading, *(printable(f"  {line}") for line in lines), sep="\n")
 
 
-def _print_differences(differences: "Sequence[Difference]") -> None:
-    unneeded = [one.name for one in differences if one.reason.endswith("need it")]
-    lines: list[object] = [one for one in differences if one.name not in unneeded]
-    if unneeded:
-        lines.append(f"left out, as the code does not need them: {', '.join(unneeded)}")
-    _print_list("Differences from the paste:", lines)
+def _print_differences(differences: Sequence[Difference]) -> None:
+    _print_list("Differences from the paste:", environments.differences(differences))
 
 
 def new(arguments: Namespace) -> int:
@@ -48,7 +44,9 @@ def new(arguments: Namespace) -> int:
     if arguments.file is None:
         written = write_starter(arguments.out)
     elif (issue := read_issue(arguments.file)).text.strip():
-        written = write_case(issue, arguments.out, _options(arguments), say)
+        written = write_case(
+            issue, arguments.out, _options(arguments), say, environments.difference
+        )
     else:
         raise InputError(f"{arguments.file}: is empty")
     if arguments.json:
@@ -73,7 +71,7 @@ def new(arguments: Namespace) -> int:
     return 0
 
 
-def _lock(paste: Paste, day: str | None, arguments: Namespace) -> "Sequence[Difference]":
+def _lock(paste: Paste, day: str | None, arguments: Namespace) -> Sequence[Difference]:
     from perfrepro.environments.closest import closest, write_set
     from perfrepro.reading.folder import require_empty, wish_for
 
@@ -89,7 +87,7 @@ def _lock(paste: Paste, day: str | None, arguments: Namespace) -> "Sequence[Diff
         raise InputError(f"{arguments.file}: names no framework; say with --code what must run")
     options = replace(_options(arguments), as_of=arguments.as_of or day)
     found = closest(wish_for(paste, needed, options))
-    write_set(arguments.out, found)
+    write_set(arguments.out, found, map(environments.difference, found.differences))
     say(f"wrote a spec and its lock to {arguments.out}")
     return found.differences
 

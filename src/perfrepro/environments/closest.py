@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from itertools import groupby, islice
@@ -27,6 +27,7 @@ from perfrepro.errors import BuildError
 from perfrepro.files import write_whole
 from perfrepro.model.environment import PLATFORM, Lock, Package, Spec
 from perfrepro.model.frameworks import FRAMEWORKS
+from perfrepro.model.reasons.environments import Difference, NotAsWished, Obstacle
 from perfrepro.stored import FORMAT
 
 _MOST_TRIES = 12
@@ -46,20 +47,6 @@ class Wish:
     as_of: str | None = None  # by default, the day on which the needed versions came out
     exact: bool = False  # no other version of a needed package will do
     from_source: bool = False
-
-
-@dataclass(frozen=True)
-class Difference:
-    name: str
-    wished: str | None
-    locked: str | None
-    reason: str
-
-    def __str__(self) -> str:
-        if self.wished and self.wished == self.locked:
-            return f"{self.name} {self.wished}: {self.reason}"
-        got = f"became {self.locked}" if self.locked else "is left out"
-        return " ".join(filter(None, (self.name, self.wished, got))) + f": {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -202,54 +189,56 @@ def _with_pins(
     return spec, pypi
 
 
-def _why(name: str, wished: str, locked: str, wish: Wish) -> str:
+def _why(name: str, wished: str, locked: str, wish: Wish) -> Obstacle:
     version = Version(wished)
     if _public(wished) == _public(locked):
         if sources.pytorch_build(f"{name}=={wished}"):
-            return "another build, because PyTorch's own index cannot be reached or lacks it"
-        return "another build, because that one is on no public index"
+            return Obstacle.BUILD_OUT_OF_REACH
+        return Obstacle.BUILD_NOT_PUBLIC
     if version.is_devrelease or (version.is_prerelease and version.local):
-        return "that is a nightly or a source build, which is gone"
+        return Obstacle.NIGHTLY
     if all(one.version != _public(wished) for one in releases(name, wish.from_source)):
-        return "that release has no wheel for Linux and Python 3.8 or newer"
-    return "that release cannot be installed with the rest"
+        return Obstacle.NO_WHEEL
+    return Obstacle.CONFLICT
+
+
+def _other(name: str, wished: str | None, locked: str | None, why: Obstacle) -> Difference:
+    return Difference(name, wished, locked, NotAsWished(why))
 
 
 def _differences(wish: Wish, spec: Spec, lock: Lock) -> Iterator[Difference]:
     locked = {package.name: package.version for package in lock.pypi}
     if wish.python and wish.python != spec.python:
         same_minor = wish.python.startswith(f"{spec.python}.")
-        why = "conda-forge lacks it" if same_minor else "the nearest that runs these packages"
-        yield Difference("python", wish.python, spec.python, why)
+        why = Obstacle.PYTHON_MISSING if same_minor else Obstacle.PYTHON_UNFIT
+        yield _other("python", wish.python, spec.python, why)
     if wish.cuda and wish.cuda != spec.cuda:
-        why = "these wheels are built for it" if spec.cuda else "this lock is for the CPU"
-        yield Difference("CUDA", wish.cuda, spec.cuda, why)
+        why = Obstacle.OTHER_CUDA if spec.cuda else Obstacle.FOR_THE_CPU
+        yield _other("CUDA", wish.cuda, spec.cuda, why)
     for name, wished in {**wish.pins, **{n: v for n, v in wish.needed.items() if v}}.items():
         if name not in locked:
             other = _OTHER_SYSTEM.fullmatch(name)
-            why = "it is only for Windows or macOS" if other else "the code does not need it"
-            yield Difference(name, wished, None, why)
+            why = Obstacle.OTHER_SYSTEM if other else Obstacle.NOT_NEEDED
+            yield _other(name, wished, None, why)
         elif wished and Version(wished) != Version(locked[name]):
-            yield Difference(name, wished, locked[name], _why(name, wished, locked[name], wish))
+            yield _other(name, wished, locked[name], _why(name, wished, locked[name], wish))
     for name in (name for name, wished in wish.needed.items() if wished is None):
         if any(re.match(rf"{name}(\[.*\])?==", package) for package in spec.packages):
-            yield Difference(name, None, locked[name], "no release of that date can be had")
+            yield _other(name, None, locked[name], Obstacle.NONE_OF_THAT_DATE)
     if wish.as_of and spec.as_of != wish.as_of:
-        yield Difference("the date", wish.as_of, spec.as_of, "these wheels came out later")
+        yield _other("the date", wish.as_of, spec.as_of, Obstacle.WHEELS_CAME_LATER)
     for name in spec.undated:
         if name in locked and not wish.pins.get(name):
-            yield Difference(name, None, locked[name], "it had no wheel on that date")
+            yield _other(name, None, locked[name], Obstacle.NO_WHEEL_THEN)
 
 
 def _rescued(wish: Wish, needed: dict[str, str | None]) -> Closest | None:
     found = from_conda_forge(needed, wish.python) if wish.device == "cpu" else None
     if found is None:
         return None
-    why = "PyPI has no wheels for it, so it is conda-forge's build"
+    why = Obstacle.ONLY_ON_CONDA_FORGE
     pinned = ((name, version) for name, version in needed.items() if version)
-    return Closest(
-        *found, tuple(Difference(name, version, version, why) for name, version in pinned)
-    )
+    return Closest(*found, tuple(_other(name, version, version, why) for name, version in pinned))
 
 
 def _meant(name: str, wish: Wish) -> str | None:
@@ -285,8 +274,8 @@ def closest(wish: Wish) -> Closest:
 def _from_pypi(wish: Wish) -> Closest:
     undated = []
     if not all(map(is_dated, wish.needed)):
-        why = "the package index gives no upload times, so what has no version is today's"
-        undated, wish = [Difference("the date", wish.as_of, None, why)], replace(wish, as_of=None)
+        why = Obstacle.INDEX_UNDATED
+        undated, wish = [_other("the date", wish.as_of, None, why)], replace(wish, as_of=None)
     spec, pypi = _with_pins(wish, *with_one_cuda(*_first_that_solves(wish)))
     spec = replace(spec, cuda=Lock("", PLATFORM, (), pypi).cuda)
     conda = None
@@ -297,7 +286,7 @@ def _from_pypi(wish: Wish) -> Closest:
     return Closest(spec, lock, (*undated, *_differences(wish, spec, lock)))
 
 
-def write_set(folder: Path, found: Closest) -> None:
+def write_set(folder: Path, found: Closest, remarks: Iterable[str] = ()) -> None:
     """`spec.yaml` with its lock, as a set under `envs/` has them."""
     spec = found.spec
     file: dict[str, object] = {
@@ -310,7 +299,7 @@ def write_set(folder: Path, found: Closest) -> None:
         "undated": list(spec.undated) or None,
         "from_source": spec.from_source or None,
     }
-    remarks = "".join(f"# {difference}\n" for difference in found.differences)
+    comments = "".join(f"# {remark}\n" for remark in remarks)
     given = {key: value for key, value in file.items() if value is not None}
     write_lock(folder / f"{spec.point}.lock.json", found.lock)
-    write_whole(folder / "spec.yaml", remarks + yaml.safe_dump(given, sort_keys=False))
+    write_whole(folder / "spec.yaml", comments + yaml.safe_dump(given, sort_keys=False))

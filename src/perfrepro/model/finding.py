@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-NO_FRAMEWORK = "all causes: it uses none of torch, JAX and TensorFlow"
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.diagnosis import NoFramework
+
+NO_FRAMEWORK = NoFramework()
 
 
 @dataclass(frozen=True)
@@ -13,8 +16,8 @@ class Finding:
     share: float
     file: str | None
     line: int | None
-    evidence: str
-    remedy: str
+    evidence: Reason
+    remedy: Reason
     confirmed: bool = False
     ratio: float | None = None
 
@@ -22,7 +25,7 @@ class Finding:
 @dataclass(frozen=True)
 class Diagnosis:
     findings: tuple[Finding, ...] = ()  # largest first
-    not_observed: tuple[str, ...] = ()  # causes that could not be looked for, each with its reason
+    not_observed: tuple[Reason, ...] = ()  # why certain causes could not be looked for
     seconds: float = 0.0  # under observation, outside imports
     failure: str | None = None
     busiest: str | None = None  # the line with the most time that no known cause explains

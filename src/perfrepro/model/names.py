@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from perfrepro.model.case import Cell, Claim
+from perfrepro.model.environment import Environment
 
 SIDES = ("slow", "fast")
 
@@ -22,6 +23,18 @@ class SideName:
 
 
 THE_SCRIPT = SideName(Named.SCRIPT)
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A side of `compare`, without folders and secrets. `report/contenders.py` names it."""
+
+    code: str  # a command line, or a statement
+    environment: Environment
+    asked: str = ""  # how the user named that
+    needed: tuple[str, ...] = ()  # packages
+    device: str | None = None
+    is_statement: bool = False
 
 
 def cell_name(cell: Cell) -> SideName:

@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 from packaging.version import Version
 
-from perfrepro.environments.closest import Closest, Difference, Wish, closest, write_set
+from perfrepro.environments.closest import Closest, Wish, closest, write_set
 from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError, InputError
@@ -19,6 +19,7 @@ from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.names import SIDES
 from perfrepro.model.privacy import scrub
 from perfrepro.model.progress import ONGOING
+from perfrepro.model.reasons.environments import Difference, Obstacle
 from perfrepro.model.stopwatch import unfilled
 from perfrepro.reading.device import needs_gpu, was_on_gpu
 from perfrepro.reading.issue import Issue
@@ -165,7 +166,8 @@ def _qualify(outline: Outline, issue: Issue, differences: list[Difference]) -> N
     others += [
         f"conda-forge's build of {one.name} {one.locked}"
         for one in differences
-        if "conda-forge's build" in one.reason and one.name in (*FRAMEWORKS, "numpy")
+        if one.reason.obstacle is Obstacle.ONLY_ON_CONDA_FORGE
+        and one.name in (*FRAMEWORKS, "numpy")
     ]
     code = "\n".join(outline.files.values())
     for claim in outline.claims:
@@ -177,7 +179,13 @@ def _qualify(outline: Outline, issue: Issue, differences: list[Difference]) -> N
             claim["reported_on"] = "cuda"
 
 
-def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str], None]) -> Written:
+def write_case(
+    issue: Issue,
+    folder: Path,
+    options: Options,
+    say: Callable[[str], None],
+    worded: Callable[[Difference], str] = str,
+) -> Written:
     require_empty(folder)
     outline, paste = outline_of(issue), read_paste(issue.text)
     given_day = options.as_of or issue.date
@@ -210,7 +218,7 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
         "notes": [
             *outline.repairs,
             *outline.notes,
-            *(f"{d}." for d in differences if d.name in installed | needed),
+            *(f"{worded(d)}." for d in differences if d.name in installed | needed),
         ],
         "variants": outline.variants,
         "environments": ["bad"] if outline.regression else list(wishes)[:1],
@@ -218,7 +226,7 @@ def write_case(issue: Issue, folder: Path, options: Options, say: Callable[[str]
         "said": outline.said,
     }
     for name, one in locked.items():
-        write_set(folder / "envs" / name, one)
+        write_set(folder / "envs" / name, one, map(worded, one.differences))
     for name, code in outline.files.items():
         write_whole(folder / name, code)
     given = {key: value for key, value in case.items() if value}

@@ -24,6 +24,8 @@ def _used(result: ClaimResult, case: CaseResult) -> set[str]:
 
 
 def _says(result: ClaimResult, case: CaseResult) -> str:
+    if case.is_loose:
+        return result.judged.says
     return sentences.without_ids(result.judged.says, case.environments)
 
 
@@ -32,11 +34,15 @@ def _answer(result: ClaimResult, case: CaseResult, device: str) -> list[view.Tex
     return sentences.answer(result.claim, judged, device, case.environments, _used(result, case))
 
 
+def _fate(result: ClaimResult) -> tuple[str, bool]:
+    return result.judged.verdict, result.judged.outputs == "differ"
+
+
 def _mains(case: CaseResult) -> list[ClaimResult]:
     """The main claim, and the same in one environment where it fares otherwise."""
     head = case.headline
     alike = (one for one in case.claims if one.claim.id == head.claim.id)
-    return [head, *[one for one in alike if one.judged.verdict != head.judged.verdict][:1]]
+    return [head, *[one for one in alike if _fate(one) != _fate(head)][:1]]
 
 
 def _holding(case: CaseResult, kind: str) -> list[ClaimResult]:
@@ -77,7 +83,16 @@ def _standing(result: ClaimResult, case: CaseResult) -> str:
     if phrases.without_gap(result, case):
         return "a speed-up where no slowdown was confirmed"
     words = {"reversed": "not confirmed", "failed": "not tested"}
-    return words.get(result.judged.verdict) or sentences.RESULTS[result.judged.verdict]
+    standing = words.get(result.judged.verdict) or sentences.RESULTS[result.judged.verdict]
+    is_other_work = result.judged.outputs == "differ" and result.judged.verdict == "reproduced"
+    return f"{standing} with results that differ" if is_other_work else standing
+
+
+def _change(result: ClaimResult, case: CaseResult) -> str:
+    said = sentences.with_ratio(_says(result, case), result.judged)
+    if result.judged.outputs == "differ":
+        return f"{said}, though the results then differ"
+    return f"{said}, with the same results" if result.claim.kind == "fix" else said
 
 
 def _sentences(case: CaseResult, device: str) -> Iterator[view.Text]:
@@ -87,8 +102,8 @@ def _sentences(case: CaseResult, device: str) -> Iterator[view.Text]:
         yield from _answer(result, case, device)
     for kind, lead in (("cause", "Why"), ("fix", "What helps")):
         if held := _holding(case, kind):
-            said = (sentences.with_ratio(_says(one, case), one.judged) for one in held)
-            doubt = ", with the caveat below" * any(one.judged.caveats for one in held)
+            said = (_change(one, case) for one in held)
+            doubt = ", with the caveat below" if any(one.judged.caveats for one in held) else ""
             yield view.text(f"{lead}{doubt}: {'; '.join(said)}.")
     if others := _others(case):
         yield view.text(others)
@@ -120,7 +135,7 @@ def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | No
                 " against ".join(filter(None, times)),
                 phrases.with_interval(judged),
                 phrases.reported(claim.reported),
-                sentences.without_ids(" ".join(map(sentence, judged.caveats)), case.environments),
+                " ".join(map(sentence, judged.caveats)),
             )
         )
     return view.table(("Claim", "Result", "Times", tables.RATIO, "Reported", "Caveat"), rows)
@@ -134,7 +149,7 @@ def assumptions(case: CaseResult) -> view.Bullets | None:
 def method(machines: Sequence[str], device: str, remarks: Iterable[str | None]) -> view.Paragraph:
     return view.paragraph(
         f"Measured with perfrepro on {sentences.device(device)}",
-        f" ({' and '.join(machines)})" * bool(machines),
+        f" ({' and '.join(machines)})" if machines else None,
         ", in fresh processes that take turns",
         ". A ratio is the time said to be slow over the other time, the import of libraries "
         "aside; for a cause or a fix, before over after.",
@@ -151,7 +166,7 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
         if one.judged.ratio
         and (one.claim.metric in ("printed", "stopwatch") or len(case.claims) == 1)
     )
-    how = [sentence(case.headline.judged.slices), SIDE_BY_SIDE * case.side_by_side]
+    how = [sentence(case.headline.judged.slices), SIDE_BY_SIDE if case.side_by_side else None]
     small = sentences.other_hardware(one.judged for one in _named(case))
     has_matrix = len({entry.column for entry in case.case.matrix}) > 1 and not smoke
     return view.page(

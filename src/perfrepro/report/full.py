@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from perfrepro.model.conditions import Conditions
+from perfrepro.model.reasons.measuring import RanWhole
 from perfrepro.report import comment, matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult
 from perfrepro.report.wording import sentence
@@ -59,7 +60,9 @@ def _evidence(case: CaseResult, pictures: view.Page) -> view.Fold | None:
             for e in lost
         ),
         *(
-            view.section(f"{name} did not finish", one.error, view.Code(one.tail or "no output"))
+            view.section(
+                f"{name} did not finish", sentence(one.error), view.Code(one.tail or "no output")
+            )
             for name, one in unfinished
         ),
     )
@@ -132,7 +135,7 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
             for case in cases
             for one in case.claims
             if (said := sentence(one.judged.slices))
-            and (len(case.claims) == 1 or "since it" in said)
+            and (len(case.claims) == 1 or isinstance(one.judged.slices, RanWhole))
         ),
     ]
     rules = [

@@ -10,6 +10,8 @@ import pandas as pd
 from perfrepro.judge import intervals
 from perfrepro.judge.readings import reading, serves
 from perfrepro.model.case import Entry
+from perfrepro.model.reasons.cases import NotMeasuredYet
+from perfrepro.model.reasons.measuring import SampleFailed
 from perfrepro.model.sample import Sample
 from perfrepro.report import phrases
 from perfrepro.report.results import CaseResult
@@ -27,10 +29,10 @@ UNUSED = "no claim compares it here"
 def _why_empty(entry: Entry, case: CaseResult) -> str:
     name = f"matrix:{entry.cell.label}@{entry.cell.environment}"
     blocks = (block.judgements.get(name) for block in case.blocks)
-    reason = next((sentence(judged.reason) for judged in blocks if judged), None)
-    return sentence(entry.empty) or (reason or "not measured yet").removeprefix(
-        f"{entry.cell.label}: "
-    )
+    reason = entry.empty or next((judged.reason for judged in blocks if judged), None)
+    if isinstance(reason, SampleFailed):  # its row names the cell
+        reason = reason.error
+    return sentence(reason or NotMeasuredYet())
 
 
 def _times(entry: Entry, samples: Sequence[Sample], smoke: bool) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES
+from perfrepro.model.reasons.cases import NotMeasuredYet
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import unfilled
 
@@ -76,6 +77,11 @@ class CaseResult:
         return next((one for one in self.claims if not one.claim.not_run), self.claims[0])
 
     @property
+    def is_loose(self) -> bool:
+        """Whether it is of scripts that belong to no case folder."""
+        return bool(self.case.blocks) and not any(block.folder for block in self.case.blocks)
+
+    @property
     def diagnoses(self) -> dict[str, Diagnosis]:
         return {name: one for block in self.blocks for name, one in block.diagnoses.items()}
 
@@ -138,7 +144,7 @@ def join(case: Case, blocks: Sequence[Measured]) -> CaseResult:
             ClaimResult(
                 claim,
                 judgements.get(claim.name)
-                or without_figures(claim, "not-run", claim.not_run or "not measured yet"),
+                or without_figures(claim, "not-run", claim.not_run or NotMeasuredYet()),
                 used.get(claim.name, ()),
             )
             for claim in case.claims

@@ -7,6 +7,7 @@ import pandas as pd
 
 from perfrepro.judge.readings import first_steady, reading
 from perfrepro.report.results import CaseResult
+from perfrepro.report.wording import sentence
 from perfrepro.stored import FORMAT
 
 _COLUMNS = (
@@ -40,6 +41,7 @@ def as_csv(cases: Sequence[CaseResult]) -> str:
                     "format": FORMAT,
                     "case": case.case.name,
                     "used": (sample.cell, sample.round) in used,
+                    "disturbance": sentence(sample.disturbance),
                     "import_s": sample.imports,
                     "setup_s": sample.setup,
                     "calls": len(sample.calls),

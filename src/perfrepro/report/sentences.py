@@ -7,7 +7,12 @@ from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
-from perfrepro.report import phrases, view
+from perfrepro.model.reason import Verbatim
+from perfrepro.model.reasons.cases import NeedsGpu
+from perfrepro.model.reasons.caveats import MeasuredWithoutGpu
+from perfrepro.model.reasons.measuring import FasterButUnchecked
+from perfrepro.model.reasons.stopwatches import StopwatchAtFault
+from perfrepro.report import phrases, view, wording, work
 from perfrepro.report.wording import sentence
 from perfrepro.report.wording.numbers import factor as factor
 
@@ -21,6 +26,7 @@ RESULTS = {
 }
 _QUOTED = r"“[^”]*”"
 _LONGEST_REASON = 200
+_NOTICEABLE = 1.05
 _SMALL = 1.5
 _FAR = 2  # times the upper limit of what was measured
 
@@ -49,6 +55,7 @@ def releases(
 
 
 def without_ids(text: str, environments: Mapping[str, Environment]) -> str:
+    """For a claim as its author worded it."""
     for name in sorted(environments, key=len, reverse=True):
         about = " and ".join(releases(environments[name], (*FRAMEWORKS, "numpy")))
         text = re.sub(
@@ -99,42 +106,61 @@ def _short_of_report(judged: Judgement) -> str:
     found = re.match(r"\d[\d,]*(?:\.\d+)?(?=×|$)", judged.reported or "")
     reported = float(found[0].replace(",", "")) if found else 0
     is_short = judged.ratio and judged.high and reported > _FAR * judged.high
-    return f", far less than the {factor(reported)} times that were reported" * bool(is_short)
+    return f", far less than the {factor(reported)} times that were reported" if is_short else ""
 
 
-def verdict(claim: Claim, judged: Judgement, where: str, reason: str | None) -> view.Text:
-    """`where` is such as "on a CPU with jax 0.7.1"."""
-    says, why = quoted(judged.says), clause(reason)
-    doubt = ", with the caveat below" * bool(judged.caveats[judged.stopwatch_at_fault :])
+def _undecided(judged: Judgement) -> str:
+    if judged.reason in judged.caveats:
+        return "the caveat below could change the answer"
+    if isinstance(judged.reason, FasterButUnchecked) or not judged.reason:
+        return ""  # the sentence ends with what is known of the results
+    return wording.clause(judged.reason)
+
+
+def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
+    """The lead, and what follows it."""
+    says, reason = quoted(judged.says), judged.reason
+    if judged.ratio is not None or judged.slope is not None:
+        where += f", {work.figure(claim)}"
+    doubt = ", with the caveat below" if judged.caveats else ""
     if judged.verdict == "reproduced":
-        lead, rest = "Confirmed", f"{where}{doubt}: {with_ratio(judged.says, judged)}"
-        rest += _short_of_report(judged)
-    elif judged.verdict == "not-reproduced":
-        lead, rest = "Not confirmed", f"{where}{doubt}: for {says}, {_ratio(judged) or why}"
-        if claim.kind == "slower" and (judged.ratio or 1) > 1.05:
-            rest += f", below the {claim.threshold:g} that counts as slower"
-    elif judged.verdict == "reversed":
+        found = with_ratio(judged.says, judged) + _short_of_report(judged)
+        return "Confirmed", f"{where}{doubt}: {found}"
+    if judged.verdict == "not-reproduced":
+        found = f"for {says}, {_ratio(judged)}" if _ratio(judged) else says
+        if claim.kind == "slower" and (judged.ratio or 1) > _NOTICEABLE:
+            found += f", below the {claim.threshold:g} that counts as slower"
+        return "Not confirmed", f"{where}{doubt}: {found}"
+    if judged.verdict == "reversed":
         gain = f"{factor(1 / (judged.ratio or 1))} times faster"
-        lead = "The opposite holds"
-        rest = f"{where}{doubt}: in {says}, the side that is called slow is {gain}"
-    elif "It needs a GPU" in (reason or ""):
-        lead = "Not settled here"
-        rest = f"because {says} needs a GPU; {where}, {_ratio(judged)}"
-    elif judged.verdict == "inconclusive":
-        why = re.sub(r"^disturbed in \d+ rounds running: ", "the machine was too busy, as ", why)
-        why = "the caveat below could change the answer" if judged.reason in judged.caveats else why
-        parts = ", and ".join(filter(None, (_ratio(judged), why.removeprefix("undecided when "))))
-        lead, rest = (
-            "Undecided",
-            f"{where}: for {says}, {parts.replace(' too near', ' it is too near')}",
-        )
-    elif why == "needs a GPU":
-        lead, rest = "Not tested", f"here: {says} needs a GPU, and this was run on a CPU"
-    else:
-        lead = "Not tested" if judged.verdict == "not-run" else "Not decided"
-        failed = "the code failed " * (judged.verdict == "failed")
-        rest = f"{where}: for {says}, {failed}{f'({why})' if failed else why}"
-    return view.text(view.strong(lead), " ", rest, "." * (not rest.endswith("?")))
+        found = f"in {says}, the side that is called slow is {gain}"
+        return "The opposite holds", f"{where}{doubt}: {found}"
+    if isinstance(reason, MeasuredWithoutGpu) and reason.needs_one:
+        return "Not settled here", f"because {says} needs a GPU; {where}, {_ratio(judged)}"
+    if judged.verdict == "inconclusive":
+        parts = ", and ".join(filter(None, (_ratio(judged), _undecided(judged))))
+        return "Undecided", f"{where}: for {says}, {parts or 'too little was measured'}"
+    if isinstance(reason, NeedsGpu):
+        return "Not tested", f"here: {says} needs a GPU, and this was run on a CPU"
+    lead = "Not tested" if judged.verdict == "not-run" else "Not decided"
+    if not reason:
+        return lead, f"{where}: {says}"
+    if isinstance(reason, Verbatim):  # which may not fit into a sentence
+        return lead, f"{where}: {says} ({wording.clause(reason)})"
+    return lead, f"{where}: for {says}, {wording.clause(reason)}"
+
+
+def _ended(judged: Judgement, *start: object) -> view.Text:
+    """With the results, and then the imports if they matter."""
+    said = view.text(*start, work.results(judged))
+    stop = "" if view.plain(said).endswith("?") else "."
+    return view.text(said, stop, judged.with_imports and f" {sentence(judged.with_imports)}")
+
+
+def verdict(claim: Claim, judged: Judgement, where: str) -> view.Text:
+    """`where` is such as "on a CPU with jax 0.7.1"."""
+    lead, rest = _finding(claim, judged, where)
+    return _ended(judged, view.strong(lead), " ", rest)
 
 
 def other_hardware(judgements: Iterable[Judgement]) -> str | None:
@@ -145,29 +171,18 @@ def other_hardware(judgements: Iterable[Judgement]) -> str | None:
     return None
 
 
-def fault(judged: Judgement, where: str) -> list[view.Text]:
+def _fault(claim: Claim, judged: Judgement, where: str) -> list[view.Text]:
     """What is said first of a stopwatch that measures wrongly."""
-    first = (
-        sentence(judged.caveats[0])
-        .removeprefix("The stopwatch is at fault")
-        .partition(". As the")[0]
+    fault = next((one for one in judged.caveats if isinstance(one, StopwatchAtFault)), None)
+    why = f": {wording.clause(fault)}" if fault else ", as the caveat below says"
+    ratios = (
+        f"Measured {where}, {work.figure(claim)}, the ratio is {factor(judged.ratio or 1)} as the "
+        f"script times it, and {factor(judged.fair_ratio or 1)} with the device waited for and "
+        "compiling apart"
     )
-    holds = next(
-        (
-            f", so {quoted(judged.says)} {words}"
-            for words in ("holds", "does not hold")
-            if f"the claim {words}" in sentence(judged.caveats[0])
-        ),
-        "",
-    )
-    return [
-        view.text(view.strong("The stopwatch is at fault"), first, "."),
-        view.text(
-            f"Measured {where}, the ratio is {factor(judged.ratio or 1)} as the script times it, "
-            f"and {factor(judged.fair_ratio or 1)} with the device waited for and compiling apart"
-            f"{holds}."
-        ),
-    ]
+    if fault and fault.holds is not None:
+        ratios += f", so {quoted(judged.says)} {'holds' if fault.holds else 'does not hold'}"
+    return [view.text(view.strong("The stopwatch is at fault"), why, "."), _ended(judged, ratios)]
 
 
 def answer(
@@ -189,8 +204,5 @@ def answer(
     if any(one.stand_in for one in sides):
         where += " (not the exact build that was asked for)"
     if judged.stopwatch_at_fault:
-        return fault(judged, where)
-    reason = without_ids(sentence(judged.reason or ""), environments)
-    for cell in claim.cells:
-        reason = reason and re.sub(rf"^{re.escape(cell.process.label)}(\.\S+)?: ", "", reason)
-    return [verdict(claim, judged, where, reason)]
+        return _fault(claim, judged, where)
+    return [verdict(claim, judged, where)]

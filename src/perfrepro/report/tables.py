@@ -10,6 +10,7 @@ from perfrepro.model.finding import Diagnosis
 from perfrepro.report import phrases
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 from perfrepro.report.view import Code, Table, Text, code, strong, table, text
+from perfrepro.report.wording import sentence
 from perfrepro.report.wording.stopwatches import purpose
 
 _MOST_STOPWATCHES = 30
@@ -106,12 +107,14 @@ def findings(diagnoses: Mapping[str, Diagnosis]) -> Table | None:
                     f"{one.cause} ({certainty})",
                     f"{one.share:.0%}",
                     where,
-                    one.evidence,
-                    one.remedy,
+                    sentence(one.evidence),
+                    sentence(one.remedy),
                 ]
             )
         blind = (
-            [diagnosis.failure.partition("\n")[0]] if diagnosis.failure else diagnosis.not_observed
+            [diagnosis.failure.partition("\n")[0]]
+            if diagnosis.failure
+            else map(sentence, diagnosis.not_observed)
         )
         if not (diagnosis.findings or diagnosis.failure):
             rows.append([name, "no finding", *[""] * 4])

@@ -3,17 +3,31 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
+from perfrepro.model.secrets import concealed, secrets_of
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import comment, full, html, markdown, matrix, plots, samples, view
 from perfrepro.report.results import CaseResult, join
 from perfrepro.report.wording import as_json
-from perfrepro.stored import stamped
+from perfrepro.stored import stamped, with_text
 
+T = TypeVar("T")
 _OUTDATED = "**A case has run since this was written, and its plots here are the new ones.**\n\n"
+
+
+def _postable(value: T, results: Sequence[CaseResult]) -> T:
+    """A user's own words, such as a variant's description, may repeat a secret of its command."""
+    cells = [cell for one in results for result in one.claims for cell in result.claim.cells]
+    cells += [entry.cell for one in results for entry in one.case.matrix]
+    known: set[str] = set()
+    for cell in cells:
+        texts = {name: value for name, value in cell.params.items() if isinstance(value, str)}
+        known |= secrets_of(cell.variables, cell.arguments) | secrets_of(texts)
+    return with_text(value, lambda text: concealed(text, known))
 
 
 def _joined(cases: Sequence[Case], blocks: Sequence[Measured]) -> list[CaseResult]:
@@ -33,7 +47,7 @@ def _page(
         }
         for one in results
     }
-    return full.report(results, drawn, conditions, command)
+    return _postable(full.report(results, drawn, conditions, command), results)
 
 
 def _plot(case: Case, name: str) -> str:
@@ -65,7 +79,8 @@ def write_case(
         _mark_outdated(ours)
     ours.write_all(pictures)
     ours.remove(name for name in _files(case) if name.endswith(".png") and name not in pictures)
-    texts = {f"{case.slug}/comment.md": markdown.render(comment.comment(result, conditions))}
+    posted = _postable(comment.comment(result, conditions), [result])
+    texts = {f"{case.slug}/comment.md": markdown.render(posted)}
     if any(block.folder for block in case.blocks):  # a report of loose scripts holds nothing else
         page = _page([result], ours, conditions, command, "../")
         texts[f"{case.slug}/report.md"] = markdown.render(page)
@@ -93,7 +108,7 @@ def write_summary(
         "report.html": html.render(page, folder),
         "samples.csv": samples.as_csv(results),
         "matrix.csv": matrix.as_csv(results, conditions.scale == "smoke"),
-        "verdicts.json": json.dumps(verdicts, indent=1, allow_nan=False) + "\n",
+        "verdicts.json": json.dumps(_postable(verdicts, results), indent=1, allow_nan=False) + "\n",
     }
     ours.write_all(files)
     wanted = {*files, *(name for case in cases for name in _files(case))}

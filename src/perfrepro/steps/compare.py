@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from perfrepro.cases.command import Command, case_of
+from perfrepro.cases.command import Command, case_of, postable_code
 from perfrepro.engine.host.turns import heavy_work
-from perfrepro.files import locked
 from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.judge.outcome import assessed
 from perfrepro.judge.readings import reading
@@ -20,11 +19,13 @@ from perfrepro.model.comparison import Comparison
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
-from perfrepro.model.names import SIDES
+from perfrepro.model.names import SIDES, Contender
 from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
+from perfrepro.model.secrets import postable_words
 from perfrepro.model.stopwatch import Said, Watch
 from perfrepro.owned import OwnedFolder
+from perfrepro.report import contenders
 from perfrepro.steps.causes.operators import differing_operators
 from perfrepro.steps.diagnose import diagnosis_of
 from perfrepro.steps.session import Criterion, Options, Session, Where
@@ -74,20 +75,24 @@ def _environments(session: Session, sides: Sequence[Side]) -> list[Environment]:
     ]
 
 
+def _postable(asked: str) -> str:
+    """An environment's name, file or requirements."""
+    return postable_words({}, [asked])[0] if "/" in asked else asked
+
+
 def _names(question: Question, environments: Sequence[Environment]) -> dict[str, str]:
-    apart = len({side.device for side in question.sides}) > 1
-    names = [
-        side.command.shown
-        + f" in {one.name}" * any(other != one for other in environments)
-        + (" on the CPU" if side.device == "cpu" else " on the GPU") * apart
-        for side, one in zip(question.sides, environments, strict=True)
+    sides = [
+        Contender(
+            code=side.command.shown,
+            environment=environment,
+            asked=_postable(side.where.environment or ""),
+            needed=side.command.needed,
+            device=side.device,
+            is_statement=bool(side.command.statement),
+        )
+        for side, environment in zip(question.sides, environments, strict=True)
     ]
-    if len(names) == 2 and names[0] == names[1]:
-        names = [f"the first {names[0]}", f"the second {names[1]}"]
-    names = [
-        f"{name} (side {n})" if names.count(name) > 1 else name for n, name in enumerate(names, 1)
-    ]
-    return dict(zip(question.variants, names, strict=True))
+    return dict(zip(question.variants, contenders.names(sides), strict=True))
 
 
 def _fastest(
@@ -115,13 +120,13 @@ def _claims(
     criterion = question.criterion
     if len(cells) == 1:
         cell = replace(fast, watch=Watch())
-        claim = criterion.claim(session.name, "{slow} is slower than {fast}", cell, cell)
+        claim = criterion.claim(session.name, contenders.is_slower("{slow}", "{fast}"), cell, cell)
         return [replace(claim, said=Said())]
     return [
         replace(
             criterion.claim(
                 session.name,
-                f"{names[slow.variant]} is slower than {names[fast.variant]}",
+                contenders.is_slower(names[slow.variant], names[fast.variant]),
                 slow,
                 fast,
             ),
@@ -171,25 +176,28 @@ def _explained(
 
 
 def _repeat(question: Question, options: Options, environments: Sequence[Environment]) -> str:
-    """Without paths, since it gets posted."""
+    """Without paths and secrets, since it gets posted."""
     sides, criterion = question.sides, question.criterion
     shown = [side.command.shown for side in sides]
     words = ["perfrepro", "compare", *(dict.fromkeys(shown) if len(sides) == 2 else shown)]
     if sides[0].command.statement:
-        words[2:] = [word for code in question.setup for word in ("--setup", code)]
-        words += [word for side in sides for word in ("-c", str(side.command.statement))]
+        words[2:] = [word for code in question.setup for word in ("--setup", postable_code(code))]
+        words += [
+            word for side in sides for word in ("-c", postable_code(str(side.command.statement)))
+        ]
     options_of = [f"--{name}-" for name in SIDES] if len(sides) == 2 else ["--"]
     for option, side, environment in zip(options_of, sides, environments, strict=False):
-        asked = side.where.environment or environment.name
+        asked = _postable(side.where.environment or environment.name)
         if len(sides) == 2 or all(other == environment for other in environments):
             words += [f"{option}env", asked if environment.locked else "PATH/python"]
         words += [f"{option}device", side.device] if side.device else []
     if len(sides) == 2 and sides[0] == sides[1] and not sides[0].command.statement:
         words.insert(2, words[2])
     words += [*options.conditions.options(), "--margin", f"{criterion.margin:g}"]
-    words += ["--whole"] * options.whole
+    words += ["--whole"] if options.whole else []
     words += ["--figure", criterion.figure] if criterion.figure else []
-    return shlex.join(words + ["--higher-is-better"] * criterion.higher_is_better)
+    words += ["--higher-is-better"] if criterion.higher_is_better else []
+    return shlex.join(words)
 
 
 def compare(
@@ -223,8 +231,7 @@ def compare(
         if question.diagnosing and not measured.trouble:
             measured = _explained(session, block, measured, journals, question.confirming)
 
-    ours = session.results_folder / "lock"
-    with heavy_work(), locked(ours, waiting="waiting for another report"):
+    with heavy_work():
         from perfrepro.report.write import write_report
 
         command = _repeat(question, options, environments)

@@ -14,6 +14,7 @@ from perfrepro.engine.recorder import Recorder
 from perfrepro.engine.scratch import Scratch
 from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
+from perfrepro.report.wording import sentence
 from perfrepro.steps.causes.causes import diagnose
 from perfrepro.steps.causes.observation import observe
 
@@ -66,7 +67,8 @@ def findings_of(current, tensorflow, tmp_path_factory):
 def test_a_slow_script_gets_its_cause_first_and_its_repair_does_not_get_it(example, findings_of):
     slow, repaired = findings_of(example, True, False)
     assert [one.cause for one in slow[:1]] == [example.cause], slow
-    assert example.says in slow[0].evidence and slow[0].file == "script.py" and slow[0].line > 3
+    assert example.says in sentence(slow[0].evidence)
+    assert slow[0].file == "script.py" and slow[0].line > 3
     assert sum(one.share for one in slow) <= 1.001
     assert example.cause not in [one.cause for one in repaired], repaired
 

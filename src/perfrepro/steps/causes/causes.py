@@ -4,6 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Collection
 
 from perfrepro.model.finding import NO_FRAMEWORK, Diagnosis, Finding
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.diagnosis import (
+    CompiledAgain,
+    DeviceWorksOn,
+    GraphBreaks,
+    HookMissing,
+    LongCompile,
+    ObservationDisturbed,
+    Observed,
+    RemedyFor,
+    Seen,
+    ThreadsOnCores,
+    TimeLost,
+)
 from perfrepro.steps.causes.attribution import Attribution, Site
 from perfrepro.steps.causes.observation import Observation
 
@@ -21,30 +35,7 @@ _LEAST = {
 _FEW = 5
 _LONG_COMPILE = 1.5  # seconds; a small model's step takes up to about one
 _MANY_OPERATIONS = 300
-_REMEDIES = {
-    "compile-time": "Turn Python loops in compiled code into scan or whole-array operations, "
-    "compile less, or keep a compile cache between runs.",
-    "shape": "Pad inputs to a few fixed shapes, or declare the dimension as dynamic.",
-    "Python value": "Pass the value as a tensor, not as a Python number or a static argument.",
-    "function object": "Make and compile the function once, outside the loop.",
-    "grad mode": "Compile in the same grad or inference mode that the later calls run in.",
-    "recompile": "Keep the compiled function, its shapes and its Python arguments the same.",
-    "graph-breaks": "Move that code out of the compiled function, or use tensor operations.",
-    "data-loading": "Slice whole batches from tensors, or prepare them ahead and in parallel.",
-    "per-call-setup": "Make them once, before the loop.",
-    "predict": "Call predict once on all inputs, or use predict_on_batch or the model itself.",
-    "dispatch-overhead": "Work on whole arrays, or compile the loop.",
-    "host-conversion": "Convert once, from one NumPy array, and read values back after the loop.",
-    "debug-mode": "Switch it off when you are not debugging.",
-    "async-timing": "Wait before reading the clock: block_until_ready, or torch.cuda.synchronize.",
-    "threads": "Use no more threads than cores, and fewer for small operations.",
-}
-_UNHOOKED = {
-    "compiles": "compile-time, recompile: this release lacks the hook",
-    "graph-breaks": "graph-breaks: this release lacks the hook",
-    "operations": "dispatch-overhead, host-conversion: not counted once torch.compile is in use",
-}
-Told = tuple[Site, str, str] | None  # where, the evidence, and the key of the remedy
+Told = tuple[Site, Reason] | None  # where it shows, and how
 
 
 def _compile_time(spent: Attribution) -> Told:
@@ -53,28 +44,23 @@ def _compile_time(spent: Attribution) -> Told:
     if not firsts or firsts[0][0] < _LONG_COMPILE or few < spent.seconds("compile-time") / 3:
         return None
     top = spent.seen.units[firsts[0][1]]
-    return top.site, f"compiling {top.name} alone takes {firsts[0][0]:.2f} s", "compile-time"
+    return top.site, LongCompile(top.name, firsts[0][0])
 
 
 def _recompile(spent: Attribution) -> Told:
     numbers = [n for n in range(len(spent.seen.units)) if spent.repeats(n)]
     top = spent.seen.units[max(numbers, key=lambda n: spent.unit_seconds[n][1])]
-    changes = [what for what, _ in Counter(top.changes).most_common()]
-    evidence = (
-        f"{top.name} is compiled or traced {top.count} times; what changed: {', '.join(changes)}"
-    )
-    if len(numbers) > 1:
-        evidence += f"; {len(numbers) - 1} more functions repeat too"
-    return top.site, evidence, changes[0] if changes and changes[0] in _REMEDIES else "recompile"
+    changes = tuple(what for what, _ in Counter(top.changes).most_common())
+    return top.site, CompiledAgain(top.name, top.count, changes, len(numbers) - 1)
 
 
 def _graph_breaks(spent: Attribution) -> Told:
     breaks = spent.seen.breaks
     if not breaks:
         where = next((one.site for one in spent.seen.callbacks), spent.hottest("graph-breaks"))
-        return where, "the compiled step calls back into Python", "graph-breaks"
+        return where, Observed(Seen.CALLBACK)
     top, count = max(breaks, key=lambda one: one.count), sum(one.count for one in breaks)
-    return top.site, f"graph breaks: {count}; the most frequent: {top.name}", "graph-breaks"
+    return top.site, GraphBreaks(count, top.name)
 
 
 def _operations(spent: Attribution, cause: str) -> int:
@@ -87,12 +73,10 @@ def _data_loading(spent: Attribution) -> Told:
         # It runs beside the step, so it holds the step up only if it hardly ever rests.
         if spent.seconds("data-loading") < spent.seconds("rest") * 2:
             return None
-        return spent.seen.callbacks[0].site, "the input pipeline is busy in Python", "data-loading"
+        return spent.seen.callbacks[0].site, Observed(Seen.BUSY_PIPELINE)
     count = _operations(spent, "data-loading")
-    evidence = (
-        f"at least {count:,} single rows are taken" if count else "the loop waits for batches"
-    )
-    return spent.hottest("data-loading"), evidence, "data-loading"
+    what = Seen.SINGLE_ROWS if count else Seen.WAITING_FOR_BATCHES
+    return spent.hottest("data-loading"), Observed(what, count)
 
 
 def _per_call_setup(spent: Attribution) -> Told:
@@ -100,29 +84,27 @@ def _per_call_setup(spent: Attribution) -> Told:
     rows = [row for row in spent.spent["per-call-setup"] if row.site == site]
     kind, count = max(rows, key=lambda row: row.seconds).label("setup"), spent.remade.get(site, 0)
     if kind == "predict":
-        return site, f"predict is called, and sets itself up, at least {count} times", "predict"
-    return site, f"{kind} are made anew at least {count} times", "per-call-setup"
+        return site, Observed(Seen.PREDICT, count)
+    return site, Observed(Seen.REMADE, count, (str(kind),))
 
 
 def _dispatch_overhead(spent: Attribution) -> Told:
     count = _operations(spent, "dispatch-overhead")
-    evidence = f"at least {count:,} eager operations on 4,096 elements or fewer"
-    told = spent.hottest("dispatch-overhead"), evidence, "dispatch-overhead"
+    told = spent.hottest("dispatch-overhead"), Observed(Seen.SMALL_OPERATIONS, count)
     return told if count >= _MANY_OPERATIONS else None
 
 
 def _host_conversion(spent: Attribution) -> Told:
     count = _operations(spent, "host-conversion")
-    evidence = f"at least {count:,} operations move values one by one between host and tensor"
-    evidence = evidence if count else "Python lists are turned into tensors"
-    return spent.hottest("host-conversion"), evidence, "host-conversion"
+    what = Seen.SINGLE_VALUES if count else Seen.LISTS
+    return spent.hottest("host-conversion"), Observed(what, count)
 
 
 def _debug_mode(spent: Attribution) -> Told:
     names = {row.label("mode") for row in spent.spent["debug-mode"]}
     modes = [mode for mode in spent.seen.modes if mode.name in names]
     where = next((mode.site for mode in modes if mode.file), spent.hottest("debug-mode"))
-    return where, f"{' and '.join(mode.name for mode in modes)} is on", "debug-mode"
+    return where, Observed(Seen.MODES, names=tuple(mode.name for mode in modes))
 
 
 _TELLERS: dict[str, Callable[[Attribution], Told]] = {
@@ -137,17 +119,23 @@ _TELLERS: dict[str, Callable[[Attribution], Told]] = {
 }
 
 
-def _finding(cause: str, seconds: float, seen: Observation, told: tuple[Site, str, str]) -> Finding:
-    evidence = f"{seconds:.2f} s of {seen.seconds:.2f} s: {told[1]}"
-    return Finding(cause, min(seconds / seen.seconds, 1), *told[0], evidence, _REMEDIES[told[2]])
+def _trigger(sign: Reason) -> str | None:
+    if isinstance(sign, CompiledAgain):
+        return next(iter(sign.changes), None)
+    return sign.what.value if isinstance(sign, Observed) else None
+
+
+def _finding(cause: str, seconds: float, seen: Observation, site: Site, sign: Reason) -> Finding:
+    evidence, remedy = TimeLost(seconds, seen.seconds, sign), RemedyFor(cause, _trigger(sign))
+    return Finding(cause, min(seconds / seen.seconds, 1), *site, evidence, remedy)
 
 
 def threads_finding(seen: Observation) -> Finding:
     """Its share is all the time that no other cause has, until a measurement narrows it."""
     spent = Attribution(seen)
-    evidence = f"{seen.threads.count} threads on {seen.cores} cores"
+    evidence = ThreadsOnCores(seen.threads.count, seen.cores)
     where = seen.threads.site if seen.threads.file else spent.hottest("rest")
-    return _finding("threads", spent.seconds("rest"), seen, (where, evidence, "threads"))
+    return _finding("threads", spent.seconds("rest"), seen, where, evidence)
 
 
 def _async_timing(seen: Observation) -> list[Finding]:
@@ -155,11 +143,8 @@ def _async_timing(seen: Observation) -> list[Finding]:
     if not early:
         return []
     top = max(early, key=lambda one: one.missed)
-    evidence = (
-        f"the stopwatch shows {top.shown:.3g} s, and the device works {top.missed:.3g} s more"
-    )
     missed = sum(one.missed for one in early)
-    return [_finding("async-timing", missed, seen, (top.site, evidence, "async-timing"))]
+    return [_finding("async-timing", missed, seen, top.site, DeviceWorksOn(top.shown, top.missed))]
 
 
 def diagnose(seen: Observation, ruled_out: Collection[str] = ()) -> Diagnosis:
@@ -171,19 +156,13 @@ def diagnose(seen: Observation, ruled_out: Collection[str] = ()) -> Diagnosis:
         if seconds >= max(least_seconds, least_share * seen.seconds) and (
             told := _TELLERS[cause](spent)
         ):
-            findings.append(_finding(cause, seconds, seen, told))
+            findings.append(_finding(cause, seconds, seen, *told))
     crowded = seen.threads.count > seen.cores and {"torch", "tensorflow"} & {*seen.frameworks}
     if crowded and "threads" not in ruled_out and spent.seconds("rest") > 0.15 * seen.seconds:
         findings.append(threads_finding(seen))
-    blind = [
-        _UNHOOKED.get(what, f"causes in {what}: this release lacks a hook")
-        for what in dict.fromkeys(seen.unhooked)
-    ]
+    blind: list[Reason] = [HookMissing(hook) for hook in dict.fromkeys(seen.unhooked)]
     if seen.disturbance:
-        blind.append(
-            f"perhaps a cause: the observation was disturbed, as {seen.disturbance}; "
-            "repeat it on an idle machine"
-        )
+        blind.append(ObservationDisturbed(seen.disturbance))
     if not seen.frameworks:
         blind.append(NO_FRAMEWORK)
     findings.sort(key=lambda finding: -finding.share)

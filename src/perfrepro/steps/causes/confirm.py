@@ -6,6 +6,8 @@ from dataclasses import replace
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.finding import Diagnosis, Finding
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.reasons.diagnosis import SwitchedOff, TimeLost
+from perfrepro.report.wording.diagnosis import claim_of
 from perfrepro.steps.causes import causes
 from perfrepro.steps.causes.observation import Observation
 
@@ -16,10 +18,10 @@ _SMALL_CALLS = 3000  # as counted in windows, for each second of the run
 
 
 def _measured(
-    finding: Finding, cell: Cell, changed: Cell, how: str, judge: Judge
+    finding: Finding, cell: Cell, changed: Cell, how: SwitchedOff, judge: Judge
 ) -> Finding | None:
     """None if the change is no gain; unconfirmed if the measurement cannot tell."""
-    says = f"{finding.cause}: it is faster {how}"
+    says = claim_of(how)
     changed = replace(changed, variant=f"{cell.variant}-without")
     claim = Claim(
         "diagnose", finding.cause, "slower", says, "total", cell, changed, threshold=_MARGIN
@@ -29,12 +31,13 @@ def _measured(
         return None
     if judged.verdict != "reproduced" or judged.ratio is None:
         return finding
+    assert isinstance(finding.evidence, TimeLost)
     return replace(
         finding,
         share=finding.share
         if finding.cause == "compile-time"
         else min(finding.share, 1 - 1 / judged.ratio),
-        evidence=f"{finding.evidence}; {judged.ratio:.2f} times faster {how}",
+        evidence=replace(finding.evidence, change=how, gain=judged.ratio),
         confirmed=True,
         ratio=judged.ratio,
     )
@@ -50,13 +53,14 @@ def confirmed(seen: Observation, cell: Cell, judge: Judge) -> Diagnosis:
     ruled_out: list[str] = []
     results: dict[str, Finding] = {}
     changes = {
-        "debug-mode": (replace(cell, switch="debug-mode"), "with it off"),
-        "threads": (replace(cell, switch=f"threads={seen.cores}"), f"with {seen.cores} threads"),
-        "compile-time": (replace(cell, switch="cache", primed=True), "with a warm compile cache"),
+        "debug-mode": replace(cell, switch="debug-mode"),
+        "threads": replace(cell, switch=f"threads={seen.cores}"),
+        "compile-time": replace(cell, switch="cache", primed=True),
     }
     if not {"torch", "jax"} & {*seen.frameworks}:
         del changes["compile-time"]  # TensorFlow keeps no cache of its traces
-    for cause, (changed, how) in changes.items():
+    for cause, changed in changes.items():
+        how = SwitchedOff(cause, seen.cores if cause == "threads" else 0)
         for finding in causes.diagnose(seen, ruled_out).findings:
             if finding.cause != cause:
                 continue
@@ -67,7 +71,7 @@ def confirmed(seen: Observation, cell: Cell, judge: Judge) -> Diagnosis:
     diagnosis = causes.diagnose(seen, ruled_out)
     findings = [results.get(finding.cause, finding) for finding in diagnosis.findings]
     if "threads" not in results and not seen.failure and _threads_may_idle(seen):
-        alone = replace(cell, switch="threads=1")
-        result = _measured(causes.threads_finding(seen), cell, alone, "with one thread", judge)
+        alone, how = replace(cell, switch="threads=1"), SwitchedOff("threads", 1)
+        result = _measured(causes.threads_finding(seen), cell, alone, how, judge)
         findings += [result] if result and result.confirmed and result.share > 0.1 else []
     return replace(diagnosis, findings=tuple(sorted(findings, key=lambda one: -one.share)))

@@ -1,0 +1,62 @@
+"""What a verdict compared: which figure, and whether the sides did the same work."""
+
+from perfrepro.model.case import Claim, window
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.stopwatch import METRIC
+from perfrepro.report import view
+from perfrepro.report.wording import clause, sentence
+from perfrepro.report.wording.numbers import listing
+
+
+def _stopwatches(claim: Claim) -> str:
+    names = list(dict.fromkeys(cell.stopwatch for cell in claim.sides if cell.stopwatch))
+    if not names or all(name in claim.says for name in names):
+        return "timing only that code"
+    quoted = listing(f"“{name}”" for name in names)
+    return f"by the stopwatch {quoted}" if len(names) == 1 else f"by the stopwatches {quoted}"
+
+
+def figure(claim: Claim) -> str:
+    """Such as "timing the first call"."""
+    if claim.metric == METRIC:
+        return _stopwatches(claim)
+    if claim.metric == "printed":
+        labels = dict.fromkeys(f"“{cell.figure}”" for cell in claim.sides)
+        kind = "rate" if claim.slow.rate else "figure"
+        return f"by the printed {kind} {' against '.join(labels)}"
+    if (calls := window(claim.metric)) is None:
+        return "timing a steady call" if claim.metric == "steady" else "timing the whole run"
+    if len(calls) > 1:
+        return f"timing calls {calls.start + 1} to {calls.stop}"
+    return f"timing call {calls.stop}" if calls.start else "timing the first call"
+
+
+def _because(judged: Judgement) -> str:
+    if judged.outputs_reason:
+        return f" ({clause(judged.outputs_reason)})"
+    if judged.outputs == "differ" and judged.output_error:
+        return f" (the largest relative error is {judged.output_error:.2g})"
+    return ""
+
+
+def results(judged: Judgement) -> view.Text:
+    """To end the sentence of a verdict. Nothing, unless two sides have run."""
+    if judged.outputs == "match":
+        return view.text(", with the same results", _because(judged))
+    if judged.outputs == "differ":
+        return view.text(", but ", view.strong("the results differ"), _because(judged))
+    if judged.ratio is None:
+        return ()
+    return view.text("; the results were not compared", _because(judged))
+
+
+def remarks(judged: Judgement) -> list[str]:
+    """On the results and the imports, as sentences of their own."""
+    said = []
+    if judged.outputs == "match":
+        said.append(f"The two give the same results{_because(judged)}.")
+    elif judged.outputs == "differ":
+        said.append(f"The two give different results{_because(judged)}.")
+    elif judged.ratio is not None:
+        said.append(f"Their results were not compared{_because(judged)}.")
+    return [*said, sentence(judged.with_imports)] if judged.with_imports else said

@@ -1,0 +1,146 @@
+"""Whole openings, as the thread reads them, from made-up judgements."""
+
+from dataclasses import replace
+
+import pytest
+
+from perfrepro.cases.command import case_of
+from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.environment import Environment
+from perfrepro.model.judgement import without_figures
+from perfrepro.model.names import THE_SCRIPT, Contender, cell_name
+from perfrepro.model.reason import Verbatim
+from perfrepro.model.reasons.cases import NeedsGpu
+from perfrepro.model.reasons.caveats import MeasuredWithoutGpu
+from perfrepro.model.reasons.imports import WithImports
+from perfrepro.model.reasons.measuring import EnvironmentUnavailable, TooNearTheMargin
+from perfrepro.model.reasons.stopwatches import Fault, Flaw, StopwatchAtFault
+from perfrepro.report import comment, contenders, view
+from perfrepro.report.results import CaseResult, ClaimResult
+
+HERE = Environment("env-7", python="3.12.1")
+SLOW, FAST = (Cell(side, HERE.name, f"{side}.py", 1, 60, script=True) for side in ("slow", "fast"))
+CLAIM = Claim("case", "gap", "slower", "a.py is slower than b.py", "total", SLOW, FAST)
+WHERE = "on a CPU with Python 3.12.1"
+CONFIRMED = f"Confirmed {WHERE}, timing the whole run: a.py is 4.0 times slower than b.py"
+NO_GAP = {"ratio": 1.0, "low": 0.95, "high": 1.05}
+UNMEASURED = {"ratio": None, "low": None, "high": None, "outputs": None}
+
+
+def result(claim=CLAIM, verdict="reproduced", **facts):
+    facts = {"ratio": 4.0, "low": 3.0, "high": 5.0, "outputs": "match", **facts}
+    return ClaimResult(claim, replace(without_figures(claim, verdict, None), **facts), ())
+
+
+def opening(*results):
+    case = case_of("", {}, [Block("block", "", (), tuple(one.claim for one in results), 60)])
+    joined = CaseResult(case, results, {}, {HERE.name: HERE}, ())
+    return view.plain(view.joined(comment.opening(joined, "cpu")))
+
+
+@pytest.mark.parametrize(
+    ("outputs", "why", "ending"),
+    [
+        ("match", None, ", with the same results."),
+        ("differ", Verbatim("7 against 9"), ", but the results differ (7 against 9)."),
+        ("unchecked", Verbatim("It is random."), "; the results were not compared (it is random)."),
+        (None, None, "; the results were not compared."),
+    ],
+)
+def test_it_says_whether_the_sides_did_the_same_work(outputs, why, ending):
+    assert opening(result(outputs=outputs, outputs_reason=why)) == CONFIRMED + ending
+
+
+@pytest.mark.parametrize("verdict", ["not-reproduced", "reversed", "inconclusive", "not-run"])
+def test_no_verdict_hides_that_the_results_differ(verdict):
+    assert opening(result(verdict=verdict, outputs="differ")).endswith("but the results differ.")
+
+
+def test_a_further_claim_does_not_hide_it_either():
+    other = result(replace(CLAIM, id="other"), outputs="differ")
+    assert opening(result(), other).endswith(
+        "One more claim is confirmed with results that differ."
+    )
+
+
+@pytest.mark.parametrize(
+    ("metric", "cell", "figure"),
+    [
+        ("steady", {}, "timing a steady call"),
+        ("first-call", {}, "timing the first call"),
+        ("calls 2-2", {}, "timing call 2"),
+        ("calls 3-12", {}, "timing calls 3 to 12"),
+        ("printed", {"figure": "worst case"}, "by the printed figure “worst case”"),
+        ("printed", {"figure": "rows/s", "rate": True}, "by the printed rate “rows/s”"),
+        ("stopwatch", {"stopwatch": "fit"}, "by the stopwatch “fit”"),
+    ],
+)
+def test_it_names_the_figure_that_was_judged(metric, cell, figure):
+    claim = replace(CLAIM, metric=metric, slow=replace(SLOW, **cell), fast=replace(FAST, **cell))
+    assert opening(result(claim)).startswith(f"Confirmed {WHERE}, {figure}: a.py is 4.0 times")
+
+
+def test_it_says_when_imports_would_give_another_verdict():
+    imports = WithImports(cell_name(SLOW), 1.2, 0.004, 5.0)
+    assert opening(result(verdict="not-reproduced", with_imports=imports, **NO_GAP)) == (
+        f"Not confirmed {WHERE}, timing the whole run: for “a.py is slower than b.py”, the ratio "
+        "of the times is 1.00 (0.95 to 1.05), with the same results. Imports are left out, and "
+        "would change the answer: the slow side spends 1.20 s on them and the other 4.00 ms, "
+        "which makes the ratio 5.0."
+    )
+
+
+def test_a_reason_stands_in_the_sentence_without_ids():
+    near = result(verdict="inconclusive", reason=TooNearTheMargin(100), **NO_GAP)
+    assert "(0.95 to 1.05), and it is too near its margin" in opening(near)
+    lost = EnvironmentUnavailable(HERE.name, "no wheel")
+    said = opening(result(verdict="not-run", reason=lost, **UNMEASURED))
+    assert said.startswith("Not tested") and "no wheel" in said and HERE.name not in said
+
+
+def test_only_the_type_of_a_reason_says_that_a_gpu_is_needed():
+    assert opening(result(verdict="not-run", reason=NeedsGpu(), **UNMEASURED)) == (
+        "Not tested here: “a.py is slower than b.py” needs a GPU, and this was run on a CPU."
+    )
+    caveat = MeasuredWithoutGpu(needs_one=True)
+    unsettled = result(verdict="inconclusive", reason=caveat, caveats=(caveat,), **NO_GAP)
+    assert opening(unsettled).startswith("Not settled here because")
+    crash = Verbatim("OSError: It needs a GPU")
+    assert opening(result(verdict="failed", reason=crash, **UNMEASURED)) == (
+        f"Not decided {WHERE}: “a.py is slower than b.py” (OSError: It needs a GPU)."
+    )
+
+
+def test_a_stopwatch_at_fault_comes_first_even_in_an_old_record():
+    def said(caveat):
+        facts = {"stopwatch_at_fault": True, "fair_ratio": 1.0, "caveats": (caveat,)}
+        return opening(result(verdict="inconclusive", reason=caveat, **facts))
+
+    fault = StopwatchAtFault((Fault(THE_SCRIPT, Flaw.COMPILES),), 4.0, 1.0, 0.9, 1.05, False)
+    assert said(fault).startswith("The stopwatch is at fault: the script times compiling. ")
+    assert said(fault).endswith("b.py” does not hold, with the same results.")
+    assert said(Verbatim("Words.")).startswith("The stopwatch is at fault, as the caveat below")
+
+
+def side(asked="", python="3.12.1", needed=("scipy",), **packages):
+    built = Environment(asked, python=python, packages={"six": "1", **packages})
+    return Contender("a.py", built, asked, needed)
+
+
+@pytest.mark.parametrize(
+    ("sides", "endings"),
+    [
+        ([side("new.txt", x="2"), side("old.txt", x="1")], ["with new.txt", "with old.txt"]),
+        ([side("x==2", x="2", scipy="5"), side("x==1", x="1")], ["with x 2", "with x 1"]),
+        ([side(scipy="5", x="2", y="2"), side(x="1")], ["with scipy 5", "without scipy"]),
+        ([side(python="3.13.0"), side()], ["with Python 3.13.0", "with Python 3.12.1"]),
+        ([side("one"), side("two")], ["in environment 1", "in environment 2"]),
+    ],
+)
+def test_sides_are_named_by_what_tells_their_environments_apart(sides, endings):
+    assert contenders.names(sides) == [f"a.py {ending}" for ending in endings]
+
+
+def test_sides_that_are_alike_are_named_by_their_order():
+    assert contenders.names([side()] * 2) == ["the first a.py", "the second a.py"]
+    assert contenders.names([side()] * 3)[2] == "a.py (side 3)"
