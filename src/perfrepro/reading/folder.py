@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 from packaging.version import Version
 
+from perfrepro import output_lock
 from perfrepro.environments.closest import Closest, Wish, closest, write_set
 from perfrepro.environments.pastes import Paste, read_paste
 from perfrepro.environments.sources import Unreachable
@@ -48,10 +49,11 @@ class Written:
     todo: tuple[str, ...] = ()
     repairs: tuple[str, ...] = ()
     is_open: bool = False  # its first process will show which stopwatches are meant
+    lock_failures: tuple[str, ...] = ()  # in the solver's words
 
 
 def require_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or not output_lock.is_empty(folder)):
         raise InputError(f"{folder}: already exists and is not an empty folder; name a new one")
 
 
@@ -97,10 +99,10 @@ def _wishes(outline: Outline, paste: Paste, options: Options) -> dict[str, Wish]
 
 def _lock(
     wishes: dict[str, Wish], say: Callable[[str], None]
-) -> tuple[dict[str, Closest], list[str]]:
-    """And a step for the user, for each that cannot be locked."""
+) -> tuple[dict[str, Closest], dict[str, str]]:
+    """And why not, for each that cannot be locked."""
     found: dict[str, Closest] = {}
-    todo = []
+    failures = {}
     for name, wish in wishes.items():
         named = (" ".join(filter(None, pin)) for pin in wish.needed.items())
         say(f"locking {', '.join(named) or 'Python'} for envs/{name}{ONGOING}")
@@ -110,14 +112,13 @@ def _lock(
         except Unreachable:
             raise
         except BuildError as error:
-            why = " ".join(scrub(str(error)).split())[:400]
-            todo.append(f"Write envs/{name}/spec.yaml. No lock could be made: {why}")
-    return found, todo
+            failures[name] = " ".join(scrub(str(error)).split())[:400]
+    return found, failures
 
 
 def _lock_releases(
     outline: Outline, found: Regression, wish: Wish, say: Callable[[str], None]
-) -> tuple[dict[str, Closest], list[str]]:
+) -> tuple[dict[str, Closest], dict[str, str]]:
     """The paste describes one side, so each takes the companions of its own release day."""
     base = replace(wish, needed=dict.fromkeys(wish.needed), pins={}, as_of=None, exact=True)
     options = list(dict.fromkeys(pairs(found, wish.from_source)))
@@ -125,10 +126,12 @@ def _lock_releases(
         options[0] if options else Pair("".join(found.good[-1:]) or "the one before", found.bad[0])
     )
     locked: dict[str, Closest] = {}
-    todo = [
-        f"Which releases stand for {found.package} {chosen.bad} and {chosen.good}? Neither "
-        f"can be had."
-    ]
+    failures: dict[str, str] = {}
+    if not options:
+        outline.todo.append(
+            f"Which releases stand for {found.package} {chosen.bad} and {chosen.good}? Neither "
+            "can be had."
+        )
     for number, pair in enumerate(options):
         sides = {"good": pair.good, "bad": pair.bad}
         # The older release has the fewer Pythons to choose from.
@@ -137,8 +140,8 @@ def _lock_releases(
             {n: replace(base, needed={**base.needed, found.package: sides[n]}) for n in order}, say
         )
         if not (number and tried[1]):
-            chosen, (locked, todo) = pair, tried
-        if not todo:
+            chosen, (locked, failures) = pair, tried
+        if not failures:
             break
     for mark, version, said in (
         (BAD, chosen.bad, chosen.said_bad),
@@ -148,7 +151,7 @@ def _lock_releases(
         outline.claims[0]["says"] = outline.claims[0]["says"].replace(mark, text)
     if len({Version(one.spec.python).minor for one in locked.values()}) > 1:
         outline.notes.append("The two releases share no Python, so the sides differ in that too.")
-    return locked, todo
+    return locked, failures
 
 
 def _qualify(outline: Outline, issue: Issue, differences: list[Difference]) -> None:
@@ -184,7 +187,7 @@ def write_case(
     folder: Path,
     options: Options,
     say: Callable[[str], None],
-    worded: Callable[[Difference], str] = str,
+    worded: Callable[[Difference], str],
 ) -> Written:
     require_empty(folder)
     outline, paste = outline_of(issue), read_paste(issue.text)
@@ -195,10 +198,13 @@ def write_case(
     options = replace(options, as_of=given_day or day)
     wishes = _wishes(outline, paste, options) if outline.files else {}
     if outline.regression:
-        locked, todo = _lock_releases(outline, outline.regression, wishes["reported"], say)
+        locked, failures = _lock_releases(outline, outline.regression, wishes["reported"], say)
     else:
-        locked, todo = _lock(wishes, say)
-    outline.todo += todo
+        locked, failures = _lock(wishes, say)
+    outline.todo += [
+        f"Write envs/{name}/spec.yaml. No lock could be made: {why}"
+        for name, why in failures.items()
+    ]
     differences = list(dict.fromkeys(d for one in locked.values() for d in one.differences))
     _qualify(outline, issue, differences)
     installed = {name for one in locked.values() for name in one.lock.versions}
@@ -242,4 +248,5 @@ def write_case(
         is_open=any("{slow}" in claim["says"] for claim in outline.claims),
         differences=tuple(differences),
         todo=tuple(outline.todo),
+        lock_failures=tuple(failures.values()),
     )

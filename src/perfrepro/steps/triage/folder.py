@@ -19,6 +19,7 @@ from perfrepro.owned import OwnedFolder
 from perfrepro.reading import github
 from perfrepro.reading.folder import Options, write_case
 from perfrepro.reading.issue import read_issue
+from perfrepro.report.wording.environments import difference
 
 CASE, LOCKS = "case", "envs"
 _ORIGIN = "results/triage/origin.json"
@@ -76,7 +77,7 @@ def prepare(source: str, out: Path, options: Options, tokens: github.Tokens, say
     if not case.exists():
         partial = (out / _ORIGIN).with_name("case.partial")
         shutil.rmtree(partial, ignore_errors=True)
-        write_case(issue, partial, options, say)
+        write_case(issue, partial, options, say, difference)
         partial.rename(case)
     data = read_yaml(case / "case.yaml", CaseFile.model_fields).data
     data = data if isinstance(data, dict) else {}
