@@ -45,7 +45,7 @@ class Guard:
     def confine_this_process(self) -> None:
         """Before the command starts, since even a package's `.pth` file is its code."""
         os.setpgid(0, 0)
-        caps.be_first_to_go()
+        self._caps.limit_this_process()
         _drop_capabilities()
         if self._policy.kernel.landlock:
             paths.restrict(self._policy)
@@ -61,15 +61,17 @@ class Guard:
         for descriptor in socket.recv_fds(self._keepers, 1, 1)[1]:
             Supervisor(self._policy, Listener(descriptor), self._tell).serve()
 
-    def watch(self, stop: Callable[[], None]) -> None:
+    def watch(self, worker: int, stop: Callable[[], None]) -> None:
         """In the keeper. If watching fails, the worker is stopped too."""
 
         def hold_to_caps() -> None:
             try:
-                self._tell(self._caps.wait_for_excess())
+                self._tell(self._caps.wait_for_excess(worker))
             finally:
                 stop()
 
         self._workers.close()
+        with contextlib.suppress(PermissionError):  # only root may, and only root needs to
+            os.nice(-20)
         for work in (self._supervise, hold_to_caps):
             threading.Thread(target=work, daemon=True).start()

@@ -84,7 +84,7 @@ def main(request_file: int, lifeline: int) -> int:
     signal.signal(signal.SIGTERM, lambda *_: _kill(worker))
     _thread.start_new_thread(_stop_with_the_run, (lifeline, worker))
     if guard:
-        guard.watch(lambda: _kill(worker))
+        guard.watch(worker, lambda: _kill(worker))
     pid = status = 0
     while pid != worker:
         pid, status = os.wait()
