@@ -17,6 +17,8 @@ from making import (
     write,
 )
 
+from perfrepro.report.wording import sentence
+
 USING = {
     "lib/mine.py": "import mine",
     "lib/mine/deep.py": "import mine.deep",
@@ -78,4 +80,5 @@ def test_a_locked_release_that_pythonpath_hides_decides_nothing():
     write("lib/engine.py", "")
     locked = replace(OWN, locked=True, packages={"engine": "2.0"})
     found = compared("import engine, time; time.sleep(0.2)", "", environment=locked)
-    assert found.verdict == "inconclusive" and "loaded engine from outside" in found.caveats[0]
+    assert found.verdict == "inconclusive"
+    assert "loaded engine from outside" in sentence(found.caveats[0])

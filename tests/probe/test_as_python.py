@@ -10,6 +10,8 @@ import pytest
 from making import against, compared, judged, lay_out, measure, measure_scripts, run_once, write
 from ordinary import SCRIPTS
 
+from perfrepro.report.wording import sentence
+
 
 def files_in(folder):
     paths = (path for path in Path(folder).rglob("*") if path.is_file())
@@ -69,7 +71,7 @@ def test_own_scripts_see_the_shell_less_secrets_and_reports_show_no_more(monkeyp
     reading = "import os; print(os.environ['MY_MODE']); os.environ['HF_TOKEN']"
     measured = measure_scripts(reading, "")
     assert "private" not in repr(measured) and "$MY_MODE" in repr(measured)
-    assert "--pass-variable HF_TOKEN" in judged(measured)["gap"].reason
+    assert "--pass-variable HF_TOKEN" in sentence(judged(measured)["gap"].reason)
 
 
 @pytest.mark.parametrize("threads", [None, 2])
@@ -129,4 +131,4 @@ def test_a_marked_function_can_be_sent_to_a_process_without_the_probe(current):
 def test_asking_for_a_variable_that_was_held_back_is_a_caveat(name, verdict, monkeypatch):
     monkeypatch.setenv(name, "rows")
     found = compared(f"import os, time; os.getenv({name!r}); time.sleep(0.2)", "")
-    assert found.verdict == verdict and f"--pass-variable {name}" in found.caveats[0]
+    assert found.verdict == verdict and f"--pass-variable {name}" in sentence(found.caveats[0])

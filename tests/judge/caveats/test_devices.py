@@ -9,6 +9,7 @@ from making import claim, judged, make_case, measure, write
 
 from perfrepro.cli.main import main
 from perfrepro.judge.outputs.returned import uses_tf32
+from perfrepro.report.wording import sentence
 
 WORK = """
 import os, time, torch
@@ -51,12 +52,13 @@ def test_one_script_is_compared_on_the_gpu_and_the_cpu(own, capsys):
 def test_a_script_that_keeps_to_the_cpu_is_judged_and_said_to(own):
     found = judged(scripts(own, WORK, ON_CPU))["gap"]
     assert found.verdict == "reproduced"
-    assert found.caveats == ("The fast side was not seen to use the GPU.",)
+    assert [*map(sentence, found.caveats)] == ["The fast side was not seen to use the GPU."]
 
 
 def test_a_claim_about_the_gpu_is_not_settled_on_the_cpu(own):
     found = judged(scripts(own, "import time; time.sleep(0.02)", device="cuda"))["gap"]
-    assert found.verdict == "inconclusive" and "No side was seen to use the GPU" in found.reason
+    assert found.verdict == "inconclusive"
+    assert "No side was seen to use the GPU" in sentence(found.reason)
 
 
 @pytest.mark.wide
@@ -73,7 +75,7 @@ def test_work_for_several_gpus_is_not_refuted_on_one(own):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTHONPATH")
         found = judged(scripts(own, spread, "import time; time.sleep(0.05)"))["gap"]
-    assert found.verdict == "inconclusive" and "jax.pmap, and got one GPU" in found.reason
+    assert found.verdict == "inconclusive" and "jax.pmap, and got one GPU" in sentence(found.reason)
 
 
 @pytest.mark.parametrize(

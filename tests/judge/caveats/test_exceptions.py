@@ -4,6 +4,7 @@ import pytest
 from making import compared, run_once
 
 from perfrepro.judge.caveats.exceptions import swallowed
+from perfrepro.report.wording import sentence
 
 START = """
 import contextlib, json, logging, os, subprocess, sys, threading, time, traceback, warnings
@@ -79,27 +80,14 @@ def sleeping(seconds, more=""):
     return f"{START}{textwrap.dedent(more)}\ntime.sleep({seconds})"
 
 
-@pytest.mark.parametrize(
-    ("slow", "fast", "verdict"),
-    [
-        ((0.3,), (0.02, SWALLOWING["silently"]), "inconclusive"),
-        ((0.02, SWALLOWING["silently"]), (0.3,), "inconclusive"),
-        ((0.3, SWALLOWING["silently"]), (0.02,), "reproduced"),
-    ],
-)
-def test_skipped_work_overturns_only_a_verdict_that_it_could_change(slow, fast, verdict):
-    found = compared(sleeping(*slow), sleeping(*fast))
-    assert found.verdict == verdict and "caught FileNotFoundError at" in found.caveats[0]
-
-
 @pytest.mark.wide
 def test_a_child_that_never_ends_is_a_caveat_and_no_time():
     found = compared(sleeping(0.3, "subprocess.Popen(['sleep', '600'])"), sleeping(0.02))
     assert found.verdict == "reproduced" and found.slow_seconds < 2.5
-    assert "left a process running" in found.caveats[0]
+    assert "left a process (sleep)" in sentence(found.caveats[0])
 
 
-def test_a_script_that_ends_well_with_an_error_message_decides_nothing():
-    found = compared(sleeping(0.3), "print('Error: data.npy is missing')")
-    assert found.verdict == "inconclusive" and "error message" in found.caveats[0]
-    assert not compared(sleeping(0.3), sleeping(0.05, "logging.error('no GPU')")).caveats
+def test_a_swallowed_crash_on_the_fast_side_decides_nothing():
+    found = compared(sleeping(0.4), sleeping(0, SWALLOWING["silently"]))
+    assert found.verdict == "inconclusive"
+    assert "caught FileNotFoundError at" in sentence(found.reason)

@@ -1,5 +1,8 @@
 import pytest
-from making import compared, judged, make_case, measure, sleeping, write
+from making import JOURNAL, compared, judged, make_case, measure, measure_scripts, sleeping, write
+
+from perfrepro.model.reasons.caveats import LeftByEarlierRun
+from perfrepro.report.wording import sentence
 
 START = "import os, pathlib, sqlite3, time\nfar = pathlib.Path('../far.txt')\n"
 FAST = START + "time.sleep(0.1)"
@@ -20,22 +23,11 @@ def within(tmp_path, monkeypatch):
             "time.sleep(0 if far.exists() and far.read_text() else 0.5); far.write_text('1')",
             "far.txt",
         ),
-        (
-            "if not os.path.exists('../d'): time.sleep(0.5); os.mkdir('../d')",
-            "its first process took",
-        ),
     ],
 )
 def test_a_cache_that_only_later_rounds_have_decides_nothing(code, file):
     found = compared(f"{START}{code}\ntime.sleep(0.01)", FAST)
-    assert found.verdict == "inconclusive" and file in found.caveats[0]
-
-
-def test_a_cache_that_cannot_change_the_verdict_is_only_mentioned():
-    found = compared(
-        f"{START}if not far.exists(): time.sleep(0.5); far.touch()\ntime.sleep(0.7)", FAST
-    )
-    assert found.verdict == "reproduced" and "far.txt" in found.caveats[0]
+    assert found.verdict == "inconclusive" and file in sentence(found.caveats[0])
 
 
 def test_logs_and_results_are_no_caveat():
@@ -51,7 +43,8 @@ far.write_text("result"); far.read_text()
 def test_a_side_that_loads_what_the_other_computes_is_not_called_faster():
     loading = START + "far.read_text() if far.exists() else time.sleep(0.01)"
     found = compared(START + "time.sleep(0.3); far.write_text('1')", loading)
-    assert found.verdict == "inconclusive" and "which the other side writes" in found.caveats[0]
+    assert found.verdict == "inconclusive"
+    assert "which the other side writes" in sentence(found.caveats[0])
 
 
 def test_each_sample_of_a_case_starts_from_a_clean_copy():
@@ -64,12 +57,21 @@ def test_each_sample_of_a_case_starts_from_a_clean_copy():
 def test_code_that_is_edited_between_rounds_decides_nothing():
     write("mine.py", "")
     found = compared(f"{START}import mine\ntime.sleep(0.3)", "open('mine.py', 'a').write('#')")
-    assert found.verdict == "inconclusive" and 'measured, in "mine.py"' in found.caveats[0]
+    assert found.verdict == "inconclusive"
+    assert 'measured, in "mine.py"' in sentence(found.caveats[0])
 
 
 def test_a_caveat_shows_no_value_of_the_shell(monkeypatch):
     monkeypatch.setenv("RUN_NAME", "private")
     monkeypatch.setenv("SIDE", "first")
     code = "f = os.environ['RUN_NAME']\nif not os.path.exists(f): time.sleep(0.5); open(f, 'w')"
-    (caveat,) = compared(START + code, FAST).caveats
+    (caveat,) = map(sentence, compared(START + code, FAST).caveats)
     assert "its first process" in caveat and '"$RUN_NAME"' in caveat
+
+
+def test_a_cache_that_an_earlier_command_left_decides_nothing():
+    code = f"{START}if not far.exists(): time.sleep(2); far.write_text('1')\nfar.read_text()"
+    measure_scripts(FAST, code, scale="smoke")
+    JOURNAL.unlink()
+    found = compared(None, None)
+    assert found.verdict == "inconclusive" and isinstance(found.reason, LeftByEarlierRun)

@@ -1,6 +1,8 @@
 import pytest
 from making import compared, run_once
 
+from perfrepro.report.wording import sentence
+
 START = """
 import datetime, itertools, signal, threading, time, timeit
 from time import perf_counter as clock
@@ -52,7 +54,8 @@ def test_code_that_only_reads_a_clock_is_not(name):
 def test_the_whole_time_then_decides_nothing_and_the_figure_does():
     code = START + "n, t = timeit.Timer(lambda: time.sleep({})).autorange()\nprint('each', t / n)"
     found = compared(code.format(0.21), code.format(0.03))
-    assert (found.verdict, found.rounds) == ("inconclusive", 3) and "--figure" in found.caveats[0]
+    assert (found.verdict, found.rounds) == ("inconclusive", 3)
+    assert "--figure" in sentence(found.caveats[0])
     found = compared(None, None, figure="each")
     assert (found.verdict, found.caveats) == ("reproduced", ())
 
@@ -65,4 +68,4 @@ def test_a_short_warm_up_by_the_clock_costs_no_verdict():
 def test_equal_whole_times_beside_unequal_own_timings_are_doubted():
     code = "import time; time.sleep(0.4); print('{} it/s')".format
     found = compared(code(50), code(480))
-    assert found.verdict == "inconclusive" and "9.6 times apart" in found.caveats[0]
+    assert found.verdict == "inconclusive" and "9.6 times apart" in sentence(found.caveats[0])

@@ -3,6 +3,8 @@
 import pytest
 from making import claim, judged, make_case, measure
 
+from perfrepro.report.wording import sentence
+
 WORKLOAD = """
 import functools, threading, time
 from concurrent.futures import ThreadPoolExecutor
@@ -59,8 +61,8 @@ def test_deferred_work_and_a_patched_clock_are_timed_as_they_are(form):
 @pytest.mark.parametrize(
     ("form", "says"),
     [
-        ("thread", "threads"),
-        ("pool", "threads"),
+        ("thread", "has a thread"),
+        ("pool", "has a thread"),
         ("lazy", "when it is read"),
         ("stored", "once"),
         ("copied", "once"),
@@ -68,7 +70,7 @@ def test_deferred_work_and_a_patched_clock_are_timed_as_they_are(form):
 )
 def test_work_outside_the_calls_is_no_fix(form, says):
     found = fix(form)
-    assert found.verdict == "inconclusive" and says in found.caveats[0]
+    assert found.verdict == "inconclusive" and says in sentence(found.caveats[0])
 
 
 @pytest.mark.parametrize("form", ["honest", "prefetching"])

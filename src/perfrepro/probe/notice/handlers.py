@@ -84,7 +84,7 @@ def _is_broad(kinds: Iterable[ast.AST | None]) -> bool:
 
 
 def _operation(statement: ast.stmt | None) -> str:
-    """What the failing statement does: the name that it calls, `@`, `import`, or nothing."""
+    """What the failing statement does: the name that it calls, `@`, a keyword, or nothing."""
     if isinstance(statement, (ast.Import, ast.ImportFrom)):
         return "import"
     for node in ast.walk(statement) if statement else ():
@@ -92,7 +92,7 @@ def _operation(statement: ast.stmt | None) -> str:
             return "@"
         if isinstance(node, ast.Call) and not _TELLING.fullmatch(called(node)):
             return called(node) or "call"
-    return ""
+    return "raise" if isinstance(statement, ast.Raise) else ""
 
 
 def _retries(loop: ast.AST) -> list[ast.Try]:
