@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -18,13 +18,14 @@ from perfrepro.environments.locks import find_lock, first_use_file, write_lock
 from perfrepro.errors import BuildError, InputError
 from perfrepro.model.environment import Environment, GpuCheck, Lock, Spec, is_file_name
 from perfrepro.model.frameworks import FRAMEWORKS, version_of
-from perfrepro.model.progress import ONGOING
+from perfrepro.model.progress import ONGOING, Say
+from perfrepro.model.reasons.environments import LockDiffers
 
 
 @dataclass(frozen=True)
 class Provider:
     device: str
-    say: Callable[[str], None]
+    say: Say
     check_cuda: GpuCheck | None = None
 
     def built(self, spec: Spec) -> Environment:
@@ -54,7 +55,7 @@ class Provider:
             self.say(f"{name}: locking{ONGOING}")
             found = closest(wish)
             if found.spec.as_of is None:
-                self.say(f"{name}: {found.differences[0]}")
+                self.say(LockDiffers(name, found.differences[0]))
             write_lock(first_use_file(found.spec), found.lock)
             stored.save(note, replace(found.spec, lock_file=str(first_use_file(found.spec))))
         spec = stored.load(Spec, note)
