@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from perfrepro.judge.evidence import judge
+from perfrepro.judge.outputs.comparison import Context
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.sample import Sample
@@ -25,7 +26,7 @@ def with_imports(work, imports, claim=CLAIM, noise=0.02, seed=0, first=None):
             taken[cell.name] = replace(sample, calls=calls, imports=loading)
         rounds.append(taken)
         first = None
-        if not (found := judge(claim, rounds, {"e": Environment("e")})).is_open:
+        if not (found := judge(claim, rounds, {"e": Environment("e")}, Context())).is_open:
             break
     return found.judged.with_imports
 
