@@ -31,9 +31,8 @@ def statement_commands(
     commands = []
     for number, given in enumerate(statements, start=1):
         code = _checked(given, "-c")
-        timed = magics.Timed(code)
         script = magics.as_script(
-            ['__import__("sys").path.insert(0, "")', before, timed.warm_up(), timed]
+            ['__import__("sys").path.insert(0, "")', before, magics.Timed(code)]
         )
         path = folder / digest(script)[:12] / f"statement-{number}.py"
         if not path.exists():

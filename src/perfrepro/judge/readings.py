@@ -59,9 +59,12 @@ def seconds_of(stopwatch: Stopwatch, span: Span) -> float:
         "least": stopwatch.least,
         "median": stopwatch.median,
     }[span.statistic]
+    return max(seconds, _CLOCK_TICK) / divisor_of(stopwatch, span)
+
+
+def divisor_of(stopwatch: Stopwatch, span: Span) -> float:
     divides = span.divided and stopwatch.by in ("clock", "CUDA events")
-    divisor = (divides and stopwatch.divisor) or (span.per_turn and stopwatch.turns) or 1
-    return max(seconds, _CLOCK_TICK) / divisor
+    return (divides and stopwatch.divisor) or (span.per_turn and stopwatch.turns) or 1
 
 
 def reading(sample: Sample, metric: str, span: Span | None = None) -> Reading | None:

@@ -64,8 +64,9 @@ class Cell:
         if self.watch is None:
             return self
         path, watch = PurePath(self.workload), self.watch
-        folder = "" if path.is_absolute() else str(path.parent).strip(".")
-        more = (folder, self.arguments, self.variables, self.device, self.instead, watch.wait)
+        # Scripts of one name may lie in different folders, or have different endings.
+        place = str(path.parent).strip(".") + path.suffix.removeprefix(".py")
+        more = (place, self.arguments, self.variables, self.device, self.instead, watch.wait)
         mark = digest(more, *filter(None, [self.prelude]))[:4] * any((*more, self.prelude))
         words = (self.module or path.stem, mark, watch.purpose)
         name = ".".join(filter(None, words))
@@ -103,6 +104,7 @@ class Claim:
     # Checks of a verdict on stopwatches: both sides timed fairly, and the later one by itself.
     fair: tuple[Cell, ...] = ()
     alone: Cell | None = None
+    pending: tuple[Cell, ...] = ()  # the sides, in processes that look for pending work
     misread: float | None = None  # the ratio that the script prints over ours, if they disagree
 
     @property
@@ -140,7 +142,7 @@ class Block:
     def cells(self) -> dict[str, Cell]:
         """The processes that it may need."""
         claims = (one for one in self.claims if not one.not_run)
-        every = (c for one in claims for c in (*one.cells, *one.fair, one.alone) if c)
+        every = (c for one in claims for c in (*one.cells, *one.fair, *one.pending, one.alone) if c)
         return {cell.name: cell.process for cell in every}
 
     @property

@@ -5,9 +5,38 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from perfrepro.model.outputs import Leaf
+from perfrepro.model.unfinished import Unfinished
 
 METRIC = "stopwatch"
 Statistic = Literal["steady", "first", "mean", "total", "least", "median"]
+
+
+@dataclass(frozen=True)
+class Spent:
+    """Seconds of all its spans, for a processor's clock and for a stopwatch that runs alone."""
+
+    shown: float
+    wall: float
+    queued: float  # waiting for a core
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A collection, or a count of turns, that a span's code works through."""
+
+    key: str  # a variable's name, or empty where the size tells which collection it is
+    size: int  # 0 if it is unknown
+    is_count: bool
+    is_turn: bool  # a span covers one turn of a loop over it, and not all
+
+
+@dataclass(frozen=True)
+class Wear:
+    """What a timer's statement does to its input. An iterator that is used up has no seconds."""
+
+    name: str
+    fresh: float | None = None  # seconds of a run on the input as it was
+    worn: float | None = None  # and as the timer left it
 
 
 @dataclass(frozen=True)
@@ -46,6 +75,14 @@ class Stopwatch:
     first_ended: int = 0
     ended: int = 0
     finished: float = 0.0  # seconds into the script
+    spent: Spent | None = None
+    # Whether the device had work left at one of its readings; None where that was not seen.
+    pending_at_start: bool | None = None
+    pending_at_stop: bool | None = None
+    # Only a first process looks for these three.
+    batches: tuple[Batch, ...] = ()
+    wear: Wear | None = None
+    unfinished: Unfinished | None = None
     outputs: tuple[Leaf, ...] = ()
     unchecked: str | None = None
 

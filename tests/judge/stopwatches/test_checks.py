@@ -1,6 +1,7 @@
 import pytest
 from making import own_claims
 
+from perfrepro.model.reasons.stopwatches import Flaw, RunningSecondHelps, Unlike, WhichIsSlower
 from perfrepro.model.stopwatch import Said
 
 JAX = """
@@ -20,18 +21,22 @@ print("jax", time.time() - t)
 WAIT = ".block_until_ready()"
 
 
+def faults(reason):
+    return [(one.side.label, one.flaw) for one in reason.faults]
+
+
 def test_a_script_that_does_not_wait_for_jax_is_at_fault(current):
     code = JAX.format(size=400_000, function="jnp.sort", warm=f"f(y){WAIT}", wait="")
     (found,) = own_claims(code, current, Said("numpy is slower than jax"))
     assert found.ratio > 1 > found.fair_ratio and found.verdict == "inconclusive"
-    assert found.reason.startswith("The stopwatch is at fault: “jax” stops before the device")
+    assert faults(found.reason) == [("jax", Flaw.STOPS_EARLY)]
 
 
 def test_a_script_that_times_the_first_call_is_at_fault(current):
     code = JAX.format(size=400_000, function="lambda v: v[0] + 1", warm="", wait=WAIT)
     (found,) = own_claims(code, current, Said("jax is slower than numpy"))
     assert found.ratio > 1 > found.fair_ratio and found.stopwatch_at_fault
-    assert "“jax” times compiling" in found.reason
+    assert faults(found.reason) == [("jax", Flaw.COMPILES)]
 
 
 @pytest.mark.wide
@@ -55,7 +60,8 @@ def test_a_stopwatch_that_gains_from_running_second_has_a_caveat():
         other()
         print("other", time.time() - t)
     """)
-    assert found.verdict == "inconclusive" and "Running second helps “other”" in found.reason
+    assert found.verdict == "inconclusive" and isinstance(found.reason, RunningSecondHelps)
+    assert (found.reason.later, found.reason.earlier) == ("other", "one")
 
 
 def test_set_up_and_totals_are_not_compared():
@@ -82,7 +88,7 @@ def test_the_text_and_not_our_times_says_which_is_slow():
     (found,) = own_claims(code, said=Said("apple is slower than pear"))
     assert (found.says, found.verdict) == ("“apple” is slower than “pear”", "reversed")
     (found,) = own_claims(code, said=Said("A question about fruit"))
-    assert found.verdict == "not-run" and "Which of these is said to be slower" in found.reason
+    assert found.verdict == "not-run" and found.reason == WhichIsSlower(("apple", "pear"))
 
 
 def test_totals_of_unlike_loop_counts_give_no_verdict():
@@ -91,7 +97,7 @@ def test_totals_of_unlike_loop_counts_give_no_verdict():
         print("many", timeit.timeit(lambda: time.sleep(0.003), number=40))
         print("few", timeit.timeit(lambda: time.sleep(0.015), number=2))
     """)
-    assert found.verdict == "inconclusive" and "numbers that the script prints" in found.reason
+    assert found.verdict == "inconclusive" and found.reason.how is Unlike.PRINTED_RATIO
 
 
 def test_a_sweep_is_compared_size_by_size():

@@ -1,19 +1,61 @@
-"""Printed figures that are not what the claim takes them for."""
+"""Figures, printed or of stopwatches, that cannot be set against each other."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
 from perfrepro.judge.figures import Figure, figures_of
+from perfrepro.judge.readings import stopwatch_in
+from perfrepro.judge.stopwatches.batches import one_turn_against_all
+from perfrepro.judge.stopwatches.timed_code import timed_code
 from perfrepro.model.case import Claim
 from perfrepro.model.names import side_name
 from perfrepro.model.reasons.stopwatches import LabelFitsSeveral, Unlike, UnlikeFigures
+from perfrepro.model.stopwatch import METRIC, Stopwatch
+
+_APART = 1.5  # between a processor's clock and the wall time
+_LEAST_SECONDS, _SECONDS_A_READING = 1e-3, 20e-6  # of that difference, which readings blur
 
 
 def doubtful_figures(grounds: Grounds) -> Iterator[Caveat]:
     if grounds.claim.metric == "printed":
         yield from _other_figures(grounds)
         yield from _unlike_units(grounds)
+    elif grounds.claim.metric == METRIC:
+        yield from _processor_clocks(grounds)
+        yield from one_turn_against_all(grounds)
+        yield from timed_code(grounds)
+
+
+def _wall_over_shown(found: Stopwatch | None) -> float:
+    """1 unless they are clearly apart. Waiting for a core is the machine's doing, and left out."""
+    if not (found and found.spent):
+        return 1.0
+    spent, least = found.spent, _LEAST_SECONDS + found.count * _SECONDS_A_READING
+    wall, shown = spent.wall - spent.queued, max(spent.shown, 1e-9)
+    if wall > max(shown * _APART, shown + least):
+        return wall / shown
+    return spent.wall / shown if shown > max(spent.wall * _APART, spent.wall + least) else 1.0
+
+
+def _processor_clocks(grounds: Grounds) -> Iterator[Caveat]:
+    """Of the rounds, the one counts in which the clock misses least."""
+    factors = [
+        min(
+            (_wall_over_shown(stopwatch_in(sample, cell.span)) for sample in grounds.samples(side)),
+            key=lambda factor: max(factor, 1 / factor),
+        )
+        for side, cell in enumerate(grounds.claim.sides)
+    ]
+    walls = [seconds * factor for seconds, factor in zip(grounds.seconds, factors, strict=True)]
+    for side, factor in enumerate(factors):
+        if factor != 1:
+            reason = UnlikeFigures(Unlike.PROCESSOR_CLOCK, side_name(grounds.claim, side), factor)
+            # The wall time is no more exact than the noise on it.
+            doubtful = grounds.changes_with(
+                side, walls[side] * (_APART if factor > 1 else 1 / _APART)
+            )
+            yield Caveat(reason, doubtful or grounds.changes_at(walls))
 
 
 def _figures(grounds: Grounds) -> list[list[Figure]]:

@@ -115,9 +115,17 @@ class Binding:
         slow, fast = (self._plain(cell, claim) for cell in claim.sides)
         unfair = not claim.aside and any(map(self._may_be_unfair, claim.sides))
         fair = tuple(self._fair(cell, claim) for cell in claim.sides) if unfair else ()
+        looking = Watch("pending", pending=True)
+        pending = tuple(self._watched(cell, claim, looking) for cell in claim.sides if unfair)
         alone = None if claim.aside else self._alone(claim)
         return replace(
-            claim, slow=slow, fast=fast, fair=fair, alone=alone, misread=self._misread((slow, fast))
+            claim,
+            slow=slow,
+            fast=fast,
+            fair=fair,
+            pending=pending,
+            alone=alone,
+            misread=self._misread((slow, fast)),
         )
 
 
@@ -126,7 +134,7 @@ def unbound(claim: Claim) -> Claim:
     slow, fast = (
         replace(cell, watch=cell.watch and Watch(wait=cell.watch.wait)) for cell in claim.sides
     )
-    return replace(claim, slow=slow, fast=fast, fair=(), alone=None, misread=None)
+    return replace(claim, slow=slow, fast=fast, fair=(), pending=(), alone=None, misread=None)
 
 
 def settled(claims: Sequence[Claim], findings: Findings, main_only: bool) -> list[Claim]:

@@ -1,7 +1,7 @@
 """Slow code, or a slow stopwatch? Checks a verdict on stopwatches in processes of their own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import geometric_mean, median
 
 from perfrepro.judge import intervals, rules
@@ -18,14 +18,16 @@ from perfrepro.model.reasons.stopwatches import (
     StopwatchesUnchecked,
     Unlike,
     UnlikeFigures,
+    WaitingChangesTheRatio,
 )
-from perfrepro.model.sample import Round
-from perfrepro.model.stopwatch import METRIC
+from perfrepro.model.sample import Round, Sample
+from perfrepro.model.stopwatch import METRIC, Span
 
 _APART = 1.5  # between two times of the same code, beyond what noise explains
 _FAR_APART = 2.0  # between the two ratios, where the verdict is the same
 _LEAST_SECONDS = 2e-4  # that waiting must change; in less, it is the cost of handing work over
 _MOST_TRIES = 8
+_PAIRS = 4  # of processes with and without the earlier code, before running second is said to help
 
 
 def _rows(cells: Sequence[Cell], rounds: Sequence[Round]) -> tuple[list[Row], bool]:
@@ -36,22 +38,34 @@ def _rows(cells: Sequence[Cell], rounds: Sequence[Round]) -> tuple[list[Row], bo
     return rows, len(rows) == len(calm) and len(taken) < _MOST_TRIES
 
 
-def _faults(grounds: Grounds, rows: Sequence[Row]) -> list[Fault]:
-    found = []
-    for side, cell in enumerate(grounds.claim.sides):
-        theirs, fair = grounds.seconds[side], median(row.readings[side].seconds for row in rows)
-        own = stopwatch_in(grounds.samples(side)[0], cell.span)
-        name = side_name(grounds.claim, side)
-        # A timer's figure is for one loop, and what it misses may be small in each.
-        each = own and (own.by != "clock" or own.divisor)
-        matters = abs(fair - theirs) > _LEAST_SECONDS / (10 if each else 1)
-        if own and own.compiled and grounds.claim.fair[side].watch and theirs > fair * _APART:
-            found.append(Fault(name, Flaw.COMPILES))
-        elif matters and fair > theirs * _APART:
-            found.append(Fault(name, Flaw.STOPS_EARLY))
-        elif abs(fair - theirs) > _LEAST_SECONDS and theirs > fair * _FAR_APART:
-            found.append(Fault(name, Flaw.STARTS_EARLY))
-    return found
+def _suspected(grounds: Grounds, side: int, fair_rows: Sequence[Row]) -> Flaw | None:
+    """What would explain the difference between a side's two times. Noise would too."""
+    theirs, fair = grounds.seconds[side], median(row.readings[side].seconds for row in fair_rows)
+    own = stopwatch_in(grounds.samples(side)[0], grounds.claim.sides[side].span)
+    if own and own.compiled and not grounds.claim.of_compiling and theirs > fair * _APART:
+        return Flaw.COMPILES
+    # A timer's figure is for one loop, and what it misses may be small in each.
+    each = own and (own.by != "clock" or own.divisor)
+    if fair > max(theirs * _APART, theirs + _LEAST_SECONDS / (10 if each else 1)):
+        return Flaw.STOPS_EARLY
+    return Flaw.STARTS_EARLY if theirs > max(fair * _FAR_APART, fair + _LEAST_SECONDS) else None
+
+
+def _was_seen(flaw: Flaw, cell: Cell, samples: Sequence[Sample]) -> bool | None:
+    """None if it could have been there unseen. A GPU shows only one of its streams."""
+    if flaw is Flaw.COMPILES:
+        return True
+    found = filter(None, (stopwatch_in(sample, cell.span) for sample in samples))
+    seen = [o.pending_at_stop if flaw is Flaw.STOPS_EARLY else o.pending_at_start for o in found]
+    if any(seen):
+        return True
+    return None if not seen or None in seen or any(s.used_gpu for s in samples) else False
+
+
+def _is_beyond_noise(grounds: Grounds, side: int, fair_rows: Sequence[Row]) -> bool:
+    times = ([row.readings[side].seconds for row in rows] for rows in (grounds.rows, fair_rows))
+    low, high = sorted(times, key=median)
+    return min(high) > max(low) * _APART
 
 
 def _unchecked(grounds: Grounds) -> Caveat:
@@ -63,58 +77,94 @@ def _unchecked(grounds: Grounds) -> Caveat:
     return Caveat(StopwatchesUnchecked(), grounds.changes_at(without))
 
 
-def _fair(grounds: Grounds, rows: Sequence[Row]) -> tuple[Judgement, Caveat | None]:
-    claim, judged = grounds.claim, grounds.judged
-    used = rows[: intervals.last_look(len(rows))]
-    if not used:
-        return judged, _unchecked(grounds)
-    slow, fast = ([row.readings[side].seconds for row in used] for side in (0, 1))
-    ratio = intervals.ratio(slow, fast)
-    judged = replace(
-        judged, fair_ratio=ratio.estimate, fair_low=finite(ratio.low), fair_high=finite(ratio.high)
-    )
-    for side, cell in enumerate(claim.sides):  # code that cannot be run again
+@dataclass(frozen=True)
+class _Check:
+    """What one check found, or else the cells that it needs."""
+
+    caveat: Caveat | None = None
+    needs: tuple[Cell, ...] = ()
+
+
+def _fair_ratio(grounds: Grounds, rows: Sequence[Row]) -> Judgement:
+    """As it was, if code that compiles cannot be run again."""
+    for side, cell in enumerate(grounds.claim.sides if not grounds.claim.of_compiling else ()):
         own = stopwatch_in(grounds.samples(side)[0], cell.span)
-        if own and own.compiled and own.by == "clock" and not own.region and not claim.of_compiling:
-            return replace(judged, fair_ratio=None, fair_low=None, fair_high=None), _unchecked(
-                grounds
-            )
-    faults = _faults(grounds, used)
-    overturns = grounds.changes_at([geometric_mean(slow), geometric_mean(fast)])
-    apart = not 1 / _FAR_APART < ratio.estimate / (judged.ratio or 1) < _FAR_APART
-    if not (faults and (overturns or apart)):
-        return judged, None
-    decided = rules.decide(claim.kind, claim.threshold, [row.readings for row in used]).verdict
-    holds = None if decided == "inconclusive" else decided == "reproduced"
-    reason = StopwatchAtFault(
-        tuple(faults), judged.ratio or 1, ratio.estimate, judged.fair_low, judged.fair_high, holds
-    )
-    return replace(judged, stopwatch_at_fault=True), Caveat(reason, overturns)
+        if own and own.compiled and own.by == "clock" and not own.region:
+            return grounds.judged
+    if not rows:
+        return grounds.judged
+    ratio = intervals.ratio(*([row.readings[side].seconds for row in rows] for side in (0, 1)))
+    low, high = finite(ratio.low), finite(ratio.high)
+    return replace(grounds.judged, fair_ratio=ratio.estimate, fair_low=low, fair_high=high)
 
 
-def _helped(grounds: Grounds, rows: Sequence[Row]) -> Caveat | None:
-    """None as soon as one process shows that the later stopwatch is as fast by itself."""
+def _blame(grounds: Grounds, rows: Sequence[Row]) -> _Check:
+    """Times only say where to look. A stopwatch is blamed for what a process then sees."""
+    claim, judged = grounds.claim, grounds.judged
+    if not (judged.ratio and judged.fair_ratio):
+        return _Check(_unchecked(grounds))
+    means = [geometric_mean(row.readings[side].seconds for row in rows) for side in (0, 1)]
+    overturns = grounds.changes_at(means)
+    if not overturns and 1 / _FAR_APART < judged.fair_ratio / judged.ratio < _FAR_APART:
+        return _Check()
+    looks, can_go_on = _rows(claim.pending, grounds.rounds) if claim.pending else ([], False)
+    flaws = {side: flaw for side in (0, 1) if (flaw := _suspected(grounds, side, rows))}
+    seen = {
+        side: _was_seen(flaw, claim.sides[side], [row.samples[side] for row in looks])
+        for side, flaw in flaws.items()
+    }
+    if not all(seen.values()) and can_go_on and len(looks) < intervals.LOOKS[0]:
+        return _Check(needs=claim.pending)
+    if faults := [Fault(side_name(claim, side), flaws[side]) for side in flaws if seen[side]]:
+        decided = rules.decide(claim.kind, claim.threshold, [row.readings for row in rows]).verdict
+        holds = None if decided == "inconclusive" else decided == "reproduced"
+        fair = judged.fair_ratio, judged.fair_low, judged.fair_high
+        return _Check(
+            Caveat(StopwatchAtFault(tuple(faults), judged.ratio, *fair, holds), overturns)
+        )
+    if any(seen[side] is None and _is_beyond_noise(grounds, side, rows) for side in flaws):
+        return _Check(Caveat(WaitingChangesTheRatio(judged.ratio, judged.fair_ratio), overturns))
+    return _Check()
+
+
+def _without_queueing(row: Row, span: Span | None) -> float:
+    own, seconds = stopwatch_in(row.samples[0], span), row.readings[0].seconds
+    spent = own.spent if own else None
+    if spent is None or spent.wall <= 0:
+        return seconds
+    return seconds * min(max(spent.wall - spent.queued, 0) / max(spent.shown, 1e-9), 1)
+
+
+def _running_second(grounds: Grounds, cell: Cell) -> _Check:
+    """One process in which the later stopwatch is as fast by itself clears it.
+
+    Time in which it waited for a core does not count. The machine may also have slowed down since
+    the verdict's rounds, so the script then runs whole beside each further process.
+    """
     claim = grounds.claim
-    assert claim.alone
-    side = [cell.span for cell in claim.sides].index(claim.alone.span)
-    usual = max(row.readings[side].seconds for row in grounds.rows)
-    alone = min(row.readings[0].seconds for row in rows)
+    side = [one.span for one in claim.sides].index(cell.span)
+    rows, can_go_on = _rows([cell], grounds.rounds)
+    if not rows:
+        return _Check(needs=(cell,) if can_go_on else ())
+    pairs, can_pair = _rows([cell, claim.sides[side]], grounds.rounds)
+    beside = median(row.readings[1].seconds for row in pairs) if len(pairs) >= _PAIRS else 0
+    alone = min(_without_queueing(row, cell.span) for row in rows)
     overturns = grounds.changes_with(side, alone)
-    if alone < max(usual * 1.1, grounds.seconds[side] * (_APART if overturns else _FAR_APART)):
-        return None
-    own = stopwatch_in(rows[0].samples[0], claim.alone.span)
+    if alone < max(grounds.seconds[side], beside) * (_APART if overturns else _FAR_APART):
+        return _Check()
+    own = stopwatch_in(rows[0].samples[0], cell.span)
     if own and own.compiled and claim.fair:
-        return None  # the earlier code compiled it, which the fair ratio covers
-    names = claim.alone.stopwatch or "", claim.sides[1 - side].stopwatch or ""
-    return Caveat(RunningSecondHelps(*names, alone / grounds.seconds[side]), overturns)
+        return _Check()  # the earlier code compiled it, which the fair ratio covers
+    if not beside:
+        return _Check(needs=(cell, claim.sides[side]) if can_go_on and can_pair else ())
+    names = cell.stopwatch or "", claim.sides[1 - side].stopwatch or ""
+    return _Check(Caveat(RunningSecondHelps(*names, alone / grounds.seconds[side]), overturns))
 
 
-def _misread(grounds: Grounds, factor: float) -> Caveat:
+def _misread(grounds: Grounds, factor: float) -> _Check:
     slow, fast = grounds.seconds
-    return Caveat(
-        UnlikeFigures(Unlike.PRINTED_RATIO, factor=slow / fast * factor),
-        grounds.changes_at([slow * factor, fast]),
-    )
+    reason = UnlikeFigures(Unlike.PRINTED_RATIO, factor=slow / fast * factor)
+    return _Check(Caveat(reason, grounds.changes_at([slow * factor, fast])))
 
 
 def checked(
@@ -124,24 +174,25 @@ def checked(
     if judged.ratio is None or not (claim.fair or claim.alone or claim.misread):
         return judged, ()
     grounds = Grounds(claim, judged, rows[: judged.rounds], rounds, {})
-    needs: list[Cell] = []
-    found: list[Caveat | None] = []
+    checks = []
     if claim.fair:
         fair, can_go_on = _rows(claim.fair, rounds)
-        needs += claim.fair if can_go_on and len(fair) < intervals.LOOKS[0] else ()
-        judged, caveat = _fair(grounds, fair)
-        found.append(caveat)
+        used = fair[: intervals.last_look(len(fair))]
+        grounds = replace(grounds, judged=_fair_ratio(grounds, used))
+        is_short = can_go_on and len(fair) < intervals.LOOKS[0]
+        checks.append(_Check(needs=claim.fair) if is_short else _blame(grounds, used))
     if claim.alone:
-        alone, can_go_on = _rows([claim.alone], rounds)
-        caveat = _helped(grounds, alone) if alone else None
-        if can_go_on and len(alone) < intervals.LOOKS[0] and (caveat or not alone):
-            needs.append(claim.alone)
-        found.append(caveat if len(alone) >= intervals.LOOKS[0] else None)
-    found.append(_misread(grounds, claim.misread) if claim.misread else None)
-    if needs:
-        return grounds.judged, tuple(needs)
-    caveats = [caveat for caveat in found if caveat]
-    judged = replace(judged, caveats=(*(one.reason for one in caveats), *judged.caveats))
+        checks.append(_running_second(grounds, claim.alone))
+    if claim.misread:
+        checks.append(_misread(grounds, claim.misread))
+    if needs := tuple(cell for check in checks for cell in check.needs):
+        return judged, needs
+    caveats = [check.caveat for check in checks if check.caveat]
+    judged = replace(
+        grounds.judged,
+        caveats=(*(one.reason for one in caveats), *judged.caveats),
+        stopwatch_at_fault=any(isinstance(one.reason, StopwatchAtFault) for one in caveats),
+    )
     if first := next((one for one in caveats if one.overturns), None):
         judged = replace(judged, verdict="inconclusive", reason=first.reason)
     return judged, ()

@@ -51,6 +51,9 @@ class Torch(Framework):
         if self.on_cuda and self.module.cuda.is_initialized():
             self.module.cuda.synchronize()
 
+    def is_pending(self) -> bool | None:
+        return self.has_context() and not self.module.cuda.current_stream().query()
+
     def activity(self) -> int:
         dynamo = sys.modules.get("torch._dynamo.utils")
         graphs: int = dynamo.counters["stats"]["unique_graphs"] if dynamo else 0

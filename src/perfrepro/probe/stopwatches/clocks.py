@@ -15,10 +15,13 @@ from typing import Any
 from ..hooks import wrap
 from ..notice.markers import Markers, called, markable
 from ..origins import OURS, OWN, origin
+from ..usage import _queued as queued
 from .tagged import Moment, tagged
 from .watcher import Watcher
 
 _CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "thread_time", "clock_gettime")
+PROCESSOR_CLOCKS = ("process_time", "thread_time", "process_time_ns", "thread_time_ns")
+_PROCESSOR_IDS = ((time.CLOCK_PROCESS_CPUTIME_ID,), (time.CLOCK_THREAD_CPUTIME_ID,))
 _MOMENTS = ("now", "utcnow", "today")
 
 
@@ -52,10 +55,28 @@ class _Clock:
         if not _is_the_users(frame):
             return value
         watcher.end_if_done()
-        value -= type(value)(watcher.spent * self._unit)
-        mark = watcher.mark(self._family, value / self._unit, frame)
-        made = tagged(value, mark=mark, unit=self._unit)
+        is_processors = self.__name__ in PROCESSOR_CLOCKS or arguments in _PROCESSOR_IDS
+        if is_processors or watcher.watch["skip"]:  # which asks how long it waited for a core
+            made = self._with_wall_time(value, entered, frame, is_processors)
+        else:
+            made = self._made(value, watcher.spent, frame)
         watcher.spend(entered)
+        return made
+
+    def _made(self, value: Any, hidden: float, frame: FrameType) -> Any:
+        value -= type(value)(hidden * self._unit)
+        mark = self._watcher.mark(self._family, value / self._unit, frame)
+        return tagged(value, mark=mark, unit=self._unit)
+
+    def _with_wall_time(
+        self, value: Any, entered: float, frame: FrameType, is_processors: bool
+    ) -> Any:
+        """Bookkeeping that waits for a core costs a processor's clock nothing."""
+        watcher, waited = self._watcher, queued()
+        made = self._made(value, watcher.spent - (watcher.stalled if is_processors else 0), frame)
+        made.mark.wall = entered - watcher.spent, waited - watcher.stalled
+        stalled = queued() - waited
+        watcher.stalled += stalled if stalled > 0 else 0.0
         return made
 
 
@@ -101,12 +122,12 @@ class Clocks:
             return real(*arguments)
         self._watcher.wait()
         fields, entered = real(*arguments), perf_counter()
-        made = [
-            tagged(value, mark=self._watcher.mark(f"{real.__name__} {index}", value, frame))
-            if type(value) is float
-            else value
-            for index, value in enumerate(fields)
-        ]
+        wall = entered - self._watcher.spent, queued()
+        made = list(fields)
+        for index, value in enumerate(fields):
+            if type(value) is float:
+                mark = self._watcher.mark(f"{real.__name__} {index}", value, frame)
+                made[index], mark.wall = tagged(value, mark=mark), wall
         self._watcher.spend(entered)
         return type(fields)(made)
 

@@ -28,6 +28,8 @@ class Entry:
         self.recent: collections.deque[float] = collections.deque(maxlen=1000)
         self.divisor: float | None = None
         self.summed = self.paced = self.caught = False
+        self.pending: dict[str, bool] = {}  # fields of `Stopwatch`, where that was looked for
+        self.spent: dict[str, float] = collections.defaultdict(float)  # fields of `Spent`
         self._forms: list[float] = []
 
     def note(self, form: float) -> None:
@@ -52,6 +54,12 @@ class Entry:
         self.total += seconds
         self.compiled += compiled
         self.recent.append(seconds)
+
+    def add_spent(self, shown: float, wall: float, queued: float) -> None:
+        """`queued` is NaN where the kernel does not count it."""
+        self.spent["shown"] += shown
+        self.spent["wall"] += wall
+        self.spent["queued"] += queued if queued > 0 else 0.0
 
     def extend(self, seconds: float) -> None:
         """A later reading against the same start, as a progress line takes it."""
@@ -85,6 +93,8 @@ def _merged(parts: list[Entry]) -> dict[str, Any]:
         "summed": any(part.summed for part in parts) and len(recent) > 1,
         "paced": any(part.paced for part in parts),
         "caught": any(part.caught for part in parts),
+        **{key: any(part.pending.get(key) for part in parts) for key in first.pending},
+        "spent": {key: sum(part.spent[key] for part in parts) for key in first.spent} or None,
         "forms": [float(f"{form:.6g}") for form in dict.fromkeys(forms) if abs(form) < 1e300],
         "begun": first.begun,
         "first_ended": first.first_ended,

@@ -50,11 +50,12 @@ class Loop:
     """One whose values may tell stopwatches apart. `repeats` is learnt as it runs."""
 
     def __init__(self, target: ast.expr, over: ast.expr, body: list[Any], source: Source) -> None:
+        self.variables = names_in(target)
         while called(over) in ("tqdm", "enumerate", "list") and vars(over)["args"]:
             if called(over) == "enumerate" and isinstance(target, ast.Tuple):
                 target = target.elts[-1]
             over = vars(over)["args"][0]
-        self.names = names_in(target)
+        self.over, self.names = over, names_in(target)
         self.is_range = called(over) in ("range", "trange")
         if self.is_range:
             self.names = [n for n in self.names if not _COUNTS.fullmatch(n) and _used(n, body)]

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import sys
 from time import perf_counter
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, Sequence
 
 from ..hooks import wrap
 from ..origins import OWN, asking, origin
+from ..usage import _queued as queued
+from .batches import batches
 from .changes import Changes
+from .clocks import PROCESSOR_CLOCKS
+from .inputs import variables_of
 from .ledger import Entry, described
-from .sites import source_of
+from .sites import Site, source_of
+from .statements import Statement
 from .tagged import tagged
 from .watcher import Mark, Watcher, is_target
 
 _BENCHMARK = "torch.utils.benchmark"
+_MOST_STATEMENTS = 3  # whose fresh inputs are kept while another is timed
 _SKIPPED = 1e-6  # seconds, since a script may divide by it
 
 
@@ -40,6 +47,9 @@ class Timers:
     def __init__(self, watcher: Watcher, changes: Changes) -> None:
         self._watcher, self._changes = watcher, changes
         self._inside = False
+        self._statements: dict[tuple[str, Any], Statement] = {}  # the latest, by site and values
+        self._statement: Statement | None = None  # the one that is being timed
+        self._spent: list[tuple[float, float, float]] = []  # by its timer
 
     def attach(self, name: str, module: Any) -> None:
         if name == "timeit":
@@ -80,7 +90,10 @@ class Timers:
         if skip and by == "timeit" and is_target(skip, site, values):
             return _SKIPPED, None
         watcher.spend(entered)
-        self._inside = True
+        self._inside, self._spent = True, []
+        self._statement = (
+            self._looked_at(timer, site, values) if timer and watcher.is_first else None
+        )
         try:
             self._changes.change_timer(site, values, timer, frame)
             watcher.wait()
@@ -93,8 +106,28 @@ class Timers:
         entered = perf_counter()
         entry = self._book(site, values, start, watcher.mark(by, 0.0, frame), seconds, statement)
         entry.facts.update(more)
+        for spent in self._spent:
+            entry.add_spent(*spent)
         watcher.spend(entered)
+        if self._statement:
+            self._statement.ended()
+            entry.facts.update(self._statement.facts)
         return result, entry
+
+    def _looked_at(self, timer: Any, site: str, values: Any) -> Statement:
+        """The same for one timer wherever it is called, and for those made anew at one site."""
+        earlier = self._statements.pop((site, values), None)
+        found: Statement = vars(timer).setdefault("_statement", earlier or Statement(self._watcher))
+        self._statements = dict(list(self._statements.items())[-_MOST_STATEMENTS:])
+        self._statements[site, values] = found
+        return found
+
+    def _batches(self, sites: Sequence[Site], statement: Any) -> list[dict[str, Any]]:
+        """The timer's own arguments only count its loops."""
+        *outer, own = self._watcher.scopes(sites)
+        levels = [(site.loops, [site.node], scope) for site, scope in zip(sites, outer)]
+        work = ast.parse(_text(statement).replace("…", "")).body
+        return batches([*levels, (sites[-1].loops, work, {**own, **variables_of(statement)})], None)
 
     def _book(
         self, site: str, values: Any, start: Mark, end: Mark, seconds: float, statement: Any
@@ -103,6 +136,9 @@ class Timers:
         entry = ledger.find(site, values)
         if entry is None:
             facts = dict(described(start.stack.sites, None, None), by=start.clock)
+            with contextlib.suppress(Exception):  # its text may be cut, or hold a block
+                if self._watcher.is_first:
+                    facts["batches"] = self._batches(start.stack.sites, statement)
             entry = ledger.open(site, values, dict(facts, code=_text(statement)), start.tick)
         self._watcher.book(entry, start, end, seconds)
         return entry
@@ -118,11 +154,33 @@ class Timers:
             vars(waiting)["waits"] = True
             timer.timer = waiting
 
+    @contextlib.contextmanager
+    def _beside_wall_time(self, timer: Any) -> Iterator[None]:
+        clock, readings = timer.timer, []
+
+        def reading() -> Any:
+            readings.append((queued(), perf_counter(), clock()))
+            return readings[-1][2]
+
+        timer.timer = reading
+        try:
+            yield
+        finally:
+            timer.timer = clock
+        waited, wall, shown = (end - start for start, end in zip(*readings))
+        self._spent.append((shown, wall, waited))
+
     def _timeit(self, real: Any, timer: Any, number: int = 1_000_000) -> Any:
         def run() -> tuple[Any, float]:
-            if self._inside:
-                self._waiting(timer)
-            seconds = real(timer, number)
+            with contextlib.ExitStack() as stack:
+                if self._inside:
+                    self._waiting(timer)
+                    clock = getattr(timer._given.get("timer"), "__name__", "")
+                    if clock in PROCESSOR_CLOCKS or self._watcher.watch["skip"]:
+                        stack.enter_context(self._beside_wall_time(timer))
+                    if self._statement:
+                        stack.enter_context(self._statement.looking_at(timer, number))
+                seconds = real(timer, number)
             return seconds, seconds / max(number, 1)
 
         seconds, entry = self._timed("timeit", timer._given.get("stmt", "pass"), timer, run)

@@ -13,15 +13,17 @@ import re
 import sys
 from time import perf_counter
 from types import FrameType
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 from ..events import Events
 from ..frameworks.base import Framework
 from ..origins import OWN, origin
+from .batches import Scope, batches
+from .lazy import unfinished
 from .ledger import Entry, Ledger, described, named
 from .printing import Printing
 from .sites import Loop, Site, source_of
-from .spans import Code
+from .spans import Code, is_aside
 
 _DEEPEST = 12  # frames of the user's that tell stopwatches apart
 _MOST_LOOSE = 200
@@ -51,12 +53,14 @@ class Stack:
 class Mark:
     """A reading. Only those of one `clock` can be subtracted."""
 
-    __slots__ = ("at", "clock", "spans", "stack", "state", "tick", "watcher")
+    __slots__ = ("at", "clock", "pending", "spans", "stack", "state", "tick", "wall", "watcher")
 
     def __init__(self, watcher: Watcher, clock: str, at: float, stack: Stack) -> None:
         self.watcher, self.clock, self.at, self.stack = watcher, clock, at, stack
         self.tick, self.state = watcher.tick, watcher.state()
         self.spans: dict[int, Entry] = {}
+        self.pending: bool | None = None  # whether the device had work left, if that was seen
+        self.wall: tuple[float, float] | None = None  # and the wait for a core, up to here
 
     def until(self, other: Mark) -> Entry | None:
         if other.clock != self.clock or other is self:
@@ -76,8 +80,10 @@ class Watcher:
     def __init__(self, watch: dict[str, Any], events: Events, frameworks: dict[str, Framework]):
         self.watch, self._events, self._frameworks = watch, events, frameworks
         self.ledger, self.printing = Ledger(), Printing(self)
+        self.is_first = watch["purpose"] == "first"  # so no verdict uses its times
         self.tick = 0
         self.spent = 0.0  # seconds that the user's clocks do not show
+        self.stalled = 0.0  # those among them that were spent waiting for a core, where it matters
         self.results: dict[str, dict[str, Any]] = {}  # by a target's site and values
         self._thread, self._slow = _thread.get_ident(), False
         self._sites: dict[tuple[int, int], tuple[Any, Site | None]] = {}
@@ -135,6 +141,11 @@ class Watcher:
                 framework.drain()
                 self.spent += 2 * (perf_counter() - start)
 
+    def _is_pending(self) -> bool | None:
+        """None if a framework that runs ahead cannot tell."""
+        found = [one.is_pending() for one in self._frameworks.values() if one.runs_ahead()]
+        return any(found) or (None if None in found else False)
+
     def _site(self, frame: FrameType) -> Site | None:
         key = id(frame.f_code), frame.f_lasti
         if key not in self._sites:
@@ -165,7 +176,9 @@ class Watcher:
 
     def mark(self, clock: str, at: float, frame: FrameType) -> Mark:
         self.tick += 1
+        pending = self._is_pending() if self.watch["pending"] else None  # before the slow part
         mark = Mark(self, clock, at, self.stack(frame))
+        mark.pending = pending
         if len(self._loose) < _MOST_LOOSE:
             self._loose.append(mark)
         return mark
@@ -195,10 +208,46 @@ class Watcher:
             here, self._slow = sys._getframe(), True
             facts = described(end.stack.sites[:depth], code, (self.stack(here).sites or [None])[-1])
             facts.update(by=by, code=code.text, region=code.region, turns=_turns(code, here))
+            if self.is_first:
+                with contextlib.suppress(Exception):  # odd variables cost only these facts
+                    facts.update(self._covered(code, start.stack, end.stack, depth, facts["turns"]))
             entry = self.ledger.open(site, values, facts, start.tick)
         end.spans[start.tick] = entry
         self.book(entry, start, end, seconds)
         return entry
+
+    def scopes(self, sites: Sequence[Site]) -> list[Scope]:
+        """The variables of each. A frame that has ended leaves only the global ones."""
+        frames: list[tuple[Any, FrameType]] = []
+        frame: FrameType | None = sys._getframe()
+        while frame:
+            if site := self._site(frame):
+                frames.insert(0, (_function(site), frame))
+            frame = frame.f_back
+        found: list[Scope] = []
+        for site in sites:
+            frame = next((one for function, one in frames if function is _function(site)), None)
+            names = [*frame.f_globals, *frame.f_locals] if frame else []
+            found.append(
+                dict(zip(names, _names(frame, names))) if frame else frames[0][1].f_globals
+            )
+        return found
+
+    def _covered(
+        self, code: Code, start: Stack, end: Stack, depth: int, turns: int | None
+    ) -> dict[str, Any]:
+        """The batches that a span works on, and whether its result is lazy."""
+        *outer, own = self.scopes(end.sites[: depth + 1])
+        loops = [loop for loop in end.sites[depth].loops if loop in start.sites[depth].loops]
+        work = [one for one in code.statements if not is_aside(one)]
+        levels = [(site.loops, [site.node], scope) for site, scope in zip(end.sites, outer)]
+        kept = [
+            getattr(target, "id", "") for one in work[-1:] for target in getattr(one, "targets", ())
+        ]
+        return {
+            "batches": batches([*levels, (loops, work, own)], turns),
+            "unfinished": unfinished([own.get(name) for name in kept]),
+        }
 
     def _of_lap(self, start: Mark, end: Mark, depth: int, site: str) -> tuple[Any, ...]:
         """Readings against one start, as a progress line takes them, make one stopwatch."""
@@ -219,6 +268,11 @@ class Watcher:
             entry.compile_seconds += end.state[1] - start.state[1]
         now = perf_counter()
         entry.started, entry.ended, entry.finished = start.tick, end.tick, now - self._begun
+        if start.wall and end.wall:
+            entry.add_spent(seconds, end.wall[0] - start.wall[0], end.wall[1] - start.wall[1])
+        for key, mark in (("pending_at_start", start), ("pending_at_stop", end)):
+            if mark.pending is not None:
+                entry.pending[key] = entry.pending.get(key) or mark.pending
         entry.paced |= end.state[2] != start.state[2]
         entry.caught |= end.state[3] != start.state[3]
         for index, target in enumerate(self.watch["last"]):

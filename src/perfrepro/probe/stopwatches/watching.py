@@ -27,5 +27,7 @@ class Watching:
     def attach(self, name: str, module: Any) -> None:
         if name in self._frameworks and self.watcher.watch["wait"]:
             self._frameworks[name].keep_in_step()
+        if name in self._frameworks and self.watcher.watch["pending"]:
+            self._frameworks[name].hold_results()
         for part in self._parts if name in sys.modules else ():
             part.attach(name, module)
