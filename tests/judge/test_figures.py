@@ -5,8 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import compared, journal_lines, printing
 
+from perfrepro.judge.caveats.caveat import Grounds
+from perfrepro.judge.caveats.figures import doubtful_figures
 from perfrepro.judge.figures import figures_of
+from perfrepro.judge.readings import Reading, Row
+from perfrepro.model.case import Cell, Claim
+from perfrepro.model.judgement import without_figures
 from perfrepro.model.outputs import Stream
+from perfrepro.model.reasons.stopwatches import LabelFitsSeveral, Unlike
+from perfrepro.report.wording import sentence
 
 
 def figure_of(sample, label):
@@ -130,17 +137,50 @@ def test_old_samples_are_judged_by_another_figure_without_a_new_process():
     assert journal_lines() == before
 
 
+def doubts(slow, fast, label="time"):
+    """Each side is what it prints in each of three rounds."""
+    cells = [Cell(name, "e", "a.py", 1, 9, script=True, figure=label) for name in ("slow", "fast")]
+    claim = Claim("case", "gap", "slower", "", "printed", *cells)
+    rows = []
+    for texts in zip(slow, fast, strict=True):
+        samples = tuple(map(printing, texts))
+        rows.append(Row(samples, tuple(Reading(figure_of(one, label).value) for one in samples)))
+    grounds = Grounds(claim, without_figures(claim, "reproduced", None), rows, [], {})
+    return [one.reason for one in doubtful_figures(grounds) if one.overturns]
+
+
 @pytest.mark.parametrize(
-    ("slow", "fast", "says"),
-    [("0.9", "100 ms", "without a unit"), ("9 s/epoch", "100 ms/step", 'by the "epoch"')],
+    ("slow", "fast", "how"),
+    [
+        ("0.9", "100 ms", Unlike.NO_UNIT),
+        ("9 s/epoch", "100 ms/step", Unlike.THINGS),
+        ("9 ms/Stück", "1 ms/Stapel", Unlike.THINGS),
+        ("900 мс", "2 сек", Unlike.TEXT),
+        ("900ミリ秒", "2秒", Unlike.TEXT),
+        ("900 ± 3 millisecondes", "2 ± 0.1 secondes", Unlike.TEXT),
+        ("9 Bilder pro Minute", "2 Bilder pro Stunde", Unlike.TEXT),
+        ("900 ticks", "2", Unlike.TEXT),
+        ("9 сек", "2 сек.", None),
+        ("9 ticks, loss 3", "2 ticks, accuracy 4", None),
+        ("9.5 loss: 3", "2.5 accuracy: 4", None),
+        ("9.5 ticks loss=3", "2.5 ticks accuracy=4", None),
+        ("9 s with lists", "200 ms with arrays", None),
+    ],
 )
-def test_figures_in_unlike_units_decide_nothing(slow, fast, says):
-    found = compared(f"print('time: {slow}')", f"print('time: {fast}')", figure="time")
-    assert found.verdict == "inconclusive" and says in found.caveats[0]
+def test_figures_with_unlike_text_after_them_decide_nothing(slow, fast, how):
+    found = doubts([f"time: {slow}"] * 3, [f"time: {fast}"] * 3)
+    assert [one.how for one in found] == ([how] if how else [])
+    assert all(map(sentence, found))
+
+
+def test_a_unit_that_changes_between_rounds_decides_nothing():
+    (found,) = doubts(["time: 990 мс", "time: 1.1 сек", "time: 980 мс"], ["time: 5 мс"] * 3)
+    assert found.texts == ("сек", "мс")
 
 
 def test_a_label_that_fits_figures_with_other_verdicts_decides_nothing():
-    code = "print('step time: {} s\\ncompile time: {} s')".format
-    found = compared(code(4, 1), code(1, 9), figure="time")
-    assert found.verdict == "inconclusive" and "whole label" in found.caveats[0]
-    assert compared(code(4, 8), code(1, 2), figure="time").verdict == "reproduced"
+    def printed(step, compiling):
+        return [f"step time: {step} s\ncompile time: {compiling} s"] * 3
+
+    assert doubts(printed(4, 1), printed(1, 9)) == [LabelFitsSeveral("time", ("compile", "step"))]
+    assert not doubts(printed(4, 8), printed(1, 2))

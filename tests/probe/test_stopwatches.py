@@ -3,6 +3,8 @@
 import pytest
 from making import stopwatches_of
 
+from perfrepro.judge.readings import divisor_of
+
 HEAD = """
 import time
 def spin(seconds):
@@ -144,6 +146,12 @@ for title, seconds in (("Long way", .03), ("Short way", .003)):
         ["Long way", "Short way"],
     ),
 }
+DIVISORS = {
+    "a loop that is divided": 10,
+    "rates": 30,
+    "divided out of sight": 30,
+    "repeats in a list": 4,
+}
 WATCH = (
     "import time\ndef tic():\n    global t\n    t = time.time()\ndef toc(): print(time.time() - t)"
 )
@@ -154,8 +162,10 @@ def test_a_span_is_found_and_named_however_it_is_timed(form):
     code, names = FORMS[form]
     found = stopwatches_of(HEAD + code, files={"watch.py": WATCH})
     assert list(found) == names
-    long, short = (one.seconds for one in found.values())
-    assert long >= 0.029 and 0.0029 <= short < long
+    long, short = found.values()
+    assert long.seconds >= 0.029 and short.seconds >= 0.0029
+    assert divisor_of(short.stopwatch, short.span) == DIVISORS.get(form, 1)
+    assert form != "a median" or short.seconds == short.stopwatch.median
 
 
 def test_a_librarys_clocks_are_not_the_users():

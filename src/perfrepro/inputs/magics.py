@@ -100,10 +100,6 @@ class Timed:
             code = f"global {', '.join(sorted(changed))}; {code}"
         return code, " ".join(part[2].strip() for part in parts if part and part[2])
 
-    def warm_up(self) -> str:
-        """Runs it once, so that compiling does not decide the number of loops."""
-        return f"exec({self.code!r}, dict(globals()))"
-
     def with_stopwatch(self) -> str:
         if self.once:
             kept = f"{self.kept_as} = " if self.kept_as else ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from perfrepro.model.outputs import Leaf
+from perfrepro.model.reason import Why
 from perfrepro.model.unfinished import Unfinished
 
 METRIC = "stopwatch"
@@ -84,7 +85,7 @@ class Stopwatch:
     wear: Wear | None = None
     unfinished: Unfinished | None = None
     outputs: tuple[Leaf, ...] = ()
-    unchecked: str | None = None
+    unchecked: Why | None = None
 
     @property
     def id(self) -> str:
@@ -126,6 +127,7 @@ class Watch:
     results: tuple[Target, ...] = ()  # whose result is captured, and which `instead` replaces
     last: tuple[Target, ...] = ()  # the process ends once all these have
     pending: bool = False  # each reading notes whether the device has work left
+    keeps_arrays: bool = False  # of JAX, so that those which the script drops show that too
 
 
 @dataclass(frozen=True)

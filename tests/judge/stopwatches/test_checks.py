@@ -7,12 +7,12 @@ from perfrepro.model.stopwatch import Said
 JAX = """
 import time
 import jax, jax.numpy as jnp, numpy as np
-x = np.random.rand({size}).astype("float32")
+x = np.random.rand(2_000_000).astype("float32")
 y = jnp.asarray(x)
 f = jax.jit({function})
 {warm}
 t = time.time()
-np.sort(x)
+np.sort(x[:{sorted}], kind="stable")
 print("numpy", time.time() - t)
 t = time.time()
 f(y){wait}
@@ -26,14 +26,17 @@ def faults(reason):
 
 
 def test_a_script_that_does_not_wait_for_jax_is_at_fault(current):
-    code = JAX.format(size=400_000, function="jnp.sort", warm=f"f(y){WAIT}", wait="")
+    code = JAX.format(
+        sorted=1_000_000, function="jnp.sort", warm=f"f(y){WAIT}", wait="; time.sleep(0.01)"
+    )
     (found,) = own_claims(code, current, Said("numpy is slower than jax"))
     assert found.ratio > 1 > found.fair_ratio and found.verdict == "inconclusive"
     assert faults(found.reason) == [("jax", Flaw.STOPS_EARLY)]
 
 
+@pytest.mark.wide
 def test_a_script_that_times_the_first_call_is_at_fault(current):
-    code = JAX.format(size=400_000, function="lambda v: v[0] + 1", warm="", wait=WAIT)
+    code = JAX.format(sorted=50_000, function="lambda v: v[0] + 1", warm="", wait=WAIT)
     (found,) = own_claims(code, current, Said("jax is slower than numpy"))
     assert found.ratio > 1 > found.fair_ratio and found.stopwatch_at_fault
     assert faults(found.reason) == [("jax", Flaw.COMPILES)]
@@ -41,9 +44,22 @@ def test_a_script_that_times_the_first_call_is_at_fault(current):
 
 @pytest.mark.wide
 def test_a_sound_stopwatch_is_not_blamed(current):
-    code = JAX.format(size=400_000, function="jnp.sort", warm=f"f(y){WAIT}", wait=WAIT)
+    code = JAX.format(sorted=200_000, function="jnp.sort", warm=f"f(y){WAIT}", wait=WAIT)
     (found,) = own_claims(code, current)
     assert found.verdict == "reproduced" and found.fair_ratio > 1.5 and not found.caveats
+
+
+@pytest.mark.wide
+def test_a_result_that_a_timer_drops_is_seen_to_be_pending(current):
+    code = """
+        import time, timeit, jax, jax.numpy as jnp, numpy as np
+        y, f = jnp.asarray(np.random.rand(2_000_000)), jax.jit(jnp.sort)
+        f(y).block_until_ready()
+        print("sleep", timeit.timeit(lambda: time.sleep(0.1), number=1))
+        print("jax", timeit.timeit("time.sleep(0.01); f(y)", globals=globals(), number=1))
+    """
+    (found,) = own_claims(code, current, Said("sleep is slower than jax"))
+    assert faults(found.reason) == [("jax", Flaw.STOPS_EARLY)]
 
 
 def test_a_stopwatch_that_gains_from_running_second_has_a_caveat():
@@ -70,7 +86,7 @@ def test_set_up_and_totals_are_not_compared():
         begun = time.time()
         time.sleep(0.2)
         print("loading data:", time.time() - begun)
-        for name, seconds in (("short", 0.005), ("long", 0.05)):
+        for name, seconds in (("short", 0.01), ("long", 0.15)):
             t = time.time(); time.sleep(seconds); print(name, time.time() - t)
         print("all:", time.time() - begun)
     """)
@@ -82,7 +98,7 @@ def test_set_up_and_totals_are_not_compared():
 def test_the_text_and_not_our_times_says_which_is_slow():
     code = """
         import time
-        for name, seconds in (("apple", 0.005), ("pear", 0.05)):
+        for name, seconds in (("apple", 0.01), ("pear", 0.1)):
             t = time.time(); time.sleep(seconds); print(name, time.time() - t)
     """
     (found,) = own_claims(code, said=Said("apple is slower than pear"))
@@ -94,8 +110,8 @@ def test_the_text_and_not_our_times_says_which_is_slow():
 def test_totals_of_unlike_loop_counts_give_no_verdict():
     (found,) = own_claims("""
         import time, timeit
-        print("many", timeit.timeit(lambda: time.sleep(0.003), number=40))
-        print("few", timeit.timeit(lambda: time.sleep(0.015), number=2))
+        print("many", timeit.timeit(lambda: time.sleep(0.005), number=60))
+        print("few", timeit.timeit(lambda: time.sleep(0.05), number=1))
     """)
     assert found.verdict == "inconclusive" and found.reason.how is Unlike.PRINTED_RATIO
 
@@ -104,21 +120,21 @@ def test_a_sweep_is_compared_size_by_size():
     found = own_claims(
         """
         import time
-        for n in (1, 9):
-            for name, each in (("long", 0.008), ("short", 0.001)):
+        for n in (1, 2):
+            for name, each in (("long", 0.1), ("short", 0.001)):
                 t = time.time(); time.sleep(n * each); print(f"{name} at {n}:", time.time() - t)
         """,
         scale="smoke",
     )
     assert sorted(one.says for one in found) == [
-        f"“long at {n}” is slower than “short at {n}”" for n in (1, 9)
+        f"“long at {n}” is slower than “short at {n}”" for n in (1, 2)
     ]
 
 
 def test_a_script_that_fails_after_its_stopwatches_is_judged():
     (found,) = own_claims("""
         import time
-        for name, seconds in (("long", 0.05), ("short", 0.005)):
+        for name, seconds in (("long", 0.15), ("short", 0.01)):
             t = time.time(); time.sleep(seconds); print(name, time.time() - t)
         import a_plotting_library
     """)

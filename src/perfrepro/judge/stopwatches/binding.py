@@ -66,10 +66,19 @@ class Binding:
             watch = replace(watch, again=watch.results * (not claim.of_compiling))
         return self._watched(cell, claim, watch)
 
+    def _has_jax(self, cell: Cell) -> bool:
+        loaded = self._findings.sample(cell).code or ()
+        return any("/jax/" in name or name.endswith("/jax") for name in loaded)
+
+    def _pending(self, cell: Cell, claim: Claim) -> Cell:
+        watch = Watch("pending", pending=True, keeps_arrays=self._has_jax(cell))
+        return self._watched(cell, claim, watch)
+
     def _may_be_unfair(self, cell: Cell) -> bool:
         sample, own = self._findings.sample(cell), self._findings.of(cell)
-        has_jax = any("/jax/" in name or name.endswith("/jax") for name in sample.code or ())
-        runs_ahead = (has_jax or sample.used_gpu) and not (cell.watch and cell.watch.wait)
+        runs_ahead = (self._has_jax(cell) or sample.used_gpu) and not (
+            cell.watch and cell.watch.wait
+        )
         compiles = own.stopwatch.compiled and not own.is_said_to_compile
         return bool(runs_ahead or compiles)
 
@@ -115,8 +124,7 @@ class Binding:
         slow, fast = (self._plain(cell, claim) for cell in claim.sides)
         unfair = not claim.aside and any(map(self._may_be_unfair, claim.sides))
         fair = tuple(self._fair(cell, claim) for cell in claim.sides) if unfair else ()
-        looking = Watch("pending", pending=True)
-        pending = tuple(self._watched(cell, claim, looking) for cell in claim.sides if unfair)
+        pending = tuple(self._pending(cell, claim) for cell in claim.sides if unfair)
         alone = None if claim.aside else self._alone(claim)
         return replace(
             claim,

@@ -31,13 +31,3 @@ def as_first_seen(cell: Cell, rounds: Sequence[Round]) -> Stopwatch | None:
 
 def target(stopwatch: Stopwatch) -> Target:
     return Target(stopwatch.site, stopwatch.values, stopwatch.region, stopwatch.count)
-
-
-def purpose(watch: Watch) -> str:
-    if watch.skip:
-        return "the later stopwatch, without the code of the earlier"
-    if watch.results:
-        return "one stopwatch, with its result kept"
-    if watch.purpose == "first":
-        return "finds the stopwatches"
-    return "with the device waited for, and compiling apart" if watch.wait else "as it stands"

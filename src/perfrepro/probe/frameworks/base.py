@@ -50,9 +50,6 @@ class Framework(abc.ABC):
         """Whether a call may return before its work is done."""
         return self.on_cuda
 
-    def hold_results(self) -> None:  # noqa: B027
-        """Lets `is_pending` see results that the script drops. It slows every call a little."""
-
     def is_pending(self) -> bool | None:
         """Whether the device has work left, without waiting for it. None if it cannot tell."""
         return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import os
 import sys
 from time import perf_counter
@@ -16,7 +15,6 @@ _ASYNCHRONOUS = "jax_cpu_enable_async_dispatch"
 # Where releases have kept these, newest first.
 _BRIDGES = ("jax._src.xla_bridge", "jax._src.lib.xla_bridge", "jax.lib.xla_bridge")
 _COMPILERS = ("jax._src.dispatch", "jax.interpreters.xla")
-_MOST_HELD = 4
 _PRODUCTS = ("dot_general_p", "conv_general_dilated_p", "ragged_dot_general_p")
 
 
@@ -26,7 +24,6 @@ class Jax(Framework):
         self.compiles = 0
         self.seconds = 0.0
         self._rounds = self._in_step = False
-        self._held: collections.deque[Any] | None = None  # the latest results
         self._bridge = next(sys.modules[name] for name in _BRIDGES if name in sys.modules)
         monitoring = sys.modules.get("jax._src.monitoring")
         if hasattr(monitoring, "register_event_duration_secs_listener"):
@@ -71,35 +68,10 @@ class Jax(Framework):
     def runs_ahead(self) -> bool:
         return bool(self._backends()) and (self.has_context() or not self._in_step)
 
-    def hold_results(self) -> None:
-        """By the hook that looks for NaNs after a call. A function's first call passes it by."""
-        held: collections.deque[Any] = collections.deque(maxlen=_MOST_HELD)
-
-        def after_call(*arguments: Any) -> None:
-            held.append(arguments[-1])
-
-        def first_call(original: Any, *arguments: Any) -> Any:
-            held.append(original(*arguments))
-            return held[-1]
-
-        hook = getattr(sys.modules.get("jax._src.api"), "_post_hook_state", None)
-        native = getattr(sys.modules.get("jax._src.lib"), "jax_jit", None)
-        state: Any = getattr(native, "global_state", object)()
-        if hook is not None:
-            hook.set_global(after_call)
-        elif hasattr(state, "post_hook"):
-            state.post_hook = after_call
-        else:
-            return
-        executor = getattr(sys.modules.get("jax._src.interpreters.pxla"), "ExecuteReplicated", None)
-        if executor:
-            wrap(executor, "__call__", first_call)
-        self._held = held
-
     def is_pending(self) -> bool | None:
-        if self._held is None or not hasattr(self.module, "live_arrays"):
+        if not hasattr(self.module, "live_arrays"):
             return None
-        for array in self.module.live_arrays():  # which holding them keeps among these
+        for array in self.module.live_arrays():
             if not hasattr(array, "is_ready"):
                 return None
             if not (array.is_deleted() or array.is_ready()):

@@ -15,7 +15,7 @@ from typing import Any
 from ..hooks import wrap
 from ..notice.markers import Markers, called, markable
 from ..origins import OURS, OWN, origin
-from ..usage import _queued as queued
+from ..usage import queued
 from .tagged import Moment, tagged
 from .watcher import Watcher
 

@@ -15,7 +15,7 @@ from time import perf_counter
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Callable, Iterator
 
-from ..usage import _queued as queued
+from ..usage import queued
 from .inputs import Inputs, is_used_up
 from .lazy import unfinished
 from .sites import names_in
@@ -28,22 +28,27 @@ _MOST_PAIRS, _PATIENCE = 5, 1.0  # of runs; seconds after which no further pair 
 _MOST_TRIALS = 3
 
 
-def _showing_its_result(timer: Any) -> FunctionType:
-    """The timer's function, whose first loop now passes its result through `_timer.show`."""
+def showing_results(timer: Any, show: Callable[[Any], Any], only_first: bool) -> FunctionType:
+    """The timer's function, whose loops now pass their result through `show`."""
     tree: Any = ast.parse(timer.src)
-    body = tree.body[0].body
-    at = max(index for index, one in enumerate(body) if isinstance(one, ast.For))
-    first = copy.deepcopy(body[at])
-    last = next((one for one in reversed(first.body) if not isinstance(one, ast.Pass)), None)
+    function = tree.body[0]
+    at = max(index for index, one in enumerate(function.body) if isinstance(one, ast.For))
+    loop = function.body[at]
+    if only_first:
+        rest = copy.deepcopy(loop)
+        rest.body = [ast.Pass() if isinstance(one, ast.Global) else one for one in rest.body]
+        function.body.insert(at + 1, rest)
+    last = next((one for one in reversed(loop.body) if not isinstance(one, ast.Pass)), None)
     if isinstance(last, (ast.Expr, ast.Assign)):
-        show = ast.Attribute(ast.Name("_timer", ast.Load()), "show", ast.Load())
-        last.value = ast.Call(show, [last.value], [])
-    first.body.append(ast.Break())
-    body[at].body = [ast.Pass() if isinstance(s, ast.Global) else s for s in body[at].body]
-    body.insert(at, first)
+        last.value = ast.Call(ast.Name("_show", ast.Load()), [last.value], [])
+    if only_first:
+        loop.body.append(ast.Break())
+    function.args.args.append(ast.arg("_show"))
+    function.args.defaults.append(ast.Constant(None))
     module = compile(ast.fix_missing_locations(tree), "<timeit-src>", "exec")
     code = next(one for one in module.co_consts if isinstance(one, CodeType))
-    return FunctionType(code, timer.inner.__globals__, "inner", timer.inner.__defaults__)
+    defaults = (*(timer.inner.__defaults__ or ()), show)
+    return FunctionType(code, timer.inner.__globals__, "inner", defaults)
 
 
 class Statement:
@@ -62,7 +67,7 @@ class Statement:
         self._code, self._loops, self._is_running = timer._given.get("stmt", "pass"), loops, False
         self._globals = inner.__globals__
         with self._aside():
-            timer.inner, timer.timer = _showing_its_result(timer), self
+            timer.inner, timer.timer = showing_results(timer, self._show, only_first=True), self
         try:
             yield
         finally:
@@ -74,7 +79,7 @@ class Statement:
         with self._watcher.off_the_clock(), contextlib.suppress(Exception):
             yield
 
-    def show(self, result: Any) -> Any:
+    def _show(self, result: Any) -> Any:
         with contextlib.suppress(Exception):
             self.facts["unfinished"] = unfinished(result)
         return result

@@ -11,14 +11,15 @@ from typing import Any, Callable, Iterator, Sequence
 
 from ..hooks import wrap
 from ..origins import OWN, asking, origin
-from ..usage import _queued as queued
+from ..usage import queued
 from .batches import batches
 from .changes import Changes
 from .clocks import PROCESSOR_CLOCKS
+from .dropped import Dropped
 from .inputs import variables_of
 from .ledger import Entry, described
 from .sites import Site, source_of
-from .statements import Statement
+from .statements import Statement, showing_results
 from .tagged import tagged
 from .watcher import Mark, Watcher, is_target
 
@@ -44,8 +45,8 @@ def _text(statement: Any) -> str:
 
 
 class Timers:
-    def __init__(self, watcher: Watcher, changes: Changes) -> None:
-        self._watcher, self._changes = watcher, changes
+    def __init__(self, watcher: Watcher, changes: Changes, dropped: Dropped | None) -> None:
+        self._watcher, self._changes, self._dropped = watcher, changes, dropped
         self._inside = False
         self._statements: dict[tuple[str, Any], Statement] = {}  # the latest, by site and values
         self._statement: Statement | None = None  # the one that is being timed
@@ -69,6 +70,8 @@ class Timers:
     def _remember(self, real: Any, timer: Any, /, *arguments: Any, **keywords: Any) -> None:
         real(timer, *arguments, **keywords)
         timer._given = dict(zip(("stmt", "setup", "timer", "globals"), arguments), **keywords)
+        if self._dropped:
+            timer.inner = showing_results(timer, self._dropped.keep, only_first=False)
 
     def _timed(
         self, by: str, statement: Any, timer: Any, run: Callable[[], tuple[Any, float]], **more: Any

@@ -15,8 +15,9 @@ from time import perf_counter
 from types import FrameType
 from typing import Any, Iterator, Sequence
 
-from ..events import Events
+from ..events import Events, Unfinished
 from ..frameworks.base import Framework
+from ..notice.threads import working_threads
 from ..origins import OWN, origin
 from .batches import Scope, batches
 from .lazy import unfinished
@@ -53,13 +54,25 @@ class Stack:
 class Mark:
     """A reading. Only those of one `clock` can be subtracted."""
 
-    __slots__ = ("at", "clock", "pending", "spans", "stack", "state", "tick", "wall", "watcher")
+    __slots__ = (
+        "at",
+        "clock",
+        "pending",
+        "spans",
+        "stack",
+        "state",
+        "threads",
+        "tick",
+        "wall",
+        "watcher",
+    )
 
     def __init__(self, watcher: Watcher, clock: str, at: float, stack: Stack) -> None:
         self.watcher, self.clock, self.at, self.stack = watcher, clock, at, stack
         self.tick, self.state = watcher.tick, watcher.state()
         self.spans: dict[int, Entry] = {}
         self.pending: bool | None = None  # whether the device had work left, if that was seen
+        self.threads: Sequence[Unfinished] = ()  # that were at work, if that was looked for
         self.wall: tuple[float, float] | None = None  # and the wait for a core, up to here
 
     def until(self, other: Mark) -> Entry | None:
@@ -179,6 +192,9 @@ class Watcher:
         pending = self._is_pending() if self.watch["pending"] else None  # before the slow part
         mark = Mark(self, clock, at, self.stack(frame))
         mark.pending = pending
+        is_main = _thread.get_ident() == self._thread
+        if self.is_first and is_main and _thread._count() and self.tick < _MOST_LOOSE:
+            mark.threads, self._slow = working_threads(), True
         if len(self._loose) < _MOST_LOOSE:
             self._loose.append(mark)
         return mark
@@ -273,6 +289,10 @@ class Watcher:
         for key, mark in (("pending_at_start", start), ("pending_at_stop", end)):
             if mark.pending is not None:
                 entry.pending[key] = entry.pending.get(key) or mark.pending
+        if begun := [one for one in end.threads if one not in start.threads]:
+            entry.facts["unfinished"] = begun[0]._asdict()
+        elif extends:  # an earlier reading only reported progress
+            entry.facts["unfinished"] = None
         entry.paced |= end.state[2] != start.state[2]
         entry.caught |= end.state[3] != start.state[3]
         for index, target in enumerate(self.watch["last"]):

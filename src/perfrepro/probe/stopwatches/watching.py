@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import sys
 from typing import Any
 
 from ..events import Events
 from ..frameworks.base import Framework
+from ..notice.markers import Markers
 from .changes import Changes
 from .clocks import Clocks
+from .dropped import Dropped
 from .timers import Timers
 from .watcher import Watcher
 
@@ -20,14 +23,19 @@ class Watching:
         self._frameworks = frameworks
         self.watcher = watcher = Watcher(request["watch"], events, frameworks)
         changes, clocks = Changes(watcher, request["instead"]), Clocks(watcher)
-        self._parts = (clocks, Timers(watcher, changes))
-        self.markings = (changes.mark, clocks.mark)
+        self._clocks = clocks
+        self._dropped = Dropped() if watcher.watch["keeps_arrays"] else None
+        self._parts = (clocks, Timers(watcher, changes, self._dropped))
+        self.markings = (changes.mark, self._mark_values)
         self.save, self.end_if_done = watcher.save, watcher.end_if_done
+
+    def _mark_values(self, tree: ast.Module, path: str, markers: Markers) -> None:
+        if self._dropped:
+            self._dropped.mark(tree, path, markers)
+        self._clocks.mark(tree, path, markers)
 
     def attach(self, name: str, module: Any) -> None:
         if name in self._frameworks and self.watcher.watch["wait"]:
             self._frameworks[name].keep_in_step()
-        if name in self._frameworks and self.watcher.watch["pending"]:
-            self._frameworks[name].hold_results()
         for part in self._parts if name in sys.modules else ():
             part.attach(name, module)
