@@ -5,6 +5,7 @@ import socket
 import sys
 from pathlib import Path
 
+import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
@@ -101,6 +102,7 @@ def test_a_caveat_stands_wherever_its_verdict_does():
         assert "caught ZeroDivisionError at slow.py:2" in Path("reports/compare", name).read_text()
 
 
+@pytest.mark.wide
 def test_no_secret_of_a_statement_or_its_set_up_is_posted():
     setup = (
         "db = 'postgres://ann:HIDE1x@db/x'; api_key = 'HIDE2abcdef'; n = 'HIDE3a1b2c3d4e5f6a7b8c9'"

@@ -11,21 +11,11 @@ from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.inputs.timing import is_timed
 from perfrepro.model.case import Block, Case, Cell, Claim, Source, slug
-from perfrepro.model.secrets import concealed, postable_words, secrets_of
+from perfrepro.model.secrets import postable_code, postable_words
 from perfrepro.model.stopwatch import Watch
 
 _MOST_FILES = 200
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=.*", re.S)
-_STRING = re.compile(r"""(["'])(.*?)\1""")
-
-
-def _secrets_in(code: str) -> set[str]:
-    """Its strings are tested as a command's arguments are."""
-    return {secret for _, text in _STRING.findall(code) for secret in secrets_of({}, [text])}
-
-
-def postable_code(code: str) -> str:
-    return concealed(code, _secrets_in(code))
 
 
 @dataclass(frozen=True)

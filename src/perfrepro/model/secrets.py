@@ -28,6 +28,7 @@ _BY_FORM = re.compile(
 _IN_AN_ADDRESS = re.compile(r"[?&]([\w-]{1,60})=([^&#\s'\"]+)")
 _QUOTED = re.compile(r"""(?<![\w-])([\w-]{1,60})["']?\]? ?[=:] ?["']([^"'\s]{8,})["']""")
 _IN_A_WORD = re.compile(r"""(?<![\w.-])([\w.-]{1,60})["']? ?[=:] ?["']?(?=([^"',;&}]+))""")
+_STRING = re.compile(r"""(["'])(.*?)\1""")
 _OPAQUE = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]{0,99}\d)(?=\d{0,99}[A-Za-z])[A-Za-z\d]{20,}")
 
 
@@ -95,6 +96,12 @@ def concealed(text: str, known: Collection[str] = ()) -> str:
     for secret in sorted(set(_within(text)), key=len, reverse=True):
         text = re.sub(rf"(?<![A-Za-z\d]){re.escape(secret)}(?![A-Za-z\d])", HIDDEN, text)
     return text
+
+
+def postable_code(code: str) -> str:
+    """Its strings are tested as a command's arguments are."""
+    strings = (text for _, text in _STRING.findall(code))
+    return concealed(code, {secret for text in strings for secret in secrets_of({}, [text])})
 
 
 def postable_words(variables: Mapping[str, str], arguments: Sequence[str] = ()) -> list[str]:

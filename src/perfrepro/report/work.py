@@ -2,16 +2,21 @@
 
 from perfrepro.model.case import Claim, window
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.reasons.outputs import NotComparable, Obstacle
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.report import view
 from perfrepro.report.wording import clause, sentence
 from perfrepro.report.wording.numbers import listing
 
+_NEVER_COMPARED = NotComparable(Obstacle.ONLY_TIMES)  # which the sentence says by itself
+
 
 def _stopwatches(claim: Claim) -> str:
     names = list(dict.fromkeys(cell.stopwatch for cell in claim.sides if cell.stopwatch))
-    if not names or all(name in claim.says for name in names):
+    if claim.slow.watch and claim.slow.watch.wait and not claim.slow.stopwatch:
         return "timing only that code"
+    if all(name in claim.says for name in names):
+        return "by the script's own stopwatches"
     quoted = listing(f"“{name}”" for name in names)
     return f"by the stopwatch {quoted}" if len(names) == 1 else f"by the stopwatches {quoted}"
 
@@ -32,7 +37,7 @@ def figure(claim: Claim) -> str:
 
 
 def _because(judged: Judgement) -> str:
-    if judged.outputs_reason:
+    if judged.outputs_reason and judged.outputs_reason != _NEVER_COMPARED:
         return f" ({clause(judged.outputs_reason)})"
     if judged.outputs == "differ" and judged.output_error:
         return f" (the largest relative error is {judged.output_error:.2g})"

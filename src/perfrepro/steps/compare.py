@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from perfrepro.cases.command import Command, case_of, postable_code
+from perfrepro.cases.command import Command, case_of
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.judge.outcome import assessed
@@ -22,7 +22,7 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES, Contender
 from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
-from perfrepro.model.secrets import postable_words
+from perfrepro.model.secrets import postable_code, postable_words
 from perfrepro.model.stopwatch import Said, Watch
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import contenders
@@ -175,7 +175,9 @@ def _explained(
     return replace(measured, diagnoses=diagnoses, operators=operators)
 
 
-def _repeat(question: Question, options: Options, environments: Sequence[Environment]) -> str:
+def repeat_command(
+    question: Question, options: Options, environments: Sequence[Environment]
+) -> str:
     """Without paths and secrets, since it gets posted."""
     sides, criterion = question.sides, question.criterion
     shown = [side.command.shown for side in sides]
@@ -234,6 +236,6 @@ def compare(
     with heavy_work():
         from perfrepro.report.write import write_report
 
-        command = _repeat(question, options, environments)
+        command = repeat_command(question, options, environments)
         write_report(session.report_folder, [case], [measured], options.conditions, command)
     return replace(found, measured=measured)

@@ -8,8 +8,9 @@ from perfrepro.report.wording.numbers import duration, factor
 
 @words.register
 def _with_imports(found: WithImports) -> str:
+    other = duration(found.shorter) if found.shorter else "nothing"
     return (
         f"Imports are left out, and would change the answer: {within(found.side)} spends "
-        f"{duration(found.longer)} on them and the other {duration(found.shorter)}, which makes "
+        f"{duration(found.longer)} on them and the other {other}, which makes "
         f"the ratio {factor(found.ratio)}."
     )
