@@ -144,3 +144,8 @@ def test_sides_are_named_by_what_tells_their_environments_apart(sides, endings):
 def test_sides_that_are_alike_are_named_by_their_order():
     assert contenders.names([side()] * 2) == ["the first a.py", "the second a.py"]
     assert contenders.names([side()] * 3)[2] == "a.py (side 3)"
+
+
+def test_the_ratio_finds_its_place_whatever_the_sides_are_called():
+    claim = replace(CLAIM, says=contenders.is_slower("slower.py --no-cache", "faster.py"))
+    assert "slower.py --no-cache is 4.0 times slower than faster.py," in opening(result(claim))

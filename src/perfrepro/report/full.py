@@ -120,18 +120,18 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
     wall = sum(sample.wall for sample in taken)
     lasted = f"{phrases.number(wall / 60)} minutes" if wall > 120 else f"{wall:.1f} s"
     variables = sorted({f"{n}={v}" for block in blocks for n, v in block.variables.items()})
-    is_loose = not any(block.folder for case in cases for block in case.case.blocks)
+    is_loose = all(case.is_loose for case in cases)
     interleaved = [case.case.name for case in cases if case.interleaved]
     facts = [
         *(f"Machine: {machine}" for machine in phrases.machines(blocks)),
         f"Variables passed on from the shell: {', '.join(variables) or 'none'}"
-        + "; the scripts also saw its other variables, less secrets" * is_loose,
+        + ("; the scripts also saw its other variables, less secrets" if is_loose else ""),
         f"{len(taken)} processes ran for {lasted}. In {sum(bool(s.disturbance) for s in taken)} of "
         f"them, others took over {conditions.busy_limit:.0%} of the machine; a verdict that uses "
         "one has a caveat.",
-        comment.SIDE_BY_SIDE * any(case.side_by_side for case in cases),
+        comment.SIDE_BY_SIDE if any(case.side_by_side for case in cases) else None,
         *dict.fromkeys(
-            f"{case.case.name}: " * (len(cases) > 1) + said
+            f"{case.case.name}: {said}" if len(cases) > 1 else said
             for case in cases
             for one in case.claims
             if (said := sentence(one.judged.slices))
@@ -194,19 +194,22 @@ def report(
         ),
         view.paragraph(
             f"Measured on {sentences.device(device)}",
-            f" at {conditions.scale} scale" * is_scaled,
+            f" at {conditions.scale} scale" if is_scaled else None,
             day and f", on {day}",
             ". The verdicts hold for ",
             view.Span("this machine", target="#how-it-was-measured"),
             ", not for all.",
-            " At smoke scale a time only shows that the cell runs." * smoke,
+            " At smoke scale a time only shows that the cell runs." if smoke else None,
         ),
     ]
     sections: list[view.Page] = []
     for case in cases:
-        said = comment.opening(case, device)[len(comment.headline(case, device)) * several :]
-        title = (view.Heading(2, case.case.slug), view.paragraph(view.strong(case.case.title)))
-        sections += [title * several, _case(case, said, plots[case.case.name], smoke)]
+        said = comment.opening(case, device)
+        if several:  # the table of answers has the headline
+            said = said[len(comment.headline(case, device)) :]
+            title = view.paragraph(view.strong(case.case.title))
+            sections.append((view.Heading(2, case.case.slug), title))
+        sections.append(_case(case, said, plots[case.case.name], smoke))
     return view.page(
         *parts,
         answers(cases, device) if several else None,

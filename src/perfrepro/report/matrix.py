@@ -94,7 +94,9 @@ def parts(row: Any) -> tuple[str, str]:
     if math.isnan(row.seconds):
         return f"at least {shown(row.low)}", "timed out"
     if math.isnan(row.low):
-        return shown(row.seconds), f"{row.processes} process{'es' * (row.processes > 1)}"
+        return shown(
+            row.seconds
+        ), "1 process" if row.processes == 1 else f"{row.processes} processes"
     limits = (row.high, row.low) if row.rate else (row.low, row.high)
     return shown(row.seconds), " to ".join(map(shown, limits))
 
@@ -137,7 +139,7 @@ def as_table(case: CaseResult, smoke: bool) -> Table | None:
     texts = []
     for row in cells.itertuples():
         time, more = parts(row)
-        apart = f", in {row.environment}" * (row.environment != row.column)
+        apart = f", in {row.environment}" if row.environment != row.column else ""
         texts.append(f"{time} ({more}){apart}" if time else f"empty: {more}")
     wide = pivoted(cells, texts).fillna(f"empty: {UNUSED}")
     metrics = dict(zip(cells.variant, cells.metric, strict=True))

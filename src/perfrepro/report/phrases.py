@@ -109,7 +109,7 @@ def _processor(one: Machine) -> str:
 
 def machine(one: Machine) -> str:
     gpu = f"{one.gpu} (driver {one.driver}), " if one.gpu else ""
-    threads = f"{one.threads} thread{'s' * (one.threads != 1)}"
+    threads = "1 thread" if one.threads == 1 else f"{one.threads} threads"
     if one.threads > 1 and one.shared_cores is not None:
         threads += " that share cores" if one.shared_cores else f" on {one.threads} cores"
     return f"{gpu}{_processor(one)}, {threads}, {one.memory_gb} GB, {one.system}"

@@ -26,6 +26,9 @@ RESULTS = {
 }
 _QUOTED = r"“[^”]*”"
 _LONGEST_REASON = 200
+# Whole words, and so not those in `faster.py` or `--no-cache`.
+_COMPARATIVE = re.compile(r"(?<!\S)(?:slower|faster)(?![^\s,;:)])")
+_QUALIFIED = re.compile(r"(?<![^\s(])(?:times|twice|much|far|no|not)(?![^\s,;:)])|\dx\b|%")
 _NOTICEABLE = 1.05
 _SMALL = 1.5
 _FAR = 2  # times the upper limit of what was measured
@@ -83,8 +86,8 @@ def with_ratio(says: str, judged: Judgement) -> str:
     if judged.ratio is None:
         return says
     bare = re.sub(_QUOTED, lambda found: "_" * len(found[0]), says)
-    words = list(re.finditer(r"\b(?:slower|faster)\b", bare))
-    is_free = len(words) == 1 and not re.search(r"\b(?:times|twice|much|far|no|not)\b|\dx|%", bare)
+    words = list(_COMPARATIVE.finditer(bare))
+    is_free = len(words) == 1 and not _QUALIFIED.search(bare)
     if is_free and judged.kind != "same":
         return f"{says[: words[0].start()]}{times(judged)} {says[words[0].start() :]}"
     if judged.kind in ("cause", "fix"):

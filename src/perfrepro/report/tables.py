@@ -195,7 +195,7 @@ def versions(case: CaseResult) -> Table | None:
             if re.search(rf"(?<![\w-]){re.escape(name)}[=<>~]", named)
         }
     )
-    plain = ["numpy"] * all(own.keys().isdisjoint(frameworks.PACKAGES) for own in every)
+    plain = ["numpy"] if all(own.keys().isdisjoint(frameworks.PACKAGES) for own in every) else []
     names = list(dict.fromkeys(("python", "cuda", *frameworks.PACKAGES, *plain, *varied, *asked)))
     rows = [["the reporter had", *(asked.get(name) for name in names), None]] if asked else []
     for name, environment in sorted(case.environments.items()):

@@ -13,8 +13,8 @@ _NEVER_COMPARED = NotComparable(Obstacle.ONLY_TIMES)  # which the sentence says 
 
 def _stopwatches(claim: Claim) -> str:
     names = list(dict.fromkeys(cell.stopwatch for cell in claim.sides if cell.stopwatch))
-    if claim.slow.watch and claim.slow.watch.wait and not claim.slow.stopwatch:
-        return "timing only that code"
+    if claim.checks_results and claim.slow.watch and claim.slow.watch.wait:
+        return "timing each statement"
     if all(name in claim.says for name in names):
         return "by the script's own stopwatches"
     quoted = listing(f"“{name}”" for name in names)
