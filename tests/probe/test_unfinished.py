@@ -3,7 +3,7 @@
 import json
 import sys
 
-from making import run_once, write
+from making import lay_out, run_once, write
 
 from perfrepro.inputs.scripts import source
 from perfrepro.judge.caveats.exceptions import swallowed
@@ -214,3 +214,37 @@ subprocess.run([{sys.executable!r}, "-S", "-c", "raise SystemExit(3)"])
 """
     kinds = {one.kinds[0] for one in swallowed(run_once(START + lookups + code))}
     assert kinds == {"MemoryError", "ZeroDivisionError", "KeyError", "exit status 3"}
+
+
+def test_a_file_that_the_code_would_make_is_told_from_its_input():
+    names = ("tried", "asked", "method", "input", "config", "copied", "flagged")
+    lay_out(dict.fromkeys(names, "1"))
+    code = """
+        import json, os, pathlib
+        try:
+            json.load(open("tried"))
+        except OSError:
+            json.dump(1, open("tried", "w"))
+        def cached(path):
+            if not os.path.exists(path):
+                with open(path, mode="wb"): pass
+            return open(path).read()
+        def load(path):
+            return open(path).read()
+        CACHE = pathlib.Path("method")
+        if not CACHE.is_file():
+            CACHE.write_text("1")
+        cached("asked"), load("input")
+        CACHE.read_text()
+        if os.path.exists("config"):
+            open("config").read()
+        for name in ["copied"]:
+            os.path.exists(name) and open(name).read()
+        for name in ["new"]:
+            open(name, "w").close()
+        if os.environ.get("PREPARE"):
+            open("flagged", "w")
+        open("flagged").read()
+    """
+    caches = {file.path for file in run_once(code).files if file.would_make}
+    assert caches == {"tried", "asked", "method"}

@@ -112,6 +112,7 @@ class Workspace:
             first = found.setdefault(one["path"], one)
             first["written"] |= one["written"]
             first["appended"] &= one["appended"]
+            first["would_make"] = first.get("would_make") or one.get("would_make", False)
         for path, state in after.items():
             if state not in (before.get(path), FOLDER):
                 found.setdefault(path, {})["written"] = True

@@ -40,6 +40,7 @@ class Touched:
     modified: float = 0.0  # when it had last been written as it was read, in Unix time
     checksum: str = ""  # of what was written, unless that is empty or large
     appended: bool = False  # it was opened only to add to its end
+    would_make: bool = False  # the code that read it makes it where it is missing
 
 
 @dataclass(frozen=True)

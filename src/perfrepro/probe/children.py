@@ -15,12 +15,13 @@ from typing import Any, Iterator
 from . import pauses
 from .events import Events, Unfinished
 from .hooks import wrap
-from .notice.markers import parsed
+from .notice.markers import called, parsed
 from .origins import OWN, asking, origin, place
 from .processes import processes
 
 _IDLE_SECONDS = 3.0  # a child that uses no processor for so long is a server, and will not end
 _LONGEST_WAIT = 60.0
+_LOOKS = 10
 _MOST_KEPT = 200  # then those that have ended are noted and let go
 
 
@@ -36,15 +37,21 @@ def _program(words: list[str]) -> str:
 
 
 def _is_at_work(process: Any, target: Any) -> bool:
-    """Of a `multiprocessing.Process`, whose stack cannot be seen. A `while` loop may serve."""
+    """Of a `multiprocessing.Process`, whose stack cannot be seen. An open loop may serve."""
     code = getattr(target, "__code__", None)
     if code is None or origin(code.co_filename) != OWN or not process.is_alive():
         return False
     nodes = (node for statement in parsed(code.co_filename) for node in ast.walk(statement))
     functions = (n for n in nodes if isinstance(n, ast.FunctionDef) and n.name == code.co_name)
-    serves = any(isinstance(node, ast.While) for one in functions for node in ast.walk(one))
-    blocked_in = _fact(process.pid, "wchan")  # 0 while it runs
-    return not serves and (blocked_in == b"0" or b"nanosleep" in blocked_in)
+    inner = (node for function in functions for node in ast.walk(function))
+    if any(isinstance(node, ast.While) or called(node) == "iter" for node in inner):
+        return False
+    for _ in range(_LOOKS):  # an idle one may be on its way back to its queue
+        blocked_in = _fact(process.pid, "wchan")  # 0 while it runs
+        if blocked_in != b"0":
+            return b"nanosleep" in blocked_in
+        sleep(0.01)
+    return True
 
 
 class Children:

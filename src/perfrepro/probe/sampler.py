@@ -15,6 +15,7 @@ from typing import Any, Callable
 
 from . import origins, pauses, usage, workload
 from .children import Children
+from .draws import drew_few
 from .ending import Ending
 from .events import Events, Unfinished
 from .frameworks.base import Apart, Framework
@@ -167,6 +168,7 @@ class Sampler:
         return {
             "counters": counters,
             "settings": settings,
+            "drew_few": drew_few(self.request["seed"]),
             "peak_device_memory": sum(framework.device_memory() for framework in on_gpu),
             "gpu_context": any(framework.has_context() for framework in on_gpu),
             "device_start": sum(framework.start_seconds for framework in on_gpu),
@@ -196,6 +198,7 @@ class Sampler:
 
     def _done(self) -> None:
         self.files.stop()
+        self.files.note_caches()
         self._coroutines.finish()
         self._tasks.finish()
         self._children.finish()

@@ -110,6 +110,12 @@ def test_a_file_of_an_earlier_command_is_a_cache_unless_it_is_the_input_of_both(
     assert not judge(rounds(3), rounds(1, inherited=Inherited("x.npy", 1.1, {}))).caveats
 
 
+def test_a_cache_that_was_made_outside_counts_if_one_side_alone_has_one():
+    ours, theirs = ((Touched(name, read=True, would_make=True),) for name in ("x.pkl", "x.csv"))
+    assert judge(rounds(3), rounds(1, files=ours)).reason == LeftByEarlierRun(FAST, None, "x.pkl")
+    assert not judge(rounds(3, files=theirs), rounds(1, files=ours)).caveats
+
+
 NEW, OLD = "/new/src/kit/__init__.py", "/old/src/kit/__init__.py"
 INSTALLED = "/env/site-packages/kit"
 

@@ -68,13 +68,26 @@ def _first_is_unlike(grounds: Grounds, side: int) -> Iterator[Caveat]:
         yield Caveat(reason, grounds.changes_with(side, seconds))
 
 
+def _found_its_cache(grounds: Grounds, side: int, first: Sample) -> Iterator[Caveat]:
+    """Made outside perfrepro, at an unknown cost. If each side has one, they are input."""
+    caches = [file.path for file in first.files if file.would_make and not file.written]
+    others = (grounds.samples(one)[0] for one in range(len(grounds.claim.sides)) if one != side)
+    theirs = (file for other in others for file in other.files)
+    if caches and not any(file.would_make or file.path in caches for file in theirs):
+        reason = LeftByEarlierRun(grounds.name(side), None, os.path.basename(caches[0]))
+        yield Caveat(reason, grounds.changes_with(side))
+
+
 def _left_earlier(grounds: Grounds, side: int) -> Iterator[Caveat]:
     """By another command. A file that all sides read is their input, unless it hides a gap."""
     cell, samples = grounds.claim.sides[side], grounds.samples(side)
     names = (cell.name, finding(cell).name)
     own = [taken[name] for taken in grounds.rounds for name in names if name in taken]
-    left = min([*own, *samples], key=lambda sample: sample.begun).inherited
-    if left is None or not (cell.script or grounds.claim.metric == "total"):
+    first = min([*own, *samples], key=lambda sample: sample.begun)
+    if not (cell.script or grounds.claim.metric == "total"):
+        return
+    if (left := first.inherited) is None:
+        yield from _found_its_cache(grounds, side, first)
         return
     before, now = left.seconds, [total(sample) for sample in samples]
     if cell.span and cell.span.id in left.stopwatches:

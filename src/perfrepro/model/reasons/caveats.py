@@ -61,7 +61,7 @@ class FirstProcessUnlike(Reason):
 @dataclass(frozen=True)
 class LeftByEarlierRun(Reason):
     side: SideName
-    factor: float  # the time of the process that left it, over that of this run's
+    factor: float | None  # the time of the process that left it over this run's, if that is known
     file: str
 
 

@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any, Iterable, Sequence
 
 from ..origins import OWN, origin
-from .markers import called, parsed
+from .markers import called, holds_line, parsed
 
 _WAITS = {"wait", "acquire", "poll", "select", "accept", "_accept", "input", "pause", "put"}
 _WAITS |= {"Future", "serve_forever", "join"}
@@ -33,15 +33,11 @@ def _takes(call: ast.Call) -> bool:
     return called(call) in _TAKES and plain
 
 
-def _holds(node: Any, line: int) -> bool:
-    return bool(getattr(node, "lineno", 0) <= line <= getattr(node, "end_lineno", 0))
-
-
 def _around(frame: FrameType) -> list[ast.AST]:
     """The statements and handlers of its function that hold its line, outermost first."""
     found: list[ast.AST] = []
     inner: Iterable[ast.AST] = parsed(frame.f_code.co_filename)
-    while node := next((one for one in inner if _holds(one, frame.f_lineno or -1)), None):
+    while node := next((one for one in inner if holds_line(one, frame.f_lineno or -1)), None):
         if isinstance(node, ast.expr):
             break
         is_function = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))

@@ -6,7 +6,7 @@ import ast
 import gc
 import sys
 import warnings
-from types import CoroutineType, FrameType, FunctionType
+from types import CoroutineType, FrameType, FunctionType, SimpleNamespace
 from typing import Any, Iterable
 
 from ..events import Events, Unfinished
@@ -39,6 +39,7 @@ class Coroutines:
         # the warning as its place, so this is a copy of the function with another `warn`.
         if real := getattr(warnings, "_warn_unawaited_coroutine", None):
             names = {**real.__globals__, "warn": self._warn}
+            names["_wm"] = SimpleNamespace(warn=self._warn)  # Python 3.14 reaches it so
             vars(warnings)[real.__name__] = FunctionType(real.__code__, names)
 
     def mark(self, tree: ast.Module, path: str, markers: Markers) -> None:

@@ -11,15 +11,19 @@ import io
 import os
 import stat
 import sys
+import traceback
 import weakref
+from types import CodeType
 from typing import Any, Callable
 
 from ..events import Events
 from ..hooks import wrap
 from ..imports import ImportClock
-from ..origins import OURS, STANDARD, asking, library_root, origin
+from ..origins import OURS, OWN, STANDARD, asking, library_root, origin
+from .stored_work import would_make
 
 _MOST_OPENINGS = 2000  # then the real functions are put back, which bounds the cost to milliseconds
+_MOST_READERS = 20  # lines that are examined for a cache
 _TEMPORARY = os.path.join(os.environ.get("TMPDIR", "/proc"), "")
 _NO_DATA = ("/proc/", "/sys/", "/etc/", _TEMPORARY)
 
@@ -66,6 +70,8 @@ class Files:
         self._events, self._imports = events, imports
         self._seen: set[Any] = set()
         self._left = _MOST_OPENINGS
+        self._readers: dict[tuple[CodeType, int], str] = {}  # the user's lines, with a file of each
+        self._writers: set[tuple[str, int]] = set()
         self._writing: weakref.WeakSet[Any] = weakref.WeakSet()
         self._hooks: tuple[tuple[Any, str], ...]
         self._hooks = ((builtins, "open"), (io, "open"), (io, "open_code"), (os, "open"))
@@ -126,6 +132,18 @@ class Files:
                 facts = {"read": read, "written": written, "modified": found.st_mtime}
                 appends = "a" in mode if isinstance(mode, str) else bool(mode & os.O_APPEND)
                 self._events.note("file", path=path, appended=appends and not read, **facts)
+                for frame, line in traceback.walk_stack(sys._getframe()):
+                    if origin(frame.f_code.co_filename) == OWN and written:
+                        self._writers.add((frame.f_code.co_filename, line))
+                    elif origin(frame.f_code.co_filename) == OWN:
+                        self._readers.setdefault((frame.f_code, line), path)
+
+    def note_caches(self) -> None:
+        for (code, line), path in list(self._readers.items())[:_MOST_READERS]:
+            wrote_at = [at for file, at in self._writers if file == code.co_filename]
+            if would_make(code, line, wrote_at):
+                facts = {"read": True, "written": False, "appended": False, "would_make": True}
+                self._events.note("file", path=path, **facts)
 
     def flush(self) -> None:
         for file in list(self._writing):

@@ -12,7 +12,7 @@ from typing import Any, Iterable
 
 from ..events import Events
 from ..origins import OURS, OWN, origin, place
-from .markers import Markers, called, markable, parsed
+from .markers import Markers, called, holds_line, markable, parsed
 
 # A look takes under a microsecond. A handler's marker is switched off only where that adds up:
 # after so many in a row that came quicker than one in `_APART` seconds.
@@ -37,14 +37,10 @@ def _works(statements: Iterable[ast.AST]) -> bool:
     )
 
 
-def _holds(node: Any, line: int) -> bool:
-    return bool(node.lineno <= line <= node.end_lineno)
-
-
 def _cut(body: list[ast.stmt], line: int) -> tuple[bool, ast.stmt | None]:
     """Whether a failure at `line` leaves work of this block undone, and the failing statement."""
     for index, statement in enumerate(body):
-        if _holds(statement, line):
+        if holds_line(statement, line):
             later = _works(body[index + 1 :])
             parts = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
             blocks = [getattr(statement, name, []) for name in ("body", "orelse", "finalbody")]

@@ -65,6 +65,10 @@ def called(node: ast.AST) -> str:
     return getattr(function, "attr", None) or getattr(function, "id", "")
 
 
+def holds_line(node: ast.AST, line: int) -> bool:
+    return getattr(node, "lineno", 0) <= line <= getattr(node, "end_lineno", 0)
+
+
 @functools.lru_cache(maxsize=None)
 def parsed(path: str) -> list[ast.stmt]:
     """A file's statements, without markers."""

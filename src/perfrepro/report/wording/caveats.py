@@ -96,6 +96,11 @@ def _first_process_unlike(found: caveats.FirstProcessUnlike) -> str:
 
 @words.register
 def _left_by_earlier_run(found: caveats.LeftByEarlierRun) -> str:
+    if found.factor is None:
+        return (
+            f'{subject(found.side)} found "{found.file}", which it makes itself where that is '
+            f"missing, so it may have been spared that work. {_START_ALIKE}"
+        )
     return (
         f'{subject(found.side)} found "{found.file}", which it had left in an earlier measurement '
         f"that took {found.factor:.1f} times as long. {_START_ALIKE}"
