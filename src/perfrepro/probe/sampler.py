@@ -15,7 +15,6 @@ from typing import Any, Callable
 
 from . import origins, pauses, usage, workload
 from .children import Children
-from .draws import drew_few
 from .ending import Ending
 from .events import Events, Unfinished
 from .frameworks.base import Apart, Framework
@@ -168,7 +167,6 @@ class Sampler:
         return {
             "counters": counters,
             "settings": settings,
-            "drew_few": drew_few(self.request["seed"]),
             "peak_device_memory": sum(framework.device_memory() for framework in on_gpu),
             "gpu_context": any(framework.has_context() for framework in on_gpu),
             "device_start": sum(framework.start_seconds for framework in on_gpu),

@@ -6,6 +6,7 @@ import pytest
 from making import OWN, printing
 
 from perfrepro.judge import evidence
+from perfrepro.judge.outputs.comparison import Context
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.facts import Caught, Inherited, Touched
 from perfrepro.model.names import Named, SideName
@@ -37,7 +38,7 @@ def judge(slow, fast, scripts=("/a.py", "/b.py"), variables=({}, {})):
     ]
     claim = Claim("case", "gap", "slower", "", "total", *cells)
     taken = [{cells[0].name: a, cells[1].name: b} for a, b in zip(slow, fast, strict=True)]
-    return evidence.judge(claim, taken, {OWN.name: OWN}).judged
+    return evidence.judge(claim, taken, {OWN.name: OWN}, Context()).judged
 
 
 @pytest.mark.parametrize("kind", Work)
