@@ -14,17 +14,19 @@ _CLOCKS = ("time", "perf_counter", "monotonic")
 _MOST_CHECKS = 300  # for each line, since a check walks all live arrays
 
 
-def wait_for_device(on_cuda: bool) -> None:
-    """Its name shows on the stack."""
-    bridge = sys.modules.get("jax._src.xla_bridge")
+def wait_for_device(on_cuda: bool) -> bool:
+    """False if nothing was pending, however long the look took. Its name shows on the stack."""
+    bridge, was_pending = sys.modules.get("jax._src.xla_bridge"), on_cuda
     if bridge and bridge._backends:
         for array in sys.modules["jax"].live_arrays():
+            was_pending |= not getattr(array, "is_ready", bool)()
             array.block_until_ready()
     torch = sys.modules.get("torch")
     if on_cuda and torch and torch.cuda.is_initialized():
         torch.cuda.synchronize()
     if on_cuda:
         sync_devices()
+    return was_pending
 
 
 class _Reading(float):
@@ -81,9 +83,10 @@ class Stopwatches:
         if self._checks[site] > _MOST_CHECKS:
             return read()
         stopped = _Reading(read())
-        wait_for_device(self._on_cuda)
+        was_pending = wait_for_device(self._on_cuda)
         first = read()
         wait_for_device(self._on_cuda)  # what looking costs when nothing is running
         stopped.watch, stopped.site = self, site
-        stopped.missed = max(first - float(stopped) - 2 * (read() - first), 0.0)
+        waited = first - float(stopped) - 2 * (read() - first)
+        stopped.missed = max(waited, 0.0) if was_pending else 0.0
         return stopped
