@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from perfrepro.judge.readings import seconds_of
 from perfrepro.judge.stopwatches.lines import Timing, says_nothing, timings_in
 from perfrepro.model.sample import Sample
+from perfrepro.model.secrets import postable_code
 from perfrepro.model.stopwatch import Printed, Span, Statistic, Stopwatch
 
 _MOST = 200
@@ -134,6 +135,7 @@ def _statistic(one: Stopwatch, shown: Sequence[Timing]) -> Statistic:
 
 
 def _short(text: str) -> str:
+    text = postable_code(text)  # now, since a secret that was cut can no longer be told
     return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…"
 
 
