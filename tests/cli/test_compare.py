@@ -11,14 +11,14 @@ OWN = ("--python", sys.executable, *QUIET)
 
 @pytest.fixture(autouse=True)
 def scripts():
-    write("slow.py", "import time; time.sleep(0.1); print('sum', 45, 'took 0.1 s')")
-    write("fast.py", "import time; time.sleep(0.01); print('sum', 45, 'took 0.01 s')")
+    write("slow.py", "import time; time.sleep(0.1); print('sum', 45)")
+    write("fast.py", "import time; time.sleep(0.01); print('sum', 45)")
 
 
 def test_a_verdict_comes_with_a_plot_and_a_comment():
     said = perfrepro("compare", "slow.py", "fast.py", *OWN).stdout
     assert "slow.py is slower than fast.py\nVerdict: reproduced" in said and "match" in said
-    assert "Confirmed on a CPU" in said
+    assert "Confirmed on a CPU" in said and "than fast.py, with the same results." in said
     assert "reproduced" in Path("reports/compare/compare/comment.md").read_text()
     assert Path("reports/compare/plots/compare.ratios.png").exists()
     assert not Path(".snakemake").exists()
