@@ -1,5 +1,6 @@
 """A stored sample counts only while all that it loaded is unchanged."""
 
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -72,7 +73,7 @@ def test_a_stricter_limit_judges_stored_samples_again():
     folder = against("import time\ndef prepare(device): return lambda: time.sleep(0.03) or 1.0")
     rounds = judged(measure(folder))["gap"].rounds
     journal = Path("journal/a.jsonl")
-    journal.write_text(journal.read_text().replace('"busy": 0.0,', '"busy": 0.9,'))
+    journal.write_text(re.sub(r'"busy": [^,]+,', '"busy": 0.9,', journal.read_text()))
     assert sum(bool(s.disturbance) for s in measure(folder, busy_limit=0.8).samples) >= rounds
 
 

@@ -12,6 +12,7 @@ from perfrepro.model.unfinished import Work
 START = """
 import asyncio, http.server, itertools, logging.handlers, multiprocessing.pool, queue, socket
 import subprocess, sys, threading, time, warnings
+multiprocessing.set_start_method("fork")
 def start(target, *arguments):
     threading.Thread(target=target, args=arguments, daemon=True).start()
 """
@@ -58,7 +59,7 @@ async def hasty():
     await main(dropped)
 
 ready = multiprocessing.Event()
-multiprocessing.get_context("fork").Process(target=save, daemon=True).start()
+multiprocessing.Process(target=save, daemon=True).start()
 ready.wait()
 asyncio.run(hasty())
 loop = asyncio.new_event_loop()
@@ -171,7 +172,7 @@ def test_a_task_that_a_pool_drops_is_noticed_and_pythons_warning_keeps_its_place
     code = "async def job(): pass\njob()\nwith multiprocessing.Pool(1) as pool:\n"
     sample = run_once(f"{START}{code}    pool.apply_async(time.sleep, [9])")
     assert found(sample) == {(Work.TASK, ""), (Work.COROUTINE, "job")}
-    assert "slow.py:6: RuntimeWarning: coroutine 'job' was never awaited" in sample.stderr.head
+    assert "slow.py:7: RuntimeWarning: coroutine 'job' was never awaited" in sample.stderr.head
 
 
 def test_a_notebook_line_counts_if_it_is_reached_and_may_be_work():

@@ -49,7 +49,7 @@ def _is_at_work(process: Any, target: Any) -> bool:
     for _ in range(_LOOKS):  # an idle one may be on its way back to its queue
         blocked_in = _fact(process.pid, "wchan")  # 0 while it runs
         if blocked_in != b"0":
-            return b"nanosleep" in blocked_in
+            return b"nanosleep" in blocked_in or b"select" in blocked_in  # a sleep, before 3.11
         sleep(0.01)
     return True
 
