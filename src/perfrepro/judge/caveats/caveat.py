@@ -11,13 +11,13 @@ from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, Verdict
 from perfrepro.model.names import SideName, side_name
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.sample import Round, Sample
 
 
 @dataclass(frozen=True)
 class Caveat:
-    reason: Why
+    reason: Reason
     overturns: bool
 
 
