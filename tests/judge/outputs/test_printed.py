@@ -222,6 +222,12 @@ def test_a_difference_names_its_label():
     )
 
 
+def test_a_small_number_that_racing_clocks_hardly_change_is_no_timing():
+    texts = (["45 loss 0.311", "45 loss 0.312"], ["45 loss 0.051", "45 loss 0.052"])
+    slow, fast = (replace(side(some, 0.7, clock="a.py:2"), raced=True) for some in texts)
+    assert printed.compare(slow, fast, False, None).outputs == "unchecked"
+
+
 def test_a_value_that_varies_is_set_aside_with_a_remark():
     found = found_for(["sum 45 pid 801", "sum 45 pid 812"], ["sum 45 pid 805", "sum 45 pid 817"])
     assert (found.outputs, found.reason) == ("match", VaryingValuesSetAside())

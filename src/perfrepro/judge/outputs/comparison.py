@@ -67,12 +67,12 @@ def whole_pair(claim: Claim, rounds: Sequence[Round]) -> Pair | None:
     return None
 
 
-def _repeats(cell: Cell, context: Context) -> list[Sample]:
-    return [one.repeat for one in context.repeats if one.repeat.cell == cell.name]
+def _repeats(cell: Cell, context: Context) -> list[Repeat]:
+    return [one for one in context.repeats if one.repeat.cell == cell.name]
 
 
 def _returned(claim: Claim, pairs: Sequence[Pair], context: Context) -> Equivalence:
-    repeats = _repeats(claim.slow, context)
+    repeats = [one.repeat for one in _repeats(claim.slow, context)]
     if claim.metric == METRIC:
         others = {slow.round: fast for slow, fast in pairs}
         repeats = [_results((s, others[s.round]), claim)[0] for s in repeats if s.round in others]
@@ -86,12 +86,14 @@ def _printed(
     ours, theirs = ([pair[side] for pair in pairs] for side in (0, 1))
     if any(sample.status != "ok" for sample in ours + theirs):
         return not_comparable(Obstacle.SIDE_UNFINISHED)
-    slow, fast = (
-        printed.Side(
-            samples, _repeats(cell, context), given(cell, other, environments, context.scripts)
-        )
-        for samples, cell, other in zip((ours, theirs), claim.sides, claim.sides[::-1], strict=True)
-    )
+
+    def side(samples: list[Sample], cell: Cell, other: Cell) -> printed.Side:
+        repeats = _repeats(cell, context)
+        raced = all(one.raced for one in repeats if one.repeat.status == "ok")
+        told = given(cell, other, environments, context.scripts)
+        return printed.Side(samples, [one.repeat for one in repeats], told, raced)
+
+    slow, fast = side(ours, *claim.sides), side(theirs, *claim.sides[::-1])
     tf32 = returned.uses_tf32(ours if claim.kind == "fix" else ours + theirs)
     return printed.compare(slow, fast, tf32, claim.tolerance)
 

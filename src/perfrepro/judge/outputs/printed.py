@@ -39,6 +39,7 @@ class Side:
     samples: Sequence[Sample]  # one for each round
     repeats: Sequence[Sample] = ()  # each has the `round` that it repeats
     given: Given = field(default_factory=Given)
+    raced: bool = False  # the clocks of its repeats did
 
 
 def _printed(sample: Sample) -> Values:
@@ -49,7 +50,7 @@ class _Known:
     """What has been seen of one side."""
 
     def __init__(self, side: Side, limit: float) -> None:
-        self.given = side.given
+        self.given, self._raced = side.given, side.raced
         first = {sample.round: sample for sample in side.samples}
         twice = [(first[s.round], s) for s in side.repeats if s.status == "ok" and s.round in first]
         self.repeated = {sample.round for sample, _ in twice}
@@ -71,7 +72,7 @@ class _Known:
     def is_timing(self, seen: Seen) -> bool:
         """Of a number that varies."""
         low, high = min(seen.others, default=0), max(seen.others, default=0)
-        fits = high <= self._wall or high > _RACED * low
+        fits = high > _RACED * low if self._raced else high <= self._wall
         return bool(seen.value.unit) or (self.reads_clock and low >= 0 and fits)
 
     def states(self, value: Value) -> bool:

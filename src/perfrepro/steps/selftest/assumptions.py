@@ -27,7 +27,7 @@ def _check(holds: bool, found: str, remedy: str) -> Check:
 def _whole(samples: list[Sample]) -> list[Sample]:
     for sample in samples:
         if sample.status != "ok":
-            raise BuildError(str(sample.error))
+            raise BuildError(str(sentence(sample.error)))
     return samples
 
 
@@ -59,11 +59,11 @@ def _out_of_memory(subject: Subject) -> Check:
     greedy, modest = subject.samples(
         subject.cell("a", "hold", floats=_TOO_MANY), subject.cell("b", "hold", floats=_HELD)
     )
-    error = (greedy.error or "").lower()
+    error = (sentence(greedy.error) or "").lower()
     if not any(words in error for words in ("memory", "exhausted", "alloc")):
-        found = f"asking for 1 TiB gave {greedy.error or 'no error'}"
+        found = f"asking for 1 TiB gave {sentence(greedy.error) or 'no error'}"
         return _check(False, found, "switch off unified memory, which swaps where it should fail")
-    found = f"asking for 1 TiB fails, and the next cell {modest.error or 'runs'}"
+    found = f"asking for 1 TiB fails, and the next cell {sentence(modest.error) or 'runs'}"
     return _check(modest.status == "ok", found, "look for a process that is left on the GPU")
 
 
@@ -91,7 +91,9 @@ def _compiling(subject: Subject) -> Check:
     if compiled.status != "ok":
         remedy = "install g++ and Python's headers; on a GPU, ldconfig must list libcuda.so"
         return _check(
-            False, str(compiled.error), remedy if subject.framework == "torch" else _REPORT
+            False,
+            str(sentence(compiled.error)),
+            remedy if subject.framework == "torch" else _REPORT,
         )
     outputs = returned.compare([(eager, compiled)], None, is_fix=True).outputs
     found = f"it took {compiled.calls[0]:.1f} s; outputs against eager code: {outputs}"
@@ -161,7 +163,7 @@ def _confined(subject: Subject) -> Check:
     confined = replace(subject, conditions=conditions, untrusted=True)
     (sample,) = confined.samples(subject.cell("a", "products"))
     if sample.status != "ok":
-        return Check("", "limits", str(sample.error), f"add --no-sandbox, and {_REPORT}")
+        return Check("", "limits", str(sentence(sample.error)), f"add --no-sandbox, and {_REPORT}")
     return Check("", "ok", "it does")
 
 
