@@ -59,6 +59,15 @@ def test_a_busy_neighbour_ends_only_a_claim_whose_verdict_it_could_have_made(slo
     assert verdict == "inconclusive" or "Other processes took 50%" in sentence(found.caveats[0])
 
 
+def test_rounds_that_agree_after_few_random_draws_do_not_decide_at_once():
+    heads, tails = ((ran(a, drew_few=True), ran(b)) for a, b in ((9, 1), (1, 9)))
+    assert not standing([(ran(9), ran(1))] * 3)[0].needs
+    assert standing([heads] * 3)[0].needs and standing([heads] * 5)[0].needs
+    assert standing([heads] * 4 + [tails] * 4)[0].judged.verdict == "inconclusive"
+    steady = standing([heads] * 8)[0]
+    assert (steady.judged.verdict, steady.judged.rounds, steady.needs) == ("reproduced", 8, ())
+
+
 def test_a_limit_that_the_user_sets_is_kept_to():
     found = standing([(ran(4, 2, busy=0.5), ran(2, 1, busy=0.5))] * 12, limit=0.3)[0]
     assert not found.needs and "disturbed in 3 rounds" in sentence(found.judged.reason)

@@ -22,6 +22,7 @@ from perfrepro.model.reasons.outputs import RelativeError
 from perfrepro.model.sample import Round
 
 _WITH_FIRST = intervals.LOOKS[1]  # rounds
+_BEYOND_LUCK = intervals.LOOKS[2]  # rounds; a fair coin falls alike so often once in 128 runs
 
 
 def with_outputs(
@@ -67,13 +68,23 @@ def _remark(claim: Claim, used: Sequence[Row]) -> Reason | None:
     return None
 
 
+def _rests_on_draws(rows: Sequence[Row]) -> bool:
+    """Many draws average out within a round. A few can choose the same branch in several."""
+    if any(read.is_bound for row in rows for read in row.readings):
+        return False
+    sides = zip(*(row.samples for row in rows[: intervals.LOOKS[0]]), strict=True)
+    return any(all(sample.drew_few for sample in side) for side in sides)
+
+
 def _decided(claim: Claim, rows: Sequence[Row]) -> tuple[Decision, Sequence[Row]]:
     """With the rows that count. The noise of the first whole ones would blunt later looks."""
     sizes, readings = [cell.size or 0 for cell in claim.sizes], [row.readings for row in rows]
     early = rules.decide(claim.kind, claim.threshold, readings[:_WITH_FIRST], sizes)
     goes_on = early.verdict == "inconclusive" and len(rows) > _WITH_FIRST
     if not (goes_on and rows[1].sliced and not rows[0].sliced):
-        return rules.decide(claim.kind, claim.threshold, readings, sizes), rows
+        least = intervals.last_look(min(len(rows), _BEYOND_LUCK)) if _rests_on_draws(rows) else 0
+        decision = rules.decide(claim.kind, claim.threshold, readings, sizes, after=least - 1)
+        return replace(decision, may_be_luck=0 < least < _BEYOND_LUCK), rows
     left_out = [at for at, row in enumerate(rows) if not row.sliced][: slices.FIRST_WHOLE]
     kept = [row for at, row in enumerate(rows) if at not in left_out]
     if len(kept) < _WITH_FIRST:
@@ -139,7 +150,7 @@ def judge(
     bounded = any(read.is_bound for row in used for read in row.readings)
     undecided = decision.verdict == judged.verdict == "inconclusive" and not bounded
     is_wrong_fix = claim.kind == "fix" and judged.outputs == "differ"
-    is_open = undecided or (decision.may_reverse and not is_wrong_fix)
+    is_open = undecided or (decision.is_provisional and not is_wrong_fix)
     if is_open and not overturned and decision.rounds == intervals.LOOKS[-1]:
         reason = measuring.TooNearTheMargin(judged.rounds)
         judged, is_open = replace(judged, reason=reason), False

@@ -180,7 +180,7 @@ class Situation:
         judged = evidence.with_share(judged, triples)
         obstacle = self.obstacle(claim, claim.sides, judged, found.needs_calm)
         is_closed = claim.name in self.closed
-        is_content = is_closed or (decision.may_reverse and obstacle and obstacle.is_disturbed)
+        is_content = is_closed or (decision.is_provisional and obstacle and obstacle.is_disturbed)
         if found.is_open and obstacle and not is_content:
             return replace(obstacle, rows=rows if obstacle.is_disturbed else (), decision=decision)
         if found.is_open and not is_content:

@@ -19,6 +19,12 @@ class Decision:
     interval: Interval | None = None
     rounds: int = 0
     may_reverse: bool = False  # it is refuted, and another look may show the opposite
+    may_be_luck: bool = False  # a few random draws may have made its rounds agree
+
+    @property
+    def is_provisional(self) -> bool:
+        """It takes more rounds if it can have them, and otherwise stands."""
+        return self.may_reverse or self.may_be_luck
 
 
 def slower(interval: Interval, margin: float) -> Verdict:

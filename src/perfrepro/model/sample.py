@@ -27,6 +27,7 @@ class Sample:
     position: int = 0  # in its round
     seed: int | None = None  # of the order within rounds
     random_seed: int = 0  # that its generators got
+    drew_few: bool = False  # it used one of them, for no more than a few hundred numbers
     wall: float = 0.0
     cpu: float = 0.0
     imports: float = 0.0

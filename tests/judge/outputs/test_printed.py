@@ -216,10 +216,20 @@ def test_different_results_never_match(slow, fast, answer):
     assert outputs(slow, fast) == answer
 
 
-def test_a_difference_names_its_label():
-    assert found_for("top speed: 3.5", "top speed: 9").reason == PrintedOtherwise(
-        "3.5", "9", "top speed"
-    )
+def test_a_difference_quotes_only_words_that_a_script_holds():
+    told = told_by(["print('top speed:', v, 'ok', token)"] * 2)
+    named = found_for("top speed: 3.5", "top speed: 9", told).reason
+    assert named == PrintedOtherwise("3.5", "9", "top speed")
+    assert found_for("open-sesame 3.5", "open-sesame 9", told).reason.label == ""
+    assert found_for("3.5 ok", "3.5 sesame", told).reason == NotComparable(Obstacle.OTHER_WORDS)
+
+
+@pytest.mark.parametrize(("early", "answer"), [(13, "match"), (0, "unchecked")])
+def test_a_scripts_own_title_is_set_aside_if_one_side_shows_that_it_comes_first(early, answer):
+    told = told_by(("print('with a loop')", "print('with a scan')"))
+    slow = printed.Side([printing("with a loop\nsum 45\n", early=early)], given=told[0])
+    fast = printed.Side([printing("with a scan\nsum 45\n")], given=told[1])
+    assert printed.compare(slow, fast, False, None).outputs == answer
 
 
 def test_a_small_number_that_racing_clocks_hardly_change_is_no_timing():
@@ -244,6 +254,7 @@ def test_a_value_that_varies_is_set_aside_with_a_remark():
         ("jit: False", "jit: True", {"arguments": ("", "--jit")}, "match"),
         ("threads 1", "threads 4", {"variables": ({"N": "1"}, {"N": "4"})}, "match"),
         ("n 1", "n 4", {"arguments": ("", "-j 4"), "scripts": ["f(default=1)"] * 2}, "match"),
+        ("[0 1 1]", "[0 4 1]", {"arguments": ("-j 1", "-j 4")}, "differ"),
         ("errors: 1", "errors: 5", {"arguments": ("-j 1", "-j 4")}, "differ"),
         ("workers: 1", "workers: 4", {"scripts": ("Pool(1)", "Pool(4)")}, "unchecked"),
         (

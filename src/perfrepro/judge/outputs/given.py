@@ -29,6 +29,7 @@ class Given:
     own: frozenset[str] = frozenset()  # those of them that the other side was not passed
     constants: frozenset[str] = frozenset()  # that its script works with
     wording: frozenset[str] = frozenset()  # words of its messages that the other script lacks
+    vocabulary: frozenset[str] = frozenset()  # all words of its script
     environment: str = ""
 
 
@@ -131,11 +132,13 @@ def given(
 ) -> Given:
     """`scripts` are the texts of the workloads."""
     ours, theirs = (_passed(one, environments[one.environment]) for one in (cell, other))
-    constants, wording = _read(scripts.get(cell.workload, ""))
+    script = scripts.get(cell.workload, "")
+    constants, wording = _read(script)
     return Given(
         passed=frozenset(part for _, text in ours for part in _parts(text)),
         own=frozenset(part for _, text in ours - theirs for part in _parts(text)),
         constants=constants,
         wording=wording - _read(scripts.get(other.workload, ""))[1],
+        vocabulary=frozenset(re.findall(r"[^\W_]+", script.lower())),
         environment=cell.environment,
     )

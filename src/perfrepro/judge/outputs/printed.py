@@ -22,6 +22,7 @@ from perfrepro.judge.outputs.values import WORDS, Value, Values, values_of
 from perfrepro.judge.outputs.variation import Seen, Variation
 from perfrepro.judge.outputs.written import unlike_file, varying_files
 from perfrepro.judge.streams import shown
+from perfrepro.model.reason import Reason
 from perfrepro.model.reasons import outputs
 from perfrepro.model.reasons.outputs import Obstacle
 from perfrepro.model.sample import Sample
@@ -79,10 +80,11 @@ class _Known:
         return plain(value.text) in self.given.constants or plain(value.text) in self.given.passed
 
     def owns(self, value: Value) -> bool:
-        return plain(value.text) in self.given.own
+        return not value.listed and plain(value.text) in self.given.own
 
-    def is_own_wording(self, value: Value) -> bool:
-        return value.is_caption and value.text.lower() in self.given.wording
+    def is_own_wording(self, value: Value, has_title: bool) -> bool:
+        is_caption = value.is_caption or (value.in_first_line and has_title)
+        return is_caption and value.text.lower() in self.given.wording
 
     def proves_nothing(self, value: Value) -> bool:
         """That the other side prints it too."""
@@ -125,12 +127,6 @@ def _is_reordered(ours: list[Value], theirs: list[Value], limit: float) -> bool:
     return digits.are_equal(digits.in_order(ours), digits.in_order(theirs), limit)
 
 
-def _otherwise(a: Value | None, b: Value | None) -> outputs.PrintedOtherwise:
-    ours, theirs = (one.text + one.suffix if one else "" for one in (a, b))
-    label = a.label.strip() if a and b and a.label == b.label else ""
-    return outputs.PrintedOtherwise(ours, theirs, label)
-
-
 def _is_cut(ours: Sample, theirs: Sample) -> bool:
     """Whether a difference can hide in what a flood of output left out."""
     for index, (a, b) in enumerate(((ours.stdout, theirs.stdout), (ours.stderr, theirs.stderr))):
@@ -154,10 +150,12 @@ class _Round:
         """By label, and what is left, such as `loop: 45` and `sum: 45`, in the order printed."""
         first, second = self._ours.variation, self._theirs.variation
         left: tuple[list[Seen], list[Seen]] = [], []
+        # A side may work too briefly to show that its first line came before the work.
+        has_title = any(word.early for some in (ours, theirs) for word in some.get(WORDS, [])[:1])
         for label in ours | theirs:
             a, b = first.marked(ours.get(label, [])), second.marked(theirs.get(label, []))
-            a = [seen for seen in a if not self._ours.is_own_wording(seen.value)]
-            b = [seen for seen in b if not self._theirs.is_own_wording(seen.value)]
+            a = [seen for seen in a if not self._ours.is_own_wording(seen.value, has_title)]
+            b = [seen for seen in b if not self._theirs.is_own_wording(seen.value, has_title)]
             if label in first.ragged or label in second.ragged:
                 a, b = _reduced(a), _reduced(b)
             if label in first.unordered or label in second.unordered:
@@ -169,9 +167,20 @@ class _Round:
                 left[1].extend(seen for seen in b if not seen.value.warns)
         yield left
 
+    def _otherwise(self, a: Value | None, b: Value | None) -> Reason:
+        """Only words of the scripts are quoted: any other may be a piece of a secret."""
+        known = self._ours.given.vocabulary | self._theirs.given.vocabulary
+        if any(one and one.kind == "word" and one.text.lower() not in known for one in (a, b)):
+            return outputs.NotComparable(Obstacle.OTHER_WORDS)
+        ours, theirs = (one.text + one.suffix if one else "" for one in (a, b))
+        label = a.label.strip() if a and b and a.label == b.label else ""
+        return outputs.PrintedOtherwise(ours, theirs, label if known >= {*label.split()} else "")
+
     def _was_passed(self, a: Value, b: Value) -> bool:
         """Each side prints what it was passed, or one prints the default that its script holds."""
         ours, theirs = self._ours, self._theirs
+        if a.listed or b.listed:  # among many elements, some equal an argument by chance
+            return False
         if (ours.owns(a) and theirs.states(b)) or (theirs.owns(b) and ours.states(a)):
             return True
         if {a.text, b.text} == {"true", "false"}:  # under the name of a flag
@@ -189,11 +198,11 @@ class _Round:
             or (ours.may_be_timing(a) and theirs.may_be_timing(b))
         )
         if is_doubtful:
-            self.unequal.append(unchecked(_otherwise(a, b)))
+            self.unequal.append(unchecked(self._otherwise(a, b)))
         elif are_numbers and not a.listed and all(abs(float(v.text)) < _TINY for v in (a, b)):
             self.unequal.append(not_comparable(Obstacle.ROUNDED_ZERO))
         elif "elided" not in (a.kind, b.kind):
-            found = Equivalence("differ", error, self._limit, _otherwise(a, b))
+            found = Equivalence("differ", error, self._limit, self._otherwise(a, b))
             (self.headers if _is_header(a) or _is_header(b) else self.unequal).append(found)
 
     def _vary(self, a: Seen, b: Seen) -> None:
@@ -205,7 +214,7 @@ class _Round:
             return
         self.varies = True
         if _are_far_apart(a, b):
-            self.unequal.append(unchecked(_otherwise(a.value, b.value)))
+            self.unequal.append(unchecked(self._otherwise(a.value, b.value)))
 
     def _pairs(self, ours: list[Seen], theirs: list[Seen]) -> None:
         steady = []
@@ -233,7 +242,7 @@ class _Round:
             texts = {value.text for value in shorter}
             extra = next((value for value in longer if value.text not in texts), longer[-1])
             sides = (extra, None) if longer is ours else (None, extra)
-            self.unequal.append(unchecked(_otherwise(*sides)))
+            self.unequal.append(unchecked(self._otherwise(*sides)))
             return
         sizes = outputs.SizesDiffer(len(ours), len(theirs), printed=True)
         are_arrays = all(value.listed for value in (*ours, *theirs))

@@ -55,6 +55,7 @@ class Value:
     warns: bool = False  # it stands in a logged warning
     counts: bool = False  # the values under its label go up in equal steps
     is_caption: bool = False  # a word that introduces a value, or the work
+    in_first_line: bool = False  # a word that would be a caption if that line came early
 
     @property
     def is_whole(self) -> bool:
@@ -84,6 +85,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self._label, self._depth, self._carried = "", 0, False
+        self._is_first = True
 
     def _value(self, found: re.Match[str], before: str) -> tuple[Value, int]:
         """Also where it ends, with its unit."""
@@ -131,11 +133,17 @@ class _Reader:
         if self._carried:
             self._label = _label(text)
         introduces = line.early or self._carried or any(one.kind != "word" for one in values)
+        is_first, self._is_first = self._is_first, False
         for value in values:
-            if value.kind != "word" and (line.early or line.level == "W"):
+            if value.kind != "word":
                 yield replace(value, early=line.early, warns=line.level == "W")
             elif line.level != "W":
-                yield value if introduces else replace(value, is_caption=False)
+                yield replace(
+                    value,
+                    early=line.early,
+                    is_caption=value.is_caption and introduces,
+                    in_first_line=value.is_caption and is_first,
+                )
 
 
 def _is_counter(values: list[Value]) -> bool:

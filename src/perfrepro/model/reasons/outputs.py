@@ -20,6 +20,7 @@ class Obstacle(str, Enum):
     NOT_REPEATED = "not-repeated"
     GROUPED_OTHERWISE = "grouped-otherwise"
     OTHER_KEYS = "other-keys"
+    OTHER_WORDS = "other-words"
     OTHER_ORDER = "other-order"
     ROUNDED_ZERO = "rounded-zero"
     ELIDED = "elided"

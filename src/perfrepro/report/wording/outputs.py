@@ -15,6 +15,7 @@ _OBSTACLES = {
     Obstacle.NOT_REPEATED: "no round was repeated, to see which values change from run to run",
     Obstacle.GROUPED_OTHERWISE: "the results are grouped differently",
     Obstacle.OTHER_KEYS: "the results have other keys, or another index",
+    Obstacle.OTHER_WORDS: "the sides print different words",
     Obstacle.OTHER_ORDER: "the same values are printed in another order",
     Obstacle.ROUNDED_ZERO: "two tiny values differ, which may both be a rounded zero",
     Obstacle.ELIDED: "the middle of a long array is not printed",
