@@ -194,7 +194,7 @@ class _Round:
         is_doubtful = (
             "word" in (a.kind, b.kind)
             or a.suffix != b.suffix
-            or (ours.states(a) and theirs.states(b))
+            or (ours.states(a) and theirs.states(b) and not a.listed)
             or (ours.may_be_timing(a) and theirs.may_be_timing(b))
         )
         if is_doubtful:
