@@ -114,7 +114,7 @@ def test_each_round_has_a_seed_of_its_own_for_both_sides_also_on_resuming():
     assert judged(measure("case"))["gap"].outputs == "match"
     samples = Journal(JOURNAL).samples
     assert [one.random_seed for one in samples] == [n // 2 for n in range(len(samples))]
-    assert len({one.outputs for one in samples}) == len(samples) // 2 >= 3
+    assert len({one.outputs for one in samples}) == len(samples) // 2 >= 8  # it draws few
 
 
 def test_a_gap_that_only_the_first_seed_shows_is_not_reproduced():

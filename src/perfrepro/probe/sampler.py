@@ -15,6 +15,7 @@ from typing import Any, Callable
 
 from . import origins, pauses, usage, workload
 from .children import Children
+from .draws import drew_few
 from .ending import Ending
 from .events import Events, Unfinished
 from .frameworks.base import Apart, Framework
@@ -166,6 +167,7 @@ class Sampler:
         on_gpu = [framework for framework in self.frameworks.values() if framework.on_cuda]
         return {
             "counters": counters,
+            "drew_few": drew_few(self.request["seed"]),
             "settings": settings,
             "peak_device_memory": sum(framework.device_memory() for framework in on_gpu),
             "gpu_context": any(framework.has_context() for framework in on_gpu),

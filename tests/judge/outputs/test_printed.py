@@ -83,7 +83,7 @@ FORMS = [
     "top speed: {}.5",
     "loss for each worker: 0.{}",
     "mean waiting time: {}0 min",
-    "GPU memory: {} GB",
+    "GPU count: {}",
     "Dauer {}",
     "epoch 3 batch loss 0.{}",
     "rows 60000 accuracy 0.{}",
@@ -194,6 +194,8 @@ def test_a_header_is_a_short_number_that_is_printed_before_the_work(text, answer
         ("sum 1\nwait 5 s", "sum 1\nwait 5 h", "unchecked"),
         ("sum 1\nworkers: 1", "sum 1\nworkers: 4", "differ"),
         ("loss 0.5\nresidual 0.0", "loss 0.5\nresidual 2.4e-07", "unchecked"),
+        ("sum 1\npeak 812 MB", "sum 1\npeak 95 MB", "unchecked"),
+        (["7\n0.31 45", "7\n3.6 45"], ["7\n46 0.01", "7\n46 1.4"], "differ"),
         ("loss nan", "loss 0.5", "differ"),
         ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.9", "differ"),
         ("loss 0.5\nloss 0.4\nloss 0.3", "loss 0.5\nloss 0.35", "unchecked"),
@@ -230,6 +232,10 @@ def test_a_scripts_own_title_is_set_aside_if_one_side_shows_that_it_comes_first(
     slow = printed.Side([printing("with a loop\nsum 45\n", early=early)], given=told[0])
     fast = printed.Side([printing("with a scan\nsum 45\n")], given=told[1])
     assert printed.compare(slow, fast, False, None).outputs == answer
+
+
+def test_a_coarse_timing_whose_clock_did_not_race_is_not_called_another_result():
+    assert outputs("sum 45, time 0.6", "sum 45, time 0.1", clock="a.py:2") == "unchecked"
 
 
 def test_a_small_number_that_racing_clocks_hardly_change_is_no_timing():

@@ -70,6 +70,13 @@ class _Known:
             return False
         return value.unit.kind == "rate" or float(value.text) * value.unit.scale <= self._wall
 
+    def may_be_cost(self, value: Value) -> bool:
+        """Of time or memory, in which equal work may differ. No repeat need change it."""
+        if value.kind != "number":
+            return False
+        unseen = self.reads_clock and not self._raced and 0 <= float(value.text) <= self._wall
+        return unseen or value.is_bytes or self.may_be_timing(value)
+
     def is_timing(self, seen: Seen) -> bool:
         """Of a number that varies."""
         low, high = min(seen.others, default=0), max(seen.others, default=0)
@@ -195,7 +202,7 @@ class _Round:
             "word" in (a.kind, b.kind)
             or a.suffix != b.suffix
             or (ours.states(a) and theirs.states(b) and not a.listed)
-            or (ours.may_be_timing(a) and theirs.may_be_timing(b))
+            or (ours.may_be_cost(a) and theirs.may_be_cost(b))
         )
         if is_doubtful:
             self.unequal.append(unchecked(self._otherwise(a, b)))
@@ -257,6 +264,9 @@ class _Round:
         is_elided = any(seen.value.kind == "elided" for seen in (*ours, *theirs))
         if is_elided:
             self.doubts.append(not_comparable(Obstacle.ELIDED))
+        here, there = ([seen.varies for seen in some] for some in (ours, theirs))
+        if here != there and sum(here) == sum(there):  # timings stand in other places
+            ours, theirs = ([seen for seen in some if not seen.varies] for some in (ours, theirs))
         if len(ours) != len(theirs):
             ours, theirs = (
                 [seen for seen in some if not (seen.varies or known.owns(seen.value))]

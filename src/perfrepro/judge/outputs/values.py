@@ -38,6 +38,7 @@ _TOKEN = re.compile(
     rf"(?:\.\d+)?)|{_DIGITS}|(?:nan|inf(?:inity)?)(?=j?\b)))",
     re.I,
 )
+_BYTES = re.compile(r"\s?[kKMGT]i?B\b")
 _SUFFIX, _UNIT = re.compile(r"%|[^\W\d_]*"), re.compile(r"\s*[^\W\d_]*(?:/[^\W\d_]+)?")
 # A sign such as a tick counts as a word, and the characters that draw boxes and bars do not.
 _WORD = re.compile(r"(?P<told>[:=]\s*['\"]?)?(?P<word>\w+|[^\x00-\x7f\s\u2500-\u259f])")
@@ -50,6 +51,7 @@ class Value:
     label: str  # the last words before it
     suffix: str = ""  # such as % or ms
     unit: Unit | None = None  # of a time or a rate
+    is_bytes: bool = False
     listed: bool = False  # it stands in an array, a list or a tuple
     early: bool = False  # printed while half of the work still lay ahead
     warns: bool = False  # it stands in a logged warning
@@ -102,7 +104,7 @@ class _Reader:
         suffix = (_UNIT if unit else _SUFFIX).match(after)
         assert suffix
         unit = unit or unit_within(before[-40:])
-        value = Value(number, "number", self._label, suffix[0].strip(), unit, listed)
+        value = Value(number, "number", self._label, suffix[0].strip(), unit, bool(_BYTES.match(after)), listed)
         return value, found.end() + suffix.end()
 
     def _values(self, text: str) -> Iterator[Value]:
