@@ -104,7 +104,15 @@ class _Reader:
         suffix = (_UNIT if unit else _SUFFIX).match(after)
         assert suffix
         unit = unit or unit_within(before[-40:])
-        value = Value(number, "number", self._label, suffix[0].strip(), unit, bool(_BYTES.match(after)), listed)
+        value = Value(
+            number,
+            "number",
+            self._label,
+            suffix[0].strip(),
+            unit,
+            bool(_BYTES.match(after)),
+            listed,
+        )
         return value, found.end() + suffix.end()
 
     def _values(self, text: str) -> Iterator[Value]:
