@@ -5,7 +5,7 @@ from making import JOURNAL, compared, write
 
 from perfrepro.engine.journal import Journal
 from perfrepro.judge import slices
-from perfrepro.model.reasons.measuring import RanInSlices
+from perfrepro.model.reasons.measuring import RanInSlices, RanWhole
 from perfrepro.report.wording import sentence
 
 # Its time on a core is fixed, so that no test depends on the machine's speed.
@@ -65,5 +65,5 @@ def test_scripts_that_take_one_lock_neither_hang_nor_pay_for_each_other():
     path = str(write("lock", "").absolute())
     lock = f"import fcntl, os; fcntl.flock(os.open({path!r}, 0), fcntl.LOCK_EX)"
     found = compared(working(0.3, lock), working(0.1, lock))
-    assert found.verdict == "reproduced" and "stood still in slices" in sentence(found.slices)
+    assert found.verdict == "reproduced" and isinstance(found.slices, RanWhole)
     assert all(sample.status == "ok" for sample in Journal(JOURNAL).samples)

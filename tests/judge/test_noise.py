@@ -12,7 +12,7 @@ from perfrepro.judge.progress import Situation
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.facts import Usage
-from perfrepro.model.reasons.measuring import BudgetTooShort
+from perfrepro.model.reasons.measuring import BudgetTooShort, Hindrance
 from perfrepro.model.sample import Sample
 from perfrepro.report.wording import sentence
 
@@ -66,6 +66,12 @@ def test_rounds_that_agree_after_few_random_draws_do_not_decide_at_once():
     assert standing([heads] * 4 + [tails] * 4)[0].judged.verdict == "inconclusive"
     steady = standing([heads] * 8)[0]
     assert (steady.judged.verdict, steady.judged.rounds, steady.needs) == ("reproduced", 8, ())
+
+
+def test_a_script_that_idles_only_in_slices_runs_whole():
+    held_up = replace(ran(2, slices=9), usage=(Usage(2, 1, 1, 0),))
+    found = standing([(ran(1), ran(1)), *[(held_up, ran(1, slices=9))] * 2])[0].judged
+    assert found.slices.objection.hindrance is Hindrance.STOOD_STILL
 
 
 def test_a_limit_that_the_user_sets_is_kept_to():
