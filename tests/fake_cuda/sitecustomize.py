@@ -6,9 +6,9 @@ CUDA_FAKE names a folder that `fake_nvml` reads too, and CUDA_FAKE_FAULT what is
 import mmap
 import os
 import sys
-import time
 from importlib.machinery import PathFinder
 from pathlib import Path
+from time import sleep, time  # bound before the probe would take these readings for the script's
 
 FAULT = os.environ.get("CUDA_FAKE_FAULT")
 OPENING_SECONDS = 0.4
@@ -21,20 +21,23 @@ class Device:
         self.entry = Path(os.environ["CUDA_FAKE"], f"{uuid} {os.getpid()}")
 
     def open(self):
-        time.sleep(OPENING_SECONDS)
+        sleep(OPENING_SECONDS)
         self.entry.write_text("0")
         self.is_open = True
 
     def launch(self):
-        self.free_at = max(self.free_at, time.time()) + 0.002
+        self.free_at = max(self.free_at, time()) + 0.002
         os.utime(self.entry, (self.free_at, self.free_at))
 
     def drain(self):
-        time.sleep(max(self.free_at - time.time(), 0))
+        sleep(max(self.free_at - time(), 0))
+
+    def query(self):
+        return time() >= self.free_at
 
     def synchronize(self):
         if FAULT == "slow-wait":  # long enough to hide how much work was queued
-            time.sleep(0.05)
+            sleep(0.05)
         if FAULT != "no-wait":
             self.drain()
 
@@ -75,6 +78,7 @@ def install(torch):
     torch._C._cuda_init, torch._C._cuda_synchronize = device.open, device.synchronize
     torch.cuda.is_initialized = lambda: device.is_open
     torch.cuda.synchronize = device.synchronize
+    torch.cuda.current_stream = lambda: device
     torch.cuda.max_memory_allocated = lambda: device.peak
     torch.manual_seed = torch.default_generator.manual_seed
     Mode().__enter__()

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
+import fake_nvml
 import pytest
-from making import own_claims
+from making import claim, judged, make_case, measure, own_claims
 
 from perfrepro.model.reasons.stopwatches import Flaw, RunningSecondHelps, Unlike, WhichIsSlower
 from perfrepro.model.stopwatch import Said
@@ -60,6 +63,26 @@ def test_a_result_that_a_timer_drops_is_seen_to_be_pending(current):
     """
     (found,) = own_claims(code, current, Said("sleep is slower than jax"))
     assert faults(found.reason) == [("jax", Flaw.STOPS_EARLY)]
+
+
+@pytest.mark.wide
+def test_a_stopwatch_that_stops_while_the_stream_is_busy_is_at_fault(
+    current, monkeypatch, tmp_path_factory
+):
+    fake_nvml.with_cuda(monkeypatch, tmp_path_factory.mktemp("driver"))
+    script = """
+        import time, torch
+        x = torch.ones((2, 2), device="cuda")
+        t = time.time(); time.sleep(0.2); print("host", time.time() - t)
+        t = time.time()
+        time.sleep(0.02)
+        for _ in range(400): x @ x
+        print("device", time.time() - t)
+    """
+    gap = claim(slow="script", fast="script", stopwatches=["host", "device"])
+    case = make_case({"script": {"script": "bench.py"}}, [gap], files={"bench.py": script})
+    found = judged(measure(case, replace(current, locked=False), "cuda"))["gap"]
+    assert faults(found.reason) == [("device", Flaw.STOPS_EARLY)]
 
 
 def test_a_stopwatch_that_gains_from_running_second_has_a_caveat():

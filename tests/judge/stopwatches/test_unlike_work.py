@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from making import JOURNAL, OWN, QUIET, answer, lay_out, stopwatches_of
+from making import JOURNAL, OWN, QUIET, answer, lay_out, own_claims, stopwatches_of
 
 from perfrepro.cases.command import read_command
 from perfrepro.engine.journal import Journal
@@ -185,6 +185,22 @@ def test_worn_inputs_and_lazy_results_are_seen_and_sound_statements_are_left_alo
     ]
 
 
+def test_a_timer_whose_input_wears_out_gets_no_verdict():
+    (found,) = own_claims(
+        """
+        import time, timeit
+        todo = [0.2]
+        def work(jobs):
+            while jobs: time.sleep(jobs.pop())
+        print("fresh", timeit.timeit(lambda: work([0.1]), number=1))
+        runs = timeit.repeat(lambda: work(todo) or time.sleep(0.01), number=1, repeat=3)
+        print("worn", min(runs))
+        """
+    )
+    assert found.verdict == "inconclusive" and found.reason.name == "todo"
+
+
+@pytest.mark.wide
 def test_a_statement_that_wears_its_input_out_gets_no_verdict():
     setup = "import time\ntodo = [0.1]\ndef work(jobs):\n    while jobs: time.sleep(jobs.pop())"
     statements = ("-c", "work([0.02])", "-c", "work(todo)")

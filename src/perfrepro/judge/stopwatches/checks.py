@@ -44,6 +44,8 @@ def _suspected(grounds: Grounds, side: int, fair_rows: Sequence[Row]) -> Flaw | 
     own = stopwatch_in(grounds.samples(side)[0], grounds.claim.sides[side].span)
     if own and own.compiled and not grounds.claim.of_compiling and theirs > fair * _APART:
         return Flaw.COMPILES
+    if own and own.by in ("CUDA events", "do_bench"):
+        return None  # the device keeps their time, so pending work is no fault
     # A timer's figure is for one loop, and what it misses may be small in each.
     each = own and (own.by != "clock" or own.divisor)
     if fair > max(theirs * _APART, theirs + _LEAST_SECONDS / (10 if each else 1)):

@@ -295,7 +295,7 @@ class Watcher:
             entry.facts["unfinished"] = None
         entry.paced |= end.state[2] != start.state[2]
         entry.caught |= end.state[3] != start.state[3]
-        for index, target in enumerate(self.watch["last"]):
+        for index, target in enumerate(self.watch["last"] if self._counts else ()):
             self._counts[index] += not extends and is_target(target, entry.site, entry.values)
         if now - self._saved > 1 + (now - self._begun) / 10:  # in case it is cut off
             self._saved, self._slow = now, True
@@ -319,6 +319,8 @@ class Watcher:
     def save(self, final: bool = True) -> None:
         if final and not self.ledger.entries:
             self._pair_the_rest()
+        if final:  # a reading in an exit handler must not cut the ending short
+            self._counts = []
         printed = self.printing.lines()
         found = self.ledger.stopwatches([line["tick"] for line in printed], final)
         for one in found:
