@@ -67,8 +67,8 @@ _hints = functools.cache(typing.get_type_hints)
 
 def restore(kind: Any, data: Any) -> Any:
     """Parsed JSON as a value of the annotated type."""
-    if data is None:
-        return None
+    if data is None or isinstance(data, Tagged):
+        return data
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         return restore(arguments[0], data)

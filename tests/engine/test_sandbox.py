@@ -25,6 +25,7 @@ from perfrepro.engine.loop import measure_block
 from perfrepro.engine.opening import open_recorder
 from perfrepro.errors import InputError
 from perfrepro.model.conditions import Conditions, Sandbox
+from perfrepro.report.wording import sentence
 from perfrepro.spawn.kernel import this_kernel
 from perfrepro.spawn.policy import Kernel
 from perfrepro.steps import sandbox_trial
@@ -68,7 +69,9 @@ def test_a_denied_file_is_named_with_the_option_that_allows_it(path, home):
         f"import os; assert open(os.path.expanduser({path.format(home=home)!r})).read() == 'mine'"
     )
     denied = sample_of(code)
-    assert denied.status == "failed" and "denied it ~/data/notes.txt; --allow-read" in denied.error
+    assert denied.status == "failed" and "denied it ~/data/notes.txt; --allow-read" in sentence(
+        denied.error
+    )
     assert sample_of(code, allow_read=(str(home / "data"),)).status == "ok"
     assert sample_of(code, allow_read=(str(home),)).status == "ok"
     assert sample_of(code, off=True).status == "ok"
@@ -77,18 +80,18 @@ def test_a_denied_file_is_named_with_the_option_that_allows_it(path, home):
 def test_a_denied_download_names_the_option_that_allows_it(index):
     index.add("cog", "1.0")
     code = f"import urllib.request; urllib.request.urlopen('{index.url}/simple/cog/').read()"
-    assert "denied it the network; --allow-network" in sample_of(code).error
+    assert "denied it the network; --allow-network" in sentence(sample_of(code).error)
     assert sample_of(code, allow_network=True).status == "ok"
 
 
 def test_an_ordinary_failure_is_not_put_down_to_the_sandbox():
-    assert "sandbox" not in sample_of("open('no-such-file')").error
+    assert "sandbox" not in sentence(sample_of("open('no-such-file')").error)
 
 
 def test_a_cases_variables_widen_nothing(home):
     library = write(home / "lib/private.so", "mine")
     variables = {"LD_LIBRARY_PATH": str(library.parent), "CUDA_HOME": str(home)}
-    assert "denied it" in sample_of(f"open({str(library)!r})", variables=variables).error
+    assert "denied it" in sentence(sample_of(f"open({str(library)!r})", variables=variables).error)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +104,7 @@ def test_it_writes_only_its_own_folders(target):
     sample = sample_of(
         f"import os, sys, tempfile; {own}; open({target.format(here=Path.cwd())}, 'w')"
     )
-    assert sample.stdout.head == "own\n" and "PermissionError" in sample.error
+    assert sample.stdout.head == "own\n" and "PermissionError" in sentence(sample.error)
 
 
 def test_it_cannot_have_the_run_freeze_another_process():

@@ -31,6 +31,8 @@ from perfrepro.engine.workspace import Workspace
 from perfrepro.model.case import Block, Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
+from perfrepro.model.reason import Reason, Verbatim
+from perfrepro.model.reasons.endings import LackedSecret
 from perfrepro.model.sample import Sample
 from perfrepro.model.secrets import concealed, secrets_of, without
 from perfrepro.spawn.policy import Policy
@@ -275,12 +277,14 @@ class Recorder:
         text = self._workspace.postable(concealed(text, self._secrets), cell)
         return self.variables.concealed(text)
 
-    def _error(self, error: str, cell: Cell, ended: Ended) -> str:
+    def _error(self, error: Reason, cell: Cell, ended: Ended) -> Reason:
         """With what perfrepro itself may have done to cause it."""
-        posted = self.postable(error, cell) + self.variables.hint(error)
-        confined = self._confinement
-        why = confined and confined.explanation(ended.met, error, ended.tail)
-        return f"{self.postable(why, cell)} ({posted})" if why else posted
+        message = error.text if isinstance(error, Verbatim) else ""
+        if variable := self.variables.held_back_in(message):
+            error = LackedSecret(error, variable)
+        if self._confinement:
+            error = self._confinement.explained(error, ended.met, message, ended.tail)
+        return stored.with_text(error, functools.partial(self.postable, cell=cell))
 
     def _facts(
         self, task: _Task, slot: Slot, folder: Path, before: Before, begun: float

@@ -10,6 +10,8 @@ from typing import Any
 from perfrepro.engine.child import Ended
 from perfrepro.engine.left_behind import open_plain
 from perfrepro.model.case import Cell
+from perfrepro.model.reason import Reason, Verbatim
+from perfrepro.model.reasons import endings
 from perfrepro.model.unfinished import Work
 
 _MOST_LISTED = 50
@@ -120,27 +122,24 @@ class Events:
             self.facts["unfinished"] = max(stopped_at - begun - self.facts["imports"] + imported, 0)
 
 
-def _why_ended(status: int) -> str:
+def _why_ended(status: int) -> Reason:
     number = -status if status < 0 else status - 128
     if number not in set(signal.Signals):
-        hint = ", or replaced itself with another program" if status == 0 else ""
-        return f"it exited early, with status {status}{hint}"
-    hint = ", perhaps for lack of memory" if number == signal.SIGKILL else ""
-    return f"it was killed by {signal.Signals(number).name}{hint}"
+        return endings.ExitedEarly(status)
+    return endings.Killed(signal.Signals(number).name)
 
 
-def _ending(cell: Cell, events: Events, ended: Ended) -> dict[str, str]:
+def _ending(cell: Cell, events: Events, ended: Ended) -> dict[str, str | Reason]:
     facts = events.facts
     if events.done:
         return {"status": "ok"}
-    if facts.get("error") or ended.stopped_at is None:
-        return {"status": "failed", "error": facts.get("error") or _why_ended(ended.status)}
-    late = f"it timed out after {cell.timeout:g} s"
-    if "setup" not in facts:
-        return {"status": "failed", "error": f"{late}, before the timed phase"}
-    calls = len(facts["calls"])
-    when = f"in call {calls + 1}" if calls < cell.calls else "as it was ending"
-    return {"status": "timeout", "error": f"{late}, {when}"}
+    if error := facts.get("error"):
+        return {"status": "failed", "error": Verbatim(str(error))}
+    if ended.stopped_at is None:
+        return {"status": "failed", "error": _why_ended(ended.status)}
+    calls = len(facts["calls"]) if "setup" in facts else None
+    late = endings.TimedOut(cell.timeout, calls, cell.calls)
+    return {"status": "failed" if calls is None else "timeout", "error": late}
 
 
 def read_events(cell: Cell, path: Path, ended: Ended) -> Events:

@@ -13,6 +13,8 @@ from perfrepro.environments.readable import installed_at, libraries_in, readable
 from perfrepro.errors import InputError
 from perfrepro.model.conditions import Sandbox
 from perfrepro.model.environment import Environment
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.endings import Barrier, MetTheSandbox
 from perfrepro.spawn import policy as limits
 from perfrepro.spawn.kernel import this_kernel
 from perfrepro.spawn.policy import Met, Policy
@@ -130,21 +132,13 @@ class Confinement:
         lines = [line for line in (*last_words.splitlines(), error) if _DENIED.search(line)]
         return next(reversed(_PATH.findall(lines[-1])), "") if lines else None
 
-    def explanation(self, met: Collection[Met], error: str, last_words: str) -> str | None:
-        """Why a sample may have failed only because it was confined, and what allows it."""
-        for cap, what in (
-            (Met.TASKS, "its cap on processes and threads"),
-            (Met.MEMORY, f"{limits.MOST_SHARE:.0%} of the free memory"),
-            (Met.DISK, f"{limits.MOST_SHARE:.0%} of the free disk"),
-        ):
-            if cap in met:
-                return f"the sandbox stopped it at {what}; --no-sandbox lifts that"
-        file = self._denied_file(error, last_words)
+    def explained(
+        self, error: Reason, met: Collection[Met], message: str, last_words: str
+    ) -> Reason:
+        """With what it was denied, if it may have failed only because it was confined."""
+        if caps := sorted(set(met) - {Met.NETWORK}):
+            return MetTheSandbox(error, Barrier(caps[0].value))
+        file = self._denied_file(message, last_words)
         if Met.NETWORK in met and not file:
-            return "the sandbox denied it the network; --allow-network allows that"
-        if file is None:
-            return None
-        return (
-            f"the sandbox denied it {file or 'a file or a process'}; --allow-read PATH lets it "
-            "read, and only --no-sandbox lets it change anything outside its own folder"
-        )
+            return MetTheSandbox(error, Barrier.NETWORK)
+        return error if file is None else MetTheSandbox(error, Barrier.FILE, file or None)

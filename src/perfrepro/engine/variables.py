@@ -98,9 +98,8 @@ class Variables:
             for name in sorted(self._held_back if self._whole_shell else ())
         }
 
-    def hint(self, error: str) -> str:
-        wanted = sorted(self._held_back.intersection(re.findall(r"\w+", error)))
-        return f" (held back as a secret; add --pass-variable {wanted[0]})" if wanted else ""
+    def held_back_in(self, error: str) -> str | None:
+        return min(self._held_back.intersection(re.findall(r"\w+", error)), default=None)
 
     def presets(self, threads: int) -> dict[str, str]:
         """The variables of least rank, so that any which the code sets itself takes effect."""

@@ -12,6 +12,7 @@ from perfrepro.environments.build import build
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.errors import InputError
 from perfrepro.judge.outcome import disturbance
+from perfrepro.report.wording import sentence
 from perfrepro.steps.health import checks
 
 
@@ -142,7 +143,10 @@ def test_a_cell_that_asked_for_the_gpu_and_ran_on_the_cpu_fails(boards, request,
     folder = against(f"{code}\ndef prepare(device):\n    return lambda: f.ones(3) + 1")
     measured = measure(folder, request.getfixturevalue(fixture), device="cuda")
     sample = next(one for one in measured.samples if one.cell.startswith("slow"))
-    assert (sample.status, sample.error) == ("failed", "it asked for the GPU, but ran on the CPU")
+    assert (sample.status, sentence(sample.error)) == (
+        "failed",
+        "it asked for the GPU, but ran on the CPU",
+    )
 
 
 def test_an_old_driver_is_found_before_any_download(monkeypatch, own_cache):
