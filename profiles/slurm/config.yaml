@@ -4,13 +4,15 @@ config: [device=cuda]
 
 # Your cluster's settings go here, and nowhere else.
 set-resources:
-  measure:
+  measure: &node
     # slurm_partition: gpu
     # slurm_account: my-project
     # gpu_model: a100
     mem_mb: 16000
+  explain: *node
 set-threads:
-  measure: 4
+  measure: &threads 4
+  explain: *threads
 
 jobs: 16
 cores: 1024

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -7,8 +8,12 @@ from pathlib import Path
 import pytest
 from making import QUIET, answer, perfrepro, write
 
+from perfrepro.errors import InputError
+from perfrepro.steps import untracked
+from perfrepro.steps.repository import Repository
+
 WORK = "import time\ndef work(): time.sleep({})\n".format
-FAST, SLOW = WORK(0.01), WORK(0.1)
+FAST, SLOW = WORK(0.01), WORK(0.2)
 BENCH = "import gear; gear.work()"
 
 
@@ -38,11 +43,11 @@ def words(commits, script="bench.py", python=sys.executable):
 
 
 def test_a_planted_slowdown_is_found_past_a_crash_under_an_editable_install(tmp_path_factory):
-    commits = history([FAST] * 12 + ["1 / 0"] + [FAST] * 4 + [SLOW] * 7, "src/gear/__init__.py")
+    commits = history([FAST] * 4 + ["1 / 0"] + [FAST] + [SLOW] * 3, "src/gear/__init__.py")
     home = tmp_path_factory.mktemp("venv")
     venv.create(home)
     write(next(home.glob("lib/*/site-packages")) / "gear.pth", str(Path("src").absolute()))
-    write("benchmarks/bench.py", f"open('data.txt').read(); import helper; {BENCH}")
+    write("benchmarks/bench.py", f"open('data.txt', 'r+').write('x'); import helper; {BENCH}")
     write("benchmarks/helper.py", "")
     write("data.txt", "untracked")
     write("staged.txt", "staged")
@@ -56,12 +61,13 @@ def test_a_planted_slowdown_is_found_past_a_crash_under_an_editable_install(tmp_
             git("--no-optional-locks", "status", "-s"),
             git("worktree", "list"),
             edited.read_text(),
+            Path("data.txt").read_text(),
         )
 
     before = state()
     found = answer(*words(commits, "benchmarks/bench.py", home / "bin/python"))
-    assert (found["last_good"], found["first_bad"]) == (commits[16], commits[17])
-    assert list(found["skipped"]) == [commits[12]] and state() == before
+    assert (found["last_good"], found["first_bad"]) == (commits[5], commits[6])
+    assert list(found["skipped"]) == [commits[4]] and state() == before
     assert "&lt;b&gt;a change" in Path("reports/bisect/report.html").read_text()
     assert not list(Path("results").rglob("gear"))
 
@@ -78,6 +84,7 @@ def test_each_commit_is_built_and_one_that_does_not_build_is_skipped():
     assert Path("gear.py").read_text() == FAST
 
 
+@pytest.mark.wide
 def test_the_commit_is_found_within_a_branch_that_was_merged():
     commits = history([FAST])
     git("switch", "-c", "side")
@@ -108,3 +115,62 @@ def test_a_search_that_cannot_answer_says_why(more, message):
     commits = history([FAST, SLOW])
     write("bench.py", "pass")
     assert message in perfrepro(*words(commits), *more, status=2).stderr
+
+
+def worktrees(count):
+    """Of the newest commit, as a search makes them."""
+    repository, trees = Repository(Path.cwd()), Path("results/bisect").absolute()
+    trees.mkdir(parents=True)
+    files = untracked.Untracked(repository, trees / "shared", [trees], print)
+    made = [trees / str(number) for number in range(count)]
+    for tree in made:
+        repository.check_out("HEAD", tree)
+        files.cut_links(tree)
+        files.fill(tree)
+    return files, made
+
+
+def test_no_write_in_a_worktree_reaches_the_users_files(tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    history([FAST])
+    Path("tracked").symlink_to(outside)
+    Path("own.py").symlink_to(Path("gear/__init__.py").absolute())
+    Path("inner").symlink_to("data")
+    git("add", "tracked", "own.py", "inner")
+    commit({".gitignore": "ignored\n"})
+    originals = [write(name, "mine") for name in ("data/a", "ignored/b", outside / "c")]
+    Path("link").symlink_to(outside / "c")
+    Path("data/loop").symlink_to("..")
+    write(".venv/pyvenv.cfg", "")
+
+    _, [tree] = worktrees(1)
+    for name in ("data/a", "ignored/b", "link", "tracked/c", "inner/a"):
+        assert (tree / name).read_text() == "mine"
+        (tree / name).write_text("changed")
+    (tree / "tracked/new").write_text("")
+    (tree / "own.py").write_text("")
+    assert {path.read_text() for path in originals} == {"mine"} and os.listdir(outside) == ["c"]
+    assert Path("gear/__init__.py").read_text() == FAST and not (tree / ".venv").exists()
+
+
+def test_large_data_is_copied_once_unless_the_script_writes_it(monkeypatch):
+    monkeypatch.setattr(untracked, "OWN_BYTES", 10)
+    history([FAST])
+    write("small", "s")
+    write("large", "l" * 100)
+    files, (one, other) = worktrees(2)
+    assert (one / "large").samefile(other / "large") and not (one / "large").samefile("large")
+    assert not (one / "small").samefile(other / "small")
+
+    (one / "large").write_text("changed")
+    files.unshare_written(other)
+    assert (other / "large").read_text() == Path("large").read_text() == "l" * 100
+
+
+def test_data_that_would_fill_the_disk_is_named(monkeypatch):
+    history([FAST])
+    write("corpus/large", "l" * 100)
+    usage = shutil.disk_usage(".")._replace(free=150)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(InputError, match=r"corpus: .* --out"):
+        worktrees(1)

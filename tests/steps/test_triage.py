@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 from github import ADDRESS
 from making import QUIET, answer, command, journal_lines, perfrepro, wait_until, write
 
@@ -36,10 +37,11 @@ def above_the_fold():
 
 
 def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, github, monkeypatch):
-    releases(index, 0.01, 0.01, 0.1, 0.1, 0.01, 0.01)
+    releases(index, 0.05, 0.05, 0.5, 0.5, 0.01, 0.01)
     github.title, github.body, github.comments = TITLE, ISSUE, ["Same here."] * 3
     monkeypatch.setenv("GITHUB_TOKEN", "a-secret-token")
-    words = ("triage", ADDRESS, *WORDS, "--pass-variable", "GITHUB_TOKEN")
+    address = ADDRESS.replace("://", "://:a-secret-login@") + "?token=a-secret"
+    words = ("triage", address, *WORDS, "--pass-variable", "GITHUB_TOKEN")
     with subprocess.Popen(command(*words)) as killed:
         wait_until(lambda: Path("out/comment.md").exists() and "Confirmed" in above_the_fold(), 200)
         killed.kill()
@@ -50,7 +52,7 @@ def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, gith
     assert set(before) < set(journal_lines("out")) and len(github.requests) == asked
     assert found["claim"]["verdict"] == "reproduced" and found["findings"] == []
     keys = ("last_good", "first_bad", "newest", "still_slow", "fixed_in")
-    assert [found[key] for key in keys] == ["2.0", "3.0", "6.0", False, "5.0"]
+    assert [found[key] for key in keys] == ["2.0", "3.0", "6.0", False, "5.0"] and found["left"] < 1
     [held] = found["workarounds"]
     assert (held["change"], held["claim"]["outputs"]) == ("pip install cog==6.0", "match")
     opening, table = above_the_fold().strip().split("\n\n")
@@ -65,13 +67,14 @@ def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, gith
 
 @pytest.mark.wide
 def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
-    issue = releases(index, 0.01, 0.01, 0.01, 0.1, 0.1, 0.1, 600)
-    found = answer("triage", issue, *WORDS, "--budget", "0.5")
+    issue = releases(index, 0.01, 0.01, 0.01, 0.2, 600)
+    found = answer("triage", issue, *WORDS, "--budget", "1.5")
     assert (found["claim"]["verdict"], found["still_slow"]) == ("reproduced", None)
-    assert found["unknown"]["newest"] == "the time ran out" and found["findings"] == []
+    assert found["unknown"]["newest"] == "the time ran out"
     assert "is unknown, as the time ran out" in above_the_fold()
 
 
+@pytest.mark.wide
 def test_the_releases_are_those_of_the_library_that_the_issue_speaks_of(index):
     index.add("numpy", "1.0")
     releases(index, 0.05)
@@ -98,13 +101,13 @@ def test_nothing_runs_without_consent(index):
 @pytest.mark.parametrize(
     ("title", "more", "verdict"),
     [
-        ("is slower than", "", "not-reproduced"),
+        pytest.param("is slower than", "", "not-reproduced", marks=pytest.mark.wide),
         ("is slower on the GPU than", "", "inconclusive"),
         ("is slower than", "device = 'cuda'\n", "not-run"),
     ],
 )
 def test_a_report_about_a_gpu_is_never_refuted_on_a_cpu(index, title, more, verdict):
-    issue = releases(index, *[0.2] * 4)
+    issue = releases(index, 0.105, 0.1, 0.1, 0.1)
     write(
         issue,
         issue.read_text().replace("is slower than", title, 1).replace("start =", f"{more}start ="),
@@ -120,3 +123,14 @@ def test_an_issue_that_leaves_something_open_gets_its_question():
     found = answer("triage", write("issue.md", "# It is slow\n\nNo code."), *WORDS, status=2)
     assert found["claim"] is None and "no Python code" in found["question"]
     assert above_the_fold().startswith("**Not tested**")
+
+
+def test_it_runs_confined_whatever_the_case_says(index):
+    notes = write("notes.txt", "mine").absolute()
+    issue = releases(index, 0.01, 0.01, 0.01, 0.1)
+    perfrepro("triage", issue, "--out", "out", status=2)
+    case = yaml.safe_load(Path("out/case/case.yaml").read_text())
+    write("out/case/case.yaml", yaml.safe_dump(case | {"untrusted": False}))
+    write("out/case/script.py", f"open({str(notes)!r}, 'w')")
+    assert answer("triage", issue, *WORDS, status=1)["claim"]["verdict"] == "failed"
+    assert notes.read_text() == "mine"

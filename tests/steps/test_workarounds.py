@@ -16,7 +16,7 @@ REACTING = """
 import os, time
 changed = "MALLOC_MMAP_MAX_" in os.environ
 assert not (changed and {crashes})
-time.sleep({seconds} if changed else 0.2)
+time.sleep({seconds} if changed else 0.3)
 print("sum", {result} if changed else 1.5)
 """
 
@@ -38,13 +38,14 @@ def test_a_change_that_helps_is_verified_as_a_fix():
     ]
 
 
+@pytest.mark.wide
 def test_one_that_changes_the_result_is_rejected():
     held, [rejected] = searched(result=2.5)
     assert not held and rejected["claim"]["outputs"] == "differ"
 
 
 @pytest.mark.parametrize(
-    ("keys", "why"), [({"crashes": True}, "it fails"), ({"seconds": 0.2}, "no gain")]
+    ("keys", "why"), [({"crashes": True}, "it fails"), ({"seconds": 1}, "no gain")]
 )
 def test_one_that_crashes_or_gains_nothing_is_dropped(keys, why):
     held, [rejected] = searched(**keys)
@@ -62,10 +63,15 @@ def test_only_what_the_release_offers_and_the_findings_suggest_is_tried(tmp_path
     sample = replace(printing(""), code={str(tmp_path / "jaxlib"): ""})
     cell = read_command(f"XLA_FLAGS=--own {write('script.py', '')}").cell("a", "b", 1)
 
-    def flags(*causes):
-        return [one.line for one in workarounds.changes(cell, sample, causes) if "XLA" in one.line]
+    def flags(*causes, readable=tmp_path):
+        return [
+            one.line
+            for one in workarounds.changes(cell, sample, causes, readable)
+            if "XLA" in one.line
+        ]
 
-    assert flags() == ["XLA_FLAGS='--own --xla_cpu_use_thunk_runtime=false'"]
+    assert flags() == ['XLA_FLAGS="$XLA_FLAGS --xla_cpu_use_thunk_runtime=false"']
+    assert flags(readable=tmp_path / "environment") == []
     assert "optimization_level=0" in flags("recompile")[0]
 
 

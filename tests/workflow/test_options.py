@@ -22,7 +22,7 @@ from making import (
 )
 
 from perfrepro.engine.journal import Journal
-from perfrepro.files import locked
+from perfrepro.output_lock import output_lock
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 
@@ -69,7 +69,7 @@ def test_a_comment_is_a_target_and_snakemake_knows_what_is_outdated(two_cases):
     said = snakemake("--cores=all", "reports/latest/one/comment.md")
     assert "reproduced" in Path("reports/latest/one/comment.md").read_text()
     assert os.listdir("results/journal") == ["one"] and "estimate for 2 cells" in said
-    with locked(Path("results/lock")):
+    with output_lock(Path()):
         planned = snakemake("-n")
     assert "case=two-x" in planned and "case=one" not in planned
 

@@ -2,6 +2,7 @@ rule write_case:
     """Write one case's comment, with its plots and its own report, whatever has failed."""
     input:
         blocks=plan.blocks,
+        answers=plan.answers,
     output:
         layout.COMMENT,
     log:

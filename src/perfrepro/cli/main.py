@@ -3,10 +3,23 @@
 import importlib
 import io
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from perfrepro.cli.arguments import parse
 from perfrepro.errors import INTERRUPTED, BuildError, InputError
+
+
+def _locked_output(arguments: Namespace) -> AbstractContextManager[None]:
+    """`run` leaves that to Snakemake, which can also be started by itself."""
+    from perfrepro.output_lock import output_lock
+
+    folder = arguments.folder if arguments.command == "pack:report" else vars(arguments).get("out")
+    only_reads = arguments.command == "doctor:doctor" and not arguments.self_test
+    if folder is None or only_reads or arguments.command == "run:run":
+        return nullcontext()
+    return output_lock(folder)
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -19,7 +32,8 @@ def main(words: Sequence[str] | None = None) -> int:
     from perfrepro.cli.output import end_progress, say
 
     try:
-        return int(command(arguments))
+        with _locked_output(arguments):
+            return int(command(arguments))
     except (InputError, BuildError, OSError) as error:
         say(f"perfrepro: {error}")
         return 2 if isinstance(error, InputError) else 1

@@ -28,7 +28,7 @@ _INTERRUPTED = 128 + signal.SIGINT  # Snakemake has then said so
 def config_from(arguments: Namespace) -> Config:
     given = {**vars(arguments), "environments": getattr(arguments, "env", None)}
     keys: tuple[str, ...] = ("cases", "environments", "scale", "device", "python", "threads")
-    keys += ("busy_limit", "pass_variables", "matrix")
+    keys += ("busy_limit", "pass_variables", "matrix", "explain")
     keys += ("allow_network", "allow_read", "allow_partial_sandbox", "no_sandbox")
     options = {key: given[key] for key in keys if given.get(key) not in (None, [], False)}
     return read_config(options, "the command line")
@@ -122,7 +122,7 @@ def run(arguments: Namespace) -> int:
         "--config",
         *(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()),
     ]
-    status = _snakemake(command + ["--forceall"] * arguments.fresh)
+    status = _snakemake([*command, "--forceall"] if arguments.fresh else command)
     was_open = any(claim.said and not claim.gap for case in plan.cases for claim in case.claims)
     if status == 0 and was_open and config.matrix:  # only fixed claims have cells to add to
         status = _snakemake(command)

@@ -10,7 +10,9 @@ BLOCK = "results/blocks/{case}/{block}.record.json"
 BLOCK_LOG = "results/blocks/{case}/{block}.log"
 CASE_LOG = "results/blocks/{case}.log"
 JOURNAL = "results/journal/{block}.jsonl"
-FOLDER_LOCK = "results/lock"
+ANSWER = "results/explain/{case}/{step}.record.json"
+ANSWER_LOG = "results/explain/{case}/{step}.log"
+ORDERS = "results/explain/.orders"  # from cluster nodes to the submit host
 REPORT_LOCK = "results/report.lock"
 PLAN = "results/run.plan.json"  # for cluster nodes
 CLAIMED = "results/run.files.json"  # the names under `results` that are perfrepro's
@@ -27,8 +29,9 @@ SAMPLES = f"{REPORT}/samples.csv"
 MATRIX = f"{REPORT}/matrix.csv"
 COMMENT = f"{REPORT}/{{case}}/comment.md"
 
-_KINDS = ("environments", "blocks", "journal", "compare", "diagnose", "bisect")
-_FILES = (FOLDER_LOCK, REPORT_LOCK, PLAN, CLAIMED, REPORT_LOG, CHECK_LOG, PASSED, PLOT_COPIES)
+_KINDS = ("environments", "blocks", "journal", "compare", "diagnose", "bisect", "explain")
+_OLD_LOCK = "results/lock"  # left by release 3aa1e40
+_FILES = (_OLD_LOCK, REPORT_LOCK, PLAN, CLAIMED, REPORT_LOG, CHECK_LOG, PASSED, PLOT_COPIES)
 
 
 def record_of(block: str) -> str:
@@ -39,8 +42,8 @@ def record_of(block: str) -> str:
 
 def is_result(path: Path) -> bool:
     """Whether perfrepro made this entry of a `results` folder, which may hold the user's too."""
-    was_used = (path.parent.parent / FOLDER_LOCK).exists()
+    was_used = any((path.parent.parent / mark).exists() for mark in (CLAIMED, _OLD_LOCK))
     if path.name in _KINDS:
-        marks = ("*.record.json", "*/*.record.json", "*/*.jsonl", "*/lock")
+        marks = ("*.record.json", "*/*.record.json", "*/*.jsonl", "*/*/*.jsonl", "*/*/finished")
         return any(any(path.glob(mark)) for mark in marks) or (was_used and path.name in _KINDS[:2])
     return was_used and (f"{RESULTS}/{path.name}" in _FILES or path.name.endswith(".order.json"))

@@ -4,15 +4,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from perfrepro.files import locked, write_whole
+from perfrepro.files import write_whole
+
+_MARK = "finished"
+
+
+def unfinished(folder: Path) -> Path:
+    """The folder for this run's journals. The output folder's lock keeps other runs away."""
+    number = 1
+    while (folder / str(number) / _MARK).exists():
+        number += 1
+    return folder / str(number)
+
+
+def finish(journals: Path) -> None:
+    write_whole(journals / _MARK, "")
 
 
 @contextmanager
 def resumable(folder: Path) -> Iterator[Path]:
-    """The folder for this run's journals. It is finished if the body ends without an error."""
-    with locked(folder / "lock", waiting="waiting for the same command to finish elsewhere"):
-        number = 1
-        while (folder / str(number) / "finished").exists():
-            number += 1
-        yield folder / str(number)
-        write_whole(folder / str(number) / "finished", "")
+    """The run is finished if the body ends without an error."""
+    journals = unfinished(folder)
+    yield journals
+    finish(journals)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from perfrepro.model.case import Claim
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.model.reason import Why
@@ -36,3 +37,4 @@ class Search:
     package: str | None = None  # none where the points are commits
     differences: dict[str, list[str | None]] = field(default_factory=dict)  # of the last two locks
     subjects: dict[str, str] = field(default_factory=dict)  # of the last two commits
+    asked: Claim | None = None  # of each pair of points

@@ -1,13 +1,13 @@
-"""A triage's answers, a sentence each: is it real, why, since when, is it fixed, what helps."""
+"""The answers about a slowdown, a sentence each: why, since when, is it fixed, what helps."""
 
-import re
-
-from perfrepro.model.finding import NO_FRAMEWORK, Finding
+from perfrepro.model.explanation import Answer, Differences, Explanation
+from perfrepro.model.finding import Finding
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.triage import Triage
+from perfrepro.model.reasons.diagnosis import NoFramework
+from perfrepro.model.reasons.measuring import EnvironmentUnavailable, SampleFailed
 from perfrepro.report import phrases, sentences, view, workarounds
-from perfrepro.report.wording import sentence
+from perfrepro.report.wording import clause
 
 _CAUSES = {
     "compile-time": "the time that compiling takes",
@@ -25,190 +25,177 @@ _LONGEST_LINE = 80
 _MOST_NAMED = 3
 
 
-def _why_unknown(found: Triage, step: str) -> str | None:
+def why_unknown(answer: Answer) -> str | None:
     """None if the step has ended with an answer."""
-    if step in found.unknown:
-        why = sentences.clause(
-            sentences.without_ids(sentence(found.unknown[step]), found.environments)
-        )
-        return f"unknown, as {why}"
-    return None if step in found.done else "not known yet"
+    if answer.unknown:
+        return f"unknown, as {clause(answer.unknown)}"
+    return "not known yet" if answer.is_open else None
 
 
-def _obstacle(question: str) -> str:
-    """Without what it tells the user to edit, which is nothing to the thread."""
-    if lost := re.findall(r"No lock could be made: (.*?)(?= Write envs/|$)", question):
-        why = phrases.listing(dict.fromkeys(map(sentences.clause, lost)))
-        return f", because the reporter's versions cannot be installed: {why}."
-    asked = question[: question.rfind("?") + 1] or question
-    return f", because the report leaves something open. {asked}"
-
-
-def _real(found: Triage) -> list[view.Text]:
-    if found.question:
-        return [view.text(view.strong("Not tested"), _obstacle(sentence(found.question)))]
-    if not (found.claim and found.judged):
-        return [view.text(f"Whether this is real is {_why_unknown(found, 'real')}.")]
-    return sentences.answer(
-        found.claim, found.judged, found.device, found.environments, found.loaded, found.package
-    )
-
-
-def explaining(found: Triage) -> list[Finding]:
+def explaining(found: Explanation) -> list[Finding]:
     """A finding is a cause only if it accounts for more than the fast side's whole time."""
-    ratio = (found.judged and found.judged.ratio) or 1
-    every = found.diagnosis.findings if found.diagnosis else ()
+    ratio, diagnosis = found.real.ratio, found.cause.diagnosis
     return [
         one
-        for one in every
+        for one in (diagnosis.findings if diagnosis else ())
         if one.cause in _CAUSES and one.share * ratio - 1 >= _LEAST_EXPLAINED * (ratio - 1)
     ]
 
 
-def _at(found: Triage, place: str | None) -> view.Text:
-    line = found.lines.get(place or "")
+def _at(found: Explanation, place: str | None) -> view.Text:
+    line = found.cause.lines.get(place or "")
     if not line:
         return ()
-    return view.text(" at ", view.code(line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE)))
+    shown = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+    return view.text(" at ", view.code(shown))
 
 
-def _cause(found: Triage) -> view.Text:
-    if why := _why_unknown(found, "cause"):
-        return view.text(f"The cause is {why}.")
-    assert found.diagnosis
+def cause(found: Explanation) -> view.Text:
+    diagnosis = found.cause.diagnosis
+    if diagnosis is None:
+        return view.text(f"The cause is {why_unknown(found.cause)}.")
     if causes := explaining(found):
         top = causes[0]
         lead = "The cause" if top.confirmed else "The likely cause"
         at = _at(found, f"{top.file}:{top.line}")
         return view.text(f"{lead} is {_CAUSES[top.cause]}", at, f" ({top.share:.0%} of the time).")
-    at = _at(found, found.diagnosis.busiest)
-    if NO_FRAMEWORK in found.diagnosis.not_observed:
+    at = _at(found, diagnosis.busiest)
+    if NoFramework() in diagnosis.not_observed:
         return view.text(
             "The cause is unknown, as only torch, JAX and TensorFlow are examined for causes",
             view.text("; most of the time is spent", at) if at else (),
             ".",
         )
-    if found.diagnosis.findings or not at:
+    if diagnosis.findings or not at:
         return view.text("No cause was found that explains it.")
-    return view.text("No cause was found in the script itself, whose time is mostly spent", at, ".")
+    return view.text("No cause was found in the code itself, whose time is mostly spent", at, ".")
 
 
-def _beside(found: Triage, step: str) -> str:
+def _beside(found: Explanation, differences: Differences) -> str:
     """Another library that the script uses may have made the difference."""
     changed = [
         f"{name} {new}"
-        for name, (_, new) in found.differences.get(step, {}).items()
-        if new and name in found.loaded and name in FRAMEWORKS
+        for name, (_, new) in differences.items()
+        if new and name in found.real.loaded and name in FRAMEWORKS
     ]
     return f" (tested together with the change to {phrases.listing(changed)})" if changed else ""
 
 
-def _since(found: Triage) -> view.Text:
-    if why := _why_unknown(found, "since"):
-        return view.text(f"When it began is {why}.")
-    since = found.since
-    if not (since and since.first_bad):
-        return view.text(
-            "When it began is unknown, as the report names no earlier, faster release."
-        )
-    step = f"{sentences.times(since.claim)} slower than {since.last_good}{_beside(found, 'since')}"
+def _since(found: Explanation) -> str:
+    since, package = found.since.since, found.real.package
+    if why := why_unknown(found.since):
+        return f"When it began is {why}"
+    if since is None:
+        return "When it began is unknown, as the report names no earlier, faster release"
+    if since.first_bad is None:
+        return "When it began is unknown, as no release stands out"
+    beside = _beside(found, found.since.differences)
+    step = f"{sentences.times(since.claim)} slower than {since.last_good}{beside}"
     if since.spread:
-        return view.text(
-            f"It grew over several releases, and {found.package} {since.first_bad} is {step}."
-        )
+        return f"It grew over several releases, and {package} {since.first_bad} is {step}"
     if since.between:
-        among = phrases.listing(
-            since.between[:_MOST_NAMED] + ["more"] * bool(since.between[_MOST_NAMED:])
-        )
-        return view.text(
-            f"It began after {found.package} {since.last_good} and by {since.first_bad}, which is "
-            f"{sentences.times(since.claim)} slower; {among} could not be tested."
-        )
-    return view.text(f"It began in {found.package} {since.first_bad}, which is {step}.")
-
-
-def _compared(found: Triage, judged: Judgement) -> str:
-    ratio = sentences.factor(judged.ratio or 1)
-    if found.good and (judged.high or 1) < 1:
+        among = since.between[:_MOST_NAMED]
+        if since.between[_MOST_NAMED:]:
+            among.append("more")
         return (
-            f"it is {sentences.factor(1 / (judged.ratio or 1))} times faster than with {found.good}"
+            f"It began after {package} {since.last_good} and by {since.first_bad}, which is "
+            f"{sentences.times(since.claim)} slower; {phrases.listing(among)} could not be tested"
         )
-    return (
-        f"it takes {ratio} times as long as with {found.good}"
-        if found.good
-        else f"the ratio is {ratio}"
-    )
+    return f"It began in {package} {since.first_bad}, which is {step}"
 
 
-def _undecided(found: Triage, judged: Judgement) -> str:
-    if judged.ratio:
-        return f"{_compared(found, judged)}, which decides nothing"
-    if "cannot be had" in sentence(judged.reason or ""):
+def _compared(found: Explanation, judged: Judgement) -> str:
+    results = ", with different results" if judged.outputs == "differ" else ""
+    return _left(found, judged) + results
+
+
+def _left(found: Explanation, judged: Judgement) -> str:
+    """How much is left. Unless that is decided, with its interval."""
+    good, limits = found.real.good, ""
+    if found.real.remains(judged) is None and judged.low and judged.high:
+        limits = f" ({sentences.factor(judged.low)} to {sentences.factor(judged.high)})"
+    if judged.slope is not None:
+        return f"time grows with size to the power of {judged.slope:.1f}{limits}"
+    if good and (judged.high or 1) < 1:
+        return f"it is {sentences.factor(1 / (judged.ratio or 1))} times faster than with {good}"
+    if good:
+        return f"it takes {sentences.times(judged)}{limits} as long as with {good}"
+    return f"the slow side takes {sentences.times(judged)}{limits} as long as the other"
+
+
+def _undecided(found: Explanation, judged: Judgement) -> str:
+    reason = judged.reason
+    if judged.ratio or judged.slope is not None:
+        doubt = ", with the caveat below" if reason in judged.caveats else ""
+        return f"{_compared(found, judged)}{doubt}"
+    if isinstance(reason, EnvironmentUnavailable):
         return "it cannot be installed here"
-    why = sentences.clause(sentence(judged.reason))
-    return f"the code fails there ({why.partition(': ')[2]})" if judged.verdict == "failed" else why
+    if isinstance(reason, SampleFailed) and reason.error:
+        return f"the code fails there ({clause(reason.error)})"
+    return clause(reason) if reason else "it could not be measured there"
 
 
-def _on_newest(found: Triage) -> str:
-    newest = f"the newest release, {found.package} {found.newest}"
-    judged = found.later.get(found.newest or "")
-    if judged is None and (why := _why_unknown(found, "newest")):
-        return f"whether it is in the newest release is {why}"
+def _on_newest(found: Explanation) -> str:
+    real, judged, fixed_in = found.real, found.at_newest, found.fixed.fixed_in
+    newest = f"the newest release, {real.package} {found.newest.newest}"
     if judged is None:
-        return f"there is no fix yet, as {found.package} {found.newest} is the newest release"
+        return f"whether it is in the newest release is {why_unknown(found.newest)}"
+    if found.newest.newest == real.release:
+        return f"there is no fix yet, as no release of {real.package} is later than {real.release}"
     if found.still_slow is None:
-        return f"whether it is in {newest}, is unknown, as {_undecided(found, judged)}"
-    is_rest_left = found.claim and (judged.low or 0) > found.claim.threshold
-    state = "mostly gone" if is_rest_left else "gone"
-    if found.still_slow:
-        state = "back" if found.fixed_in else "still there"
-    return f"it is {state} in {newest}, where {_compared(found, judged)}"
+        rest = "any of it is left" if real.is_mostly_gone(judged) else "it is"
+        return f"whether {rest} in {newest}, is unknown, as {_undecided(found, judged)}"
+    if not found.still_slow:
+        state = "it is gone"
+    elif real.is_mostly_gone(judged):
+        state = "a part of it is left"
+    else:
+        state = "it is back" if fixed_in else "it is still there"
+    return f"{state} in {newest}, where {_compared(found, judged)}"
 
 
-def _fixed(found: Triage) -> view.Text:
-    newest, mended = _on_newest(found), found.mended
-    if not (found.fixed_in and mended):
-        why = _why_unknown(found, "fixed")
-        if (
-            found.still_slow is False
-            and mended
-            and mended.claim.verdict in ("not-reproduced", "reversed")
-        ):
-            newest += ", though the slow side has not become faster"
-        elif found.still_slow is False:
-            newest += (
-                f"; which release mended it is {why or 'unknown, as no single one stands out'}"
-            )
-        return view.text(newest[0].upper(), newest[1:], ".")
-    gain = (
-        f"{sentences.times(mended.claim)} faster than {mended.first_bad}{_beside(found, 'fixed')}"
+def _without_fix(found: Explanation) -> str:
+    newest, mended = _on_newest(found), found.fixed.mended
+    if not found.real.is_mostly_gone(found.at_newest):
+        return newest
+    if mended and mended.claim.verdict in ("not-reproduced", "reversed"):
+        return f"{newest}, though the slow side has not become faster"
+    why = why_unknown(found.fixed) or "unknown, as no single one stands out"
+    return f"{newest}; which release mended it is {why}"
+
+
+def _fixed(found: Explanation) -> str:
+    """From a lower-case letter on."""
+    release, mended = found.fixed.fixed_in, found.fixed.mended
+    if not (release and mended):
+        return _without_fix(found)
+    there = found.later[release]
+    is_gone = found.real.remains(there) is False
+    beside = _beside(found, found.fixed.differences)
+    went = (
+        f"{'it is gone' if is_gone else 'most of it went'} {'by' if mended.between else 'in'} "
+        f"{found.real.package} {release}, which is {sentences.times(mended.claim)} faster than "
+        f"{mended.first_bad}{beside}"
     )
-    when = "by" if mended.between else "in"
-    gone = f"It is gone {when} {found.package} {found.fixed_in}, which is {gain}"
-    if found.fixed_in == found.newest:
-        return view.text(f"{gone} and the newest release.")
-    if found.still_slow is False:
-        return view.text(f"{gone}, and {newest.replace('it is gone', 'still gone')}.")
-    return view.text(f"{gone}, but {newest}.")
+    if release == found.newest.newest:
+        left = "" if is_gone else f", but there {_compared(found, there)}"
+        return f"{went} and the newest release{left}"
+    return f"{went}, {'and' if found.still_slow is False else 'but'} {_on_newest(found)}"
 
 
-def _helps(found: Triage) -> view.Text:
-    tried, why = found.workarounds or (), _why_unknown(found, "workarounds")
+def releases(found: Explanation, in_one: bool) -> list[view.Text]:
+    """Since when, and whether it is fixed."""
+    why = why_unknown(found.newest)
+    if found.real.release is None and why:
+        return [view.text(f"How other releases fare is {why}.")]
+    since, fixed = _since(found), _fixed(found)
+    if in_one:
+        return [view.text(f"{since}; {fixed}.")]
+    return [view.text(f"{since}."), view.text(f"{fixed[0].upper()}{fixed[1:]}.")]
+
+
+def helps(found: Explanation) -> view.Text:
+    tried, why = found.workarounds.workarounds or (), why_unknown(found.workarounds)
     if why and not workarounds.holding(tried):
         return view.text(f"What helps is {why}.")
     return workarounds.sentence(tried)
-
-
-def opening(found: Triage) -> list[view.Text]:
-    real = _real(found)
-    if not found.is_real:
-        return real
-    rest = [_cause(found), _since(found), _fixed(found), _helps(found)]
-    if len(real) > 1:  # a stopwatch at fault took two, so two others share one
-        rest[1:3] = [view.text(view.plain(rest[1]).removesuffix("."), "; ", _lowered(rest[2]))]
-    return real + rest
-
-
-def _lowered(text: view.Text) -> str:
-    words = view.plain(text)
-    return words[0].lower() + words[1:]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from perfrepro.model.bisection import Search
 from perfrepro.model.judgement import Judgement
 from perfrepro.owned import OwnedFolder
-from perfrepro.report import canvas, html, markdown, phrases, sentences, view
+from perfrepro.report import canvas, html, markdown, phrases, sentences, view, work
 from perfrepro.report.wording import sentence
 
 PLOT = "releases.png"
@@ -35,9 +35,10 @@ def _answer(search: Search) -> Iterator[str]:
         differ = "could not be compared" if claim.ratio is None else "show no slowdown"
         differ = "could not be told apart" if claim.verdict == "inconclusive" else differ
         yield f"The two ends {differ}, so no {kind} is named."
-        ratio = phrases.with_interval(claim)
-        yield from [f"The ratio of their times is {ratio}."] * bool(ratio)
-        yield from ["Edits that are not committed were not measured."] * (not search.package)
+        if ratio := phrases.with_interval(claim):
+            yield f"The ratio of their times is {ratio}."
+        if not search.package:
+            yield "Edits that are not committed were not measured."
         if claim.reason and claim.reason not in claim.caveats:
             yield f"The reason: {sentence(claim.reason).rstrip('.')}."
         return
@@ -50,7 +51,8 @@ def _answer(search: Search) -> Iterator[str]:
     else:
         subject = f" (“{search.subjects[found.first_bad]}”)" if search.subjects else ""
         yield f"{package}{good} is the last good {kind}, {bad} the first bad{subject}."
-    yield f"{sentences.with_ratio(claim.says, claim)}."
+    figure = f", {work.figure(search.asked)}" if search.asked else ""
+    yield f"{sentences.with_ratio(claim.says, claim)}{figure}."
     if found.spread:
         yield f"That is not all: the slowdown is spread over several {kind}s."
     first, *_, last = names.values()
@@ -59,8 +61,7 @@ def _answer(search: Search) -> Iterator[str]:
     if found.after:
         yield f"{last} is another {sentences.times(found.after)} slower than {bad}."
     yield from _later_turns(search, found.last_good, found.first_bad)
-    if claim.outputs == "differ":
-        yield f"The two print different results: {sentence(claim.outputs_reason)}."
+    yield from work.remarks(claim)
 
 
 def changes(differences: Mapping[str, list[str | None]]) -> str:
@@ -92,7 +93,7 @@ def plot(
         axes.axvspan(points.index(span[0]), points.index(span[1]), color=colour, label=label)
         axes.legend(loc="best")
     shown = [p for p in points if p in against or p == points[0] or len(points) <= 30]
-    labels = [names[p] + " (skipped)" * (against.get(p, True) is None) for p in shown]
+    labels = [names[p] if against.get(p, True) else f"{names[p]} (skipped)" for p in shown]
     axes.set_xticks([points.index(point) for point in shown], labels, rotation=45, ha="right")
     canvas.plain_log(axes.yaxis, "×")
     axes.set_ylabel(f"time, relative to {names[points[0]]}")
@@ -131,7 +132,7 @@ def write_bisection(folder: Path, search: Search) -> None:
     ours.write(PLOT, canvas.as_png(plot(title, search.names, against, spans)))
     method = view.paragraph(
         f"Measured with perfrepro on {phrases.machine(search.machine)}. " if search.machine else "",
-        "Each release is locked with the packages of its own day. " * bool(search.package),
+        "Each release is locked with the packages of its own day. " if search.package else "",
         "Times leave out the import of libraries, and intervals are 99% t intervals over fresh "
         "processes that take turns.",
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.sample import packages_in
-from perfrepro.report import matrix, phrases, sentences, tables, view
+from perfrepro.report import answers, explanation, matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult, ClaimResult
 from perfrepro.report.wording import sentence
 
@@ -95,28 +95,35 @@ def _change(result: ClaimResult, case: CaseResult) -> str:
     return f"{said}, with the same results" if result.claim.kind == "fix" else said
 
 
-def _sentences(case: CaseResult, device: str) -> Iterator[view.Text]:
+def _verdicts(case: CaseResult, device: str) -> Iterator[view.Text]:
     if case.claims[0].claim.id != case.headline.claim.id:
         yield from _answer(case.claims[0], case, device)
     for result in _mains(case):
         yield from _answer(result, case, device)
-    for kind, lead in (("cause", "Why"), ("fix", "What helps")):
-        if held := _holding(case, kind):
-            said = (_change(one, case) for one in held)
-            doubt = ", with the caveat below" if any(one.judged.caveats for one in held) else ""
-            yield view.text(f"{lead}{doubt}: {'; '.join(said)}.")
-    if others := _others(case):
-        yield view.text(others)
 
 
-def opening(case: CaseResult, device: str) -> list[view.Text]:
-    return list(_sentences(case, device))[:MOST_SENTENCES]
+def _held(case: CaseResult, kind: str, lead: str) -> view.Text:
+    held = _holding(case, kind)
+    if not held:
+        return ()
+    doubt = ", with the caveat below" if any(one.judged.caveats for one in held) else ""
+    return view.text(f"{lead}{doubt}: {'; '.join(_change(one, case) for one in held)}.")
 
 
 def headline(case: CaseResult, device: str) -> list[view.Text]:
     """The sentences of the opening that say whether the report is real."""
-    more = sum(bool(_holding(case, kind)) for kind in ("cause", "fix")) + bool(_others(case))
-    return list(_sentences(case, device))[: -more or None][:MOST_SENTENCES]
+    return list(_verdicts(case, device))[:MOST_SENTENCES]
+
+
+def opening(case: CaseResult, device: str) -> list[view.Text]:
+    """An explanation was asked for, so none of its answers is cut."""
+    real, why = headline(case, device), _held(case, "cause", "Why")
+    if found := case.explained:
+        releases = answers.releases(found, in_one=len(real) > 1)
+        rest = [why or answers.cause(found), *releases, answers.helps(found)]
+        return [*real, *rest, *filter(None, [view.text(_others(case))])]
+    rest = [why, _held(case, "fix", "What helps"), view.text(_others(case))]
+    return [*real, *filter(None, rest)][:MOST_SENTENCES]
 
 
 def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | None:
@@ -173,6 +180,10 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
         view.Paragraph(view.joined(opening(case, conditions.device))),
         figures(case, _named(case)),
         view.paragraph(small) if small else None,
+        view.fold("What the answers rest on", explanation.table(case.explained))
+        if case.explained
+        else None,
+        explanation.folds(case.explained) if case.explained else None,
         view.fold("Every claim", tables.verdicts(case), view.bullets(readings)),
         view.fold(
             "Machine, versions and assumptions",

@@ -8,6 +8,7 @@ from perfrepro.judge.readings import reading, serves, total
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Case, Cell, Claim, Entry
 from perfrepro.model.environment import Environment
+from perfrepro.model.explanation import Explanation
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.measured import Measured
@@ -70,6 +71,7 @@ class CaseResult:
     cells: dict[str, CellResult]
     environments: dict[str, Environment]
     blocks: tuple[Measured, ...]
+    explanation: Explanation | None = None  # of its main claim, if that was asked for
 
     @property
     def headline(self) -> ClaimResult:
@@ -80,6 +82,11 @@ class CaseResult:
     def is_loose(self) -> bool:
         """Whether it is of scripts that belong to no case folder."""
         return bool(self.case.blocks) and not any(block.folder for block in self.case.blocks)
+
+    @property
+    def explained(self) -> Explanation | None:
+        """Only a confirmed slowdown has answers."""
+        return self.explanation if self.explanation and self.explanation.real.is_real else None
 
     @property
     def diagnoses(self) -> dict[str, Diagnosis]:
@@ -127,7 +134,9 @@ def _settled(case: Case, records: Sequence[Measured]) -> Case:
     return replace(case, claims=fixed(case.claims), blocks=blocks, matrix=tuple(matrix.values()))
 
 
-def join(case: Case, blocks: Sequence[Measured]) -> CaseResult:
+def join(
+    case: Case, blocks: Sequence[Measured], explanation: Explanation | None = None
+) -> CaseResult:
     planned = (cell for block in case.blocks for cell in block.cells.values())
     firsts = {finding(cell).name: finding(cell) for cell in planned}
     case = _settled(case, blocks)
@@ -154,6 +163,7 @@ def join(case: Case, blocks: Sequence[Measured]) -> CaseResult:
         },
         environments={name: one for block in blocks for name, one in block.environments.items()},
         blocks=tuple(blocks),
+        explanation=explanation,
     )
 
 

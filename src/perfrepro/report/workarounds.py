@@ -1,30 +1,30 @@
 """Workarounds in words."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from perfrepro.model.judgement import FASTER_BUT_UNCHECKED
+from perfrepro.model.reasons.measuring import FasterButUnchecked, FixChangesOutputs
 from perfrepro.model.stopwatch import METRIC
-from perfrepro.model.workaround import Workaround
+from perfrepro.model.workaround import ChangeKind, Workaround
 from perfrepro.report import phrases, sentences, view, wording
+from perfrepro.stored import stamped
 
 _MOST_NAMED = 3
 _LONGEST = 70  # characters of a line that a sentence holds
 
 
-def _how(change: str) -> view.Text:
-    if change.startswith("the "):  # a commenter's code
-        return view.text(change)
-    if change.startswith("import "):
-        cached = "cache_dir" in change
-        if len(change) > _LONGEST:
-            what = "a compile cache, from the second run on" if cached else "a first line of code"
-            return view.text(f"{what} (in the table)")
-        return view.text(view.code(change), " as the first line")
-    return view.text(view.code(change))
+def label(tried: Workaround) -> view.Text:
+    return view.text(tried.change if tried.kind is ChangeKind.VARIANT else view.code(tried.change))
 
 
-def label(change: str) -> view.Text:
-    return view.text(change if change.startswith("the ") else view.code(change))
+def _how(tried: Workaround) -> view.Text:
+    if tried.kind not in (ChangeKind.FIRST_LINE, ChangeKind.COMPILE_CACHE):
+        return label(tried)
+    if len(tried.change) <= _LONGEST:
+        return view.text(label(tried), " as the first line")
+    if tried.kind is ChangeKind.COMPILE_CACHE:
+        return view.text("a compile cache, from the second run on (in the table)")
+    return view.text("a first line of code (in the table)")
 
 
 def holding(tried: Sequence[Workaround]) -> list[Workaround]:
@@ -34,26 +34,26 @@ def holding(tried: Sequence[Workaround]) -> list[Workaround]:
 def sentence(tried: Sequence[Workaround]) -> view.Text:
     if held := holding(tried):
         parts = [
-            view.text(_how(one.change), f" makes it {sentences.times(one.claim)} faster")
+            view.text(_how(one), f" makes it {sentences.times(one.claim)} faster")
             for one in held
             if one.claim
         ]
-        doubt = ", and with the caveat below" * any(o.claim and o.claim.caveats for o in held)
+        doubt = (
+            ", and with the caveat below" if any(o.claim and o.claim.caveats for o in held) else ""
+        )
         return view.text(
             f"What helps, with the same results{doubt}: ", view.joined(parts, "; "), "."
         )
     faster = [
-        (o.change, o.claim)
-        for o in tried
-        if o.claim and FASTER_BUT_UNCHECKED in wording.sentence(o.claim.reason or "")
+        (o, o.claim) for o in tried if o.claim and isinstance(o.claim.reason, FasterButUnchecked)
     ]
     if faster:
-        lacks = "the timed code returns" if faster[0][1].metric == METRIC else "the script prints"
+        lacks = "the timed code returns" if faster[0][1].metric == METRIC else "the code gives"
         # Another release is what the reader would try next; a commenter's code may be wrong.
         releases = [
-            view.text(", though ", _how(change), f" makes it {sentences.times(claim)} faster")
-            for change, claim in faster
-            if change.startswith("pip install")
+            view.text(", though ", _how(one), f" makes it {sentences.times(claim)} faster")
+            for one, claim in faster
+            if one.kind is ChangeKind.RELEASE
         ]
         return view.text(
             f"No workaround could be verified, as {lacks} no result that can be compared",
@@ -61,20 +61,35 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
             ".",
         )
     if not tried:
-        return view.text("No known workaround fits this script.")
+        return view.text("No known workaround fits this code.")
     return view.text(f"No workaround was verified among the {len(tried)} that were tried.")
 
 
 def table(tried: Sequence[Workaround]) -> view.Table | None:
     def row(one: Workaround) -> tuple[object, ...]:
         if one.claim is None:
-            return label(one.change), "dropped", "", one.dropped
+            return label(one), "dropped", "", wording.sentence(one.dropped)
         result = "holds" if one.holds else sentences.RESULTS[one.claim.verdict]
         remarks = " ".join(phrases.remarks(one.claim))
         if one.claim.outputs == "differ":
             result = "rejected"
-            remarks = remarks if "outputs differ" in remarks else f"the outputs differ; {remarks}"
-        return label(one.change), result, phrases.with_interval(one.claim), remarks
+            if not isinstance(one.claim.reason, FixChangesOutputs):
+                remarks = f"the outputs differ; {remarks}"
+        return label(one), result, phrases.with_interval(one.claim), remarks
 
     rows = map(row, sorted(tried, key=lambda one: (not one.holds, one.claim is None)))
     return view.table(("Change", "Result", "Times faster (99% interval)", "Remark"), rows)
+
+
+def as_printed(tried: Sequence[Workaround] | None) -> dict[str, Any]:
+    """Those that hold, and apart from them the rest."""
+    if tried is None:
+        return {"workarounds": None, "rejected": None}
+    held, rejected = [], []
+    for one in tried:
+        data = {"change": one.change, "claim": one.claim and stamped(wording.as_json(one.claim))}
+        if one.holds:
+            held.append(data)
+        else:
+            rejected.append(data | {"dropped": wording.sentence(one.dropped)})
+    return {"workarounds": held, "rejected": rejected}

@@ -1,16 +1,18 @@
 """Writes a run's report folder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
+from perfrepro.model.explanation import Explanation
 from perfrepro.model.measured import Measured
 from perfrepro.model.secrets import concealed, secrets_of
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import comment, full, html, markdown, matrix, plots, samples, view
+from perfrepro.report.explanation import as_printed
 from perfrepro.report.results import CaseResult, join
 from perfrepro.report.wording import as_json
 from perfrepro.stored import stamped, with_text
@@ -30,11 +32,13 @@ def _postable(value: T, results: Sequence[CaseResult]) -> T:
     return with_text(value, lambda text: concealed(text, known))
 
 
-def _joined(cases: Sequence[Case], blocks: Sequence[Measured]) -> list[CaseResult]:
+def _joined(
+    cases: Sequence[Case], blocks: Sequence[Measured], explanations: Mapping[str, Explanation]
+) -> list[CaseResult]:
     by_case: dict[str, list[Measured]] = {}
     for block in blocks:
         by_case.setdefault(next(iter(block.judgements.values())).case, []).append(block)
-    return [join(case, by_case.get(case.name, [])) for case in cases]
+    return [join(case, by_case.get(case.name, []), explanations.get(case.name)) for case in cases]
 
 
 def _page(
@@ -68,10 +72,15 @@ def _mark_outdated(ours: OwnedFolder) -> None:
 
 
 def write_case(
-    folder: Path, case: Case, blocks: Sequence[Measured], conditions: Conditions, command: str
+    folder: Path,
+    case: Case,
+    blocks: Sequence[Measured],
+    conditions: Conditions,
+    command: str,
+    explanation: Explanation | None = None,
 ) -> None:
     """Its plots, its own report and its comment."""
-    result, ours = join(case, blocks), OwnedFolder(folder)
+    result, ours = join(case, blocks, explanation), OwnedFolder(folder)
     pictures = {
         _plot(case, name): png for name, png in plots.draw(result, conditions.scale == "smoke")
     }
@@ -93,15 +102,18 @@ def write_summary(
     blocks: Sequence[Measured],
     conditions: Conditions,
     command: str,
+    explanations: Mapping[str, Explanation],
 ) -> None:
     """What covers all cases, once `write_case` has written each."""
-    results, ours = _joined(cases, blocks), OwnedFolder(folder)
+    results, ours = _joined(cases, blocks, explanations), OwnedFolder(folder)
     claims = [stamped(as_json(one.judged)) for result in results for one in result.claims]
     verdicts = stamped({"device": conditions.device, "scale": conditions.scale, "claims": claims})
     verdicts["answers"] = {
         one.case.name: view.plain(view.joined(comment.opening(one, conditions.device)))
         for one in results
     }
+    if explanations:
+        verdicts["explanations"] = {name: as_printed(one) for name, one in explanations.items()}
     page = _page(results, ours, conditions, command, "")
     files = {
         "report.md": markdown.render(page),
@@ -124,6 +136,6 @@ def write_report(
     conditions: Conditions,
     command: str,
 ) -> None:
-    for result in _joined(cases, blocks):
+    for result in _joined(cases, blocks, {}):
         write_case(folder, result.case, result.blocks, conditions, command)
-    write_summary(folder, cases, blocks, conditions, command)
+    write_summary(folder, cases, blocks, conditions, command, {})

@@ -14,12 +14,14 @@ from perfrepro.errors import InputError
 from perfrepro.files import write_whole
 from perfrepro.model.bisection import Bisection, Search
 from perfrepro.model.progress import Say
+from perfrepro.model.secrets import concealed
 from perfrepro.steps import halving
 from perfrepro.steps.commits import SHORT, Commits
-from perfrepro.steps.history import History, Steps
-from perfrepro.steps.releases import Releases
+from perfrepro.steps.history import History, PointComparer
+from perfrepro.steps.releases import LocalSupplier, Recipe, Releases
 from perfrepro.steps.repository import Repository
 from perfrepro.steps.session import Criterion, Options, Session, Where
+from perfrepro.steps.untracked import Untracked
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,12 @@ def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
     return [str(one.version) for one in (first, *inner, last)], shared[0] if shared else None
 
 
-def _steps(session: Session, question: Question, history: History, journals: Path) -> Steps:
+def _comparer(
+    session: Session, question: Question, history: History, journals: Path
+) -> PointComparer:
     cell = session.cell(question.command, "script", "")
     claim = question.criterion.claim(session.name, "", cell, cell)
-    return Steps(session, history, claim, question.command.shown, journals)
+    return PointComparer(session, history, claim, question.command.shown, journals)
 
 
 def bisect_releases(
@@ -69,24 +73,27 @@ def bisect_releases(
         raise InputError(f'--package: "{package}" is not the name of a package')
     versions, python = _range(name, question.good, question.bad)
     session = Session("bisect", options, say)
-    history = Releases(session.provider, name, also, question.command.needed, python)
+    recipe = Recipe(name, tuple(also), tuple(question.command.needed), python)
+    history = Releases(LocalSupplier(session.provider), recipe)
     cell = session.cell(question.command, "script", name)
     with session.journals(cell, question.criterion.figure, versions) as journals:
-        steps = _steps(session, question, history, journals)
-        found = halving.bisect(versions, steps.compare, question.every)
+        comparer = _comparer(session, question, history, journals)
+        found = halving.bisect(versions, comparer.compare, question.every)
     differences = history.differences(found.last_good, found.first_bad)
     names = {version: version for version in versions}
-    return Search(found, names, steps.machine, name, differences), session.report_folder
+    return Search(
+        found, names, comparer.machine, name, differences, asked=comparer.claim
+    ), session.report_folder
 
 
 def _into_merges(
-    repository: Repository, line: list[str], steps: Steps, every: bool
+    repository: Repository, line: list[str], comparer: PointComparer, every: bool
 ) -> tuple[Bisection, list[str]]:
     """A merge that brought the slowdown stands only if its branch does not show it."""
-    found = halving.bisect(line, steps.compare, every)
+    found = halving.bisect(line, comparer.compare, every)
     good, bad = found.last_good, found.first_bad
     if good and bad and not found.between and (branch := repository.merged(good, bad)):
-        inner, commits = _into_merges(repository, branch, steps, every)
+        inner, commits = _into_merges(repository, branch, comparer, every)
         if inner.first_bad and (inner.claim.ratio or 1) ** 2 > (found.claim.ratio or 1):
             return inner, commits
     return found, line
@@ -110,11 +117,16 @@ def bisect_commits(
     with session.journals(cell, question.criterion.figure, line, build) as journals:
         trees = (journals / "trees").resolve()
         trees.mkdir(parents=True, exist_ok=True)
-        steps = _steps(
-            session, question, Commits(repository, environment, trees, build, cell, say), journals
-        )
-        found, line = _into_merges(repository, line, steps, question.every)
+        ours = (session.results_folder, session.report_folder)
+        untracked = Untracked(repository, trees / "untracked", ours, say)
+        history = Commits(repository, environment, trees, untracked, build, cell, say)
+        comparer = _comparer(session, question, history, journals)
+        found, line = _into_merges(repository, line, comparer, question.every)
         shutil.rmtree(trees)
-    subjects = {c: repository.subject(c) for c in (found.last_good, found.first_bad) if c}
+    subjects = {
+        c: concealed(repository.subject(c)) for c in (found.last_good, found.first_bad) if c
+    }
     names = {commit: commit[:SHORT] for commit in line}
-    return Search(found, names, steps.machine, subjects=subjects), session.report_folder
+    return Search(
+        found, names, comparer.machine, subjects=subjects, asked=comparer.claim
+    ), session.report_folder

@@ -4,27 +4,28 @@ import functools
 import json
 import os
 import shutil
-import signal
-import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.errors import BuildError, InputError
-from perfrepro.lifetime import die_with_parent
 from perfrepro.model.case import Cell
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
 from perfrepro.model.privacy import scrub
 from perfrepro.model.progress import ONGOING, Say
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.steps import CommitNotBuilt, CommitNotCheckedOut, LoadedFromCheckout
 from perfrepro.model.sample import Sample
+from perfrepro.model.secrets import concealed, secrets_of
+from perfrepro.spawn.start import run
 from perfrepro.steps.history import Unusable
 from perfrepro.steps.repository import Repository, outside_git
+from perfrepro.steps.untracked import Untracked
 
 SHORT = 10  # digits of a hash
-_BUILT = (".so", ".pyc", ".o", ".a")  # these are made from the checkout's code, not the commit's
+_SHORTEST = 3  # characters; a shorter value is no secret, and is in every text
 _WHERE_FROM = """
 import importlib.util, json, sys
 del sys.path[0]
@@ -39,15 +40,15 @@ class Commits:
         repository: Repository,
         environment: Environment,
         trees: Path,
+        untracked: Untracked,
         build: str | None,
         cell: Cell,
         say: Say,
     ) -> None:
         self._repository, self._environment, self._trees = repository, environment, trees
         self._root, self._build, self._say = repository.root, build, say
-        self._failures: dict[str, str] = {}
-        # Were these links, a path relative to them would lead back into the checkout.
-        self._entered = (Path(cell.workload).parent.resolve(), Path.cwd().resolve(), trees)
+        self._failures: dict[str, Reason | None] = {}
+        self._untracked = untracked
         self._script = None if cell.module else Path(cell.workload).name
 
     def _within(self, path: Path | str) -> Path | None:
@@ -72,7 +73,7 @@ class Commits:
         """The folders of the checkout that the interpreter imports from, or has a copy of."""
         names = self._importable()
         command = [self._environment.interpreter, "-c", _WHERE_FROM, *names]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = run(command, variables=os.environ)
         if done.returncode:
             raise BuildError(f"the interpreter cannot say what it imports: {done.stderr[-500:]}")
         path, origins = json.loads(done.stdout.splitlines()[-1])
@@ -85,63 +86,41 @@ class Commits:
         # Older commits may have another of the usual layouts.
         return list(dict.fromkeys([*filter(None, roots), *[Path(), Path("src")] * bool(roots)]))
 
-    def _run_build(self, tree: Path, command: str) -> None:
+    def _run_build(self, tree: Path, command: str) -> Reason | None:
         variables = outside_git()
         variables["PATH"] = f"{Path(self._environment.interpreter).parent}:{variables.get('PATH')}"
         log = tree.with_suffix(".log")
-        with (
-            log.open("wb") as output,
-            subprocess.Popen(
-                command,
-                shell=True,
-                cwd=tree,
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-                preexec_fn=functools.partial(die_with_parent, os.getpid()),
-            ) as process,
-        ):
-            try:
-                process.wait()
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-        if process.returncode:
-            last = " ".join(log.read_text(errors="replace").strip().splitlines()[-3:])
-            raise BuildError(f"its build ended with status {process.returncode}: {last[-300:]}")
+        with log.open("wb") as output:
+            words = ["/bin/sh", "-c", command]
+            done = run(words, variables=variables, folder=tree, stdout=output, stderr=output)
+        if done.returncode == 0:
+            return None
+        last = " ".join(log.read_text(errors="replace").strip().splitlines()[-3:])
+        secrets = [one for one in secrets_of(variables, command.split()) if len(one) > _SHORTEST]
+        return CommitNotBuilt(tree.name, done.returncode, scrub(concealed(last, secrets))[-300:])
 
-    def _link(self, tree: Path, name: Path) -> None:
-        """Data and helpers that no commit has. After the build, which must not write to them."""
-        link, real = tree / name, self._root / name
-        if name.suffix in _BUILT or name.name == "__pycache__" or real == self._trees:
-            return
-        if any(folder.is_relative_to(real) for folder in self._entered):
-            for entry in real.iterdir():
-                self._link(tree, name / entry.name)
-        elif not os.path.lexists(link) and link.parent.resolve().is_relative_to(tree):
-            with suppress(FileExistsError, NotADirectoryError):  # this commit has a file there
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(real)
+    def _make(self, commit: str, tree: Path) -> Reason | None:
+        """Untracked files come after the build, which would take old products for its own."""
+        self._say(f"{tree.name}: {'building' if self._build else 'checking out'}{ONGOING}")
+        try:
+            self._repository.check_out(commit, tree)
+        except BuildError as error:
+            return CommitNotCheckedOut(tree.name, scrub(str(error)))
+        self._untracked.cut_links(tree)
+        if self._build and (failure := self._run_build(tree, self._build)):
+            return failure
+        self._untracked.fill(tree)
+        tree.with_suffix(".ready").touch()
+        return None
 
     def _tree(self, commit: str) -> Path:
         tree = self._trees / commit[:SHORT]
-        ready = tree.with_suffix(".ready")
-        if commit not in self._failures and not ready.exists():
-            self._say(f"{tree.name}: {'building' if self._build else 'checking out'}{ONGOING}")
-            try:
-                with heavy_work():
-                    self._repository.check_out(commit, tree)
-                    if self._build:
-                        self._run_build(tree, self._build)
-                for name in self._repository.untracked:
-                    self._link(tree, name)
-                ready.touch()
-            except BuildError as error:
-                self._failures[commit] = scrub(f"{tree.name}: {error}")
-        if commit in self._failures:
-            raise Unusable(self._failures[commit])
+        with heavy_work():
+            if commit not in self._failures and not tree.with_suffix(".ready").exists():
+                self._failures[commit] = self._make(commit, tree)
+            if failure := self._failures.get(commit):
+                raise Unusable(failure)
+            self._untracked.unshare_written(tree)
         return tree
 
     def placed(self, cell: Cell, point: str) -> tuple[Cell, Environment]:
@@ -175,11 +154,7 @@ class Commits:
             code = [name for name in sample.code or () if not name.endswith("/")]
             for place in filter(None, map(self._within, code)):
                 if (place.suffix == ".py" and place in tracked) or place / "__init__.py" in tracked:
-                    raise Unusable(
-                        f"at {sample.cell.partition('@')[0]}, {place} was loaded from the checkout "
-                        "and not from that commit. Either the commit lacks it, or an absolute path "
-                        "or an import hook leads there"
-                    )
+                    raise Unusable(LoadedFromCheckout(sample.cell.partition("@")[0], str(place)))
         self._require_own_code(measured.samples)
 
     def _require_own_code(self, samples: Sequence[Sample]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.reasons.steps import PointHasNoRatio
 
 # Judges "the first point is slower than the second": plainly, or by at least some factor. Calls
 # that differ in the last argument, the trial's number, share no samples.
@@ -36,7 +37,7 @@ class _Search:
         if _is_usable(judged):
             self.found.against_good[point] = judged
             return judged
-        self.found.skipped[point] = judged.reason or judged.verdict
+        self.found.skipped[point] = judged.reason or PointHasNoRatio()
         self.found.against_good.pop(point, None)
         return None
 

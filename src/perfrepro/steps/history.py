@@ -10,16 +10,17 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.machine import Machine
 from perfrepro.model.measured import Measured
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.steps import SearchedOnBusyMachine
 from perfrepro.steps.session import Session
-
-_BESIDE_OTHERS = (
-    "Other processes kept this machine busy, so disturbed rounds were used; the two sides took "
-    "turns beside them. Repeat it on an idle machine for an exact ratio."
-)
 
 
 class Unusable(Exception):
-    """Says why the script cannot be measured at a point."""
+    """The script cannot be measured at a point."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason
 
 
 class History(Protocol):
@@ -33,14 +34,13 @@ class History(Protocol):
         """Raises if the samples did not run the points' own code."""
 
 
-class Steps:
+class PointComparer:
     def __init__(
         self, session: Session, history: History, claim: Claim, subject: str, journals: Path
     ) -> None:
         """Of `claim`, the slow side is what runs at each point."""
         self._session, self._history, self._journals = session, history, journals
-        self._claim = replace(claim, reported=None, reported_on=None)
-        self._subject = subject
+        self.claim, self._subject = claim, subject
         self._is_busy = False
         self.machine: Machine | None = None
 
@@ -59,9 +59,21 @@ class Steps:
         tolerant = replace(usual, conditions=replace(usual.conditions, busy_limit=1))
         return session.changed(tolerant).measure(claim, built, journals)[1]
 
+    def judge(self, claim: Claim, built: dict[str, Environment], trial: int = 0) -> Judgement:
+        claim = replace(claim, reported=None, reported_on=None)
+        journals = self._journals / f"trial{trial}" if trial else self._journals
+        measured = self._measured(claim, built, journals)
+        self.machine = measured.machine
+        self._history.check(measured)
+        self._session.say_failures(measured)
+        judged = measured.judgements[claim.name]
+        if self._is_busy:
+            return replace(judged, caveats=(*judged.caveats, SearchedOnBusyMachine()))
+        return judged
+
     def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
         claim = replace(
-            self._claim, says=f"{self._subject} is slower {self._history.against(newer, older)}"
+            self.claim, says=f"{self._subject} is slower {self._history.against(newer, older)}"
         )
         if factor:
             claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
@@ -71,13 +83,7 @@ class Steps:
                 self._history.placed(claim.slow, p) for p in (newer, older)
             )
             claim = replace(claim, slow=slow, fast=fast)
-            journals = self._journals / f"trial{trial}" if trial else self._journals
-            measured = self._measured(claim, {ours.name: ours, theirs.name: theirs}, journals)
-            self.machine = measured.machine
-            self._history.check(measured)
+            return self.judge(claim, {ours.name: ours, theirs.name: theirs}, trial)
         except Unusable as error:
-            self._session.say(f"perfrepro: {error}")
-            return without_figures(claim, "failed", str(error))
-        self._session.say_failures(measured)
-        judged = measured.judgements[claim.name]
-        return replace(judged, caveats=(*judged.caveats, *[_BESIDE_OTHERS] * self._is_busy))
+            self._session.say(error.reason)
+            return without_figures(claim, "failed", error.reason)

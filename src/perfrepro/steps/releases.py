@@ -1,61 +1,86 @@
 """The releases of a package as a history, each in an environment of its own day."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.environments.closest import Closest, write_set
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import read_matrix
+from perfrepro.environments.releases import regular
 from perfrepro.environments.requested import Provider
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError
 from perfrepro.model.case import Cell, slug
 from perfrepro.model.environment import Environment, Spec
+from perfrepro.model.explanation import Differences
 from perfrepro.model.measured import Measured
 from perfrepro.model.privacy import scrub
 
 
-class Releases:
-    def __init__(
-        self,
-        provider: Provider,
-        package: str,
-        also: Sequence[str],
-        needed: Sequence[str],
-        python: str | None,
-        locks: Path | None = None,
-    ) -> None:
-        """`also` is installed, and of `needed` what is well known. Locks are kept in `locks`."""
-        self._provider, self._also, self._needed = provider, also, needed
-        self._python, self._locks = python, locks
-        self.package = package
-        self.environments: dict[str, Environment] = {}  # by release
+@dataclass(frozen=True)
+class Recipe:
+    """What the environment of any release of a package is made from."""
 
-    def _spec(self, release: str) -> Spec:
-        folder = self._locks and self._locks / slug(f"{self.package}-{release}").lower()
+    package: str
+    also: tuple[str, ...] = ()  # is installed
+    needed: tuple[str, ...] = ()  # is installed if it is well known
+    python: str | None = None
+    locks: str | None = None  # the folder that keeps them
+
+
+class Supplier(Protocol):
+    """All that a search needs the network for."""
+
+    def versions(self, package: str) -> list[str]:
+        """Oldest first."""
+
+    def environment(self, recipe: Recipe, release: str) -> Environment: ...
+
+
+@dataclass(frozen=True)
+class LocalSupplier:
+    provider: Provider
+
+    def versions(self, package: str) -> list[str]:
+        return [str(one.version) for one in regular(package)]
+
+    def _spec(self, recipe: Recipe, release: str) -> Spec:
+        name = slug(f"{recipe.package}-{release}").lower()
+        folder = Path(recipe.locks, name) if recipe.locks else None
         if folder and (folder / "spec.yaml").exists():
-            return read_matrix([folder.parent]).sets[folder.name][0]
-        wanted = [f"{self.package}=={release}", *self._also]
-        spec = self._provider.pinned(wanted, self._needed, self._python)
+            return read_matrix([folder.parent]).sets[name][0]
+        wanted = [f"{recipe.package}=={release}", *recipe.also]
+        spec = self.provider.pinned(wanted, recipe.needed, recipe.python)
         if folder and (lock := find_lock(spec)):
             write_set(folder, Closest(spec, lock, ()))
         return spec
 
+    def environment(self, recipe: Recipe, release: str) -> Environment:
+        name = f"{recipe.package}-{release}"
+        try:
+            spec = self._spec(recipe, release)
+            with heavy_work():
+                return self.provider.built(replace(spec, name=name))
+        except Unreachable:
+            raise
+        except BuildError as error:
+            return Environment(name, failure=scrub(" ".join(str(error).split())))
+
+
+class Releases:
+    def __init__(
+        self, supplier: Supplier, recipe: Recipe, built: dict[str, Environment] | None = None
+    ) -> None:
+        """`built` has the releases that come with environments of their own."""
+        self._supplier, self._recipe, self._built = supplier, recipe, dict(built or {})
+        self.package = recipe.package
+
     def environment(self, release: str) -> Environment:
-        name = f"{self.package}-{release}"
-        if release not in self.environments:
-            try:
-                spec = self._spec(release)
-                with heavy_work():
-                    self.environments[release] = self._provider.built(replace(spec, name=name))
-            except Unreachable:
-                raise
-            except BuildError as error:
-                why = scrub(" ".join(str(error).split()))
-                self.environments[release] = Environment(name, failure=why)
-        return self.environments[release]
+        if release not in self._built:
+            self._built[release] = self._supplier.environment(self._recipe, release)
+        return self._built[release]
 
     def placed(self, cell: Cell, point: str) -> tuple[Cell, Environment]:
         environment = self.environment(point)
@@ -67,7 +92,7 @@ class Releases:
     def check(self, measured: Measured) -> None:
         """A package that shadows the locked one is a caveat already."""
 
-    def differences(self, older: str | None, newer: str | None) -> dict[str, list[str | None]]:
+    def differences(self, older: str | None, newer: str | None) -> Differences:
         """Between two locks, apart from the package itself."""
         if not (older and newer):
             return {}

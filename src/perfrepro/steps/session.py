@@ -23,6 +23,7 @@ from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
+from perfrepro.report.wording import sentence
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,10 @@ class Session:
                 return self.provider.own(where.python)
             return self.provider.default(needed)
 
+    @property
+    def is_untrusted(self) -> bool:
+        return self._case is not None and self._case.untrusted
+
     def cell(self, command: Command, variant: str, environment: str) -> Cell:
         return command.cell(variant, environment, self.options.timeout)
 
@@ -133,4 +138,6 @@ class Session:
                 self.say(f"perfrepro: {environment.name} cannot be had: {environment.failure}")
         for sample in {sample.cell: sample for sample in measured.samples}.values():
             if sample.status == "failed":
-                self.say(f"perfrepro: {sample.cell} failed: {sample.error}\n{sample.tail}")
+                self.say(
+                    f"perfrepro: {sample.cell} failed: {sentence(sample.error)}\n{sample.tail}"
+                )

@@ -9,6 +9,8 @@ from perfrepro.judge.readings import reading
 from perfrepro.judge.stopwatches.binding import unbound
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons import steps
 from perfrepro.model.sample import Sample
 from perfrepro.model.workaround import Workaround
 from perfrepro.steps.causes.observation import limited
@@ -18,6 +20,16 @@ from perfrepro.stored import digest
 
 MARGIN = 1.25  # less is not worth a setting that must be remembered
 _MOST_JUDGED = 4
+
+
+def _dropped(change: Change, why: Reason) -> Workaround:
+    return Workaround(change.line, dropped=why, kind=change.kind)
+
+
+def _failure(sample: Sample | None) -> Reason:
+    if sample and sample.status == "timeout":
+        return steps.ChangeTimedOut()
+    return steps.ChangeFailed(sample.error if sample else None)
 
 
 class Trials:
@@ -33,14 +45,16 @@ class Trials:
         self._session, self._environments, self._journals = session, environments, journals
         self._claim, self._margin = claim, margin
 
-    def judge(self, change: Change) -> Workaround:
+    def judge(self, change: Change, there: Environment | None = None) -> Workaround:
+        """`there` is the environment that the change brings."""
         says = f"It is faster with {change.line}, and gives the same results"
         changed = replace(change.cell, variant=f"changed-{digest(change.line)[:6]}")
         claim = replace(self._claim, id="workaround", kind="fix", says=says, fast=changed)
         claim = replace(unbound(claim), threshold=self._margin, reported=None, reported_on=None)
         self._session.say(f"is it faster with {change.line}?")
-        measured = self._session.measure(claim, self._environments, self._journals / "fixes")[1]
-        return Workaround(change.line, measured.judgements[claim.name])
+        built = self._environments | ({there.name: there} if there else {})
+        measured = self._session.measure(claim, built, self._journals / "fixes")[1]
+        return Workaround(change.line, measured.judgements[claim.name], kind=change.kind)
 
     def _once(self, cell: Cell) -> Sample | None:
         taken = self._session.first_samples(
@@ -61,7 +75,9 @@ class Trials:
         if not (first and before):
             return
         promising = []
-        for number, change in enumerate(changes(cell, first, causes), start=1):
+        prefix = Path(self._environments[cell.environment].interpreter).parent.parent
+        readable = prefix if self._session.is_untrusted else Path("/")
+        for number, change in enumerate(changes(cell, first, causes, readable), start=1):
             self._session.say(f"screening {change.line}")
             tried = replace(
                 change.cell, variant=f"change-{number}", timeout=limited(cell, [first]).timeout
@@ -69,14 +85,13 @@ class Trials:
             sample = self._once(tried)
             after = self._seconds(tried, sample)
             if after is None:
-                why = "it ran out of time" if sample and sample.status == "timeout" else None
-                yield Workaround(change.line, dropped=why or f"it fails: {sample and sample.error}")
+                yield _dropped(change, _failure(sample))
             elif max(before, usual) / after < self._margin:
-                yield Workaround(change.line, dropped="no gain in one run")
+                yield _dropped(change, steps.ChangeGainedNothing())
             else:
                 promising.append((after, number, change))
         for place, (_, _, change) in enumerate(sorted(promising)):
             if place < _MOST_JUDGED:
                 yield self.judge(change)
             else:
-                yield Workaround(change.line, dropped="others gained more in one run")
+                yield _dropped(change, steps.OtherChangesGainedMore())

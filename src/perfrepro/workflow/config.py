@@ -35,6 +35,7 @@ class Config(Section):
     ] = Field(default_factory=dict)
     scale: Annotated[Literal["smoke", "standard", "faithful"], choice(*SCALES)] | None = None
     device: Annotated[Literal["cpu", "cuda"], choice("cpu", "cuda")] | None = None
+    explain: bool = False
     python: Text | None = None
     threads: Annotated[int, Field(ge=1, le=4096)] | None = None
     pass_variables: Texts = Field(default_factory=list)

@@ -18,6 +18,7 @@ from perfrepro.lifetime import die_with_parent
 from perfrepro.model.case import Block, Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment, Spec
+from perfrepro.model.explanation import Explanation
 from perfrepro.model.measured import Measured
 from perfrepro.model.progress import Say
 from perfrepro.model.reason import Reason
@@ -41,6 +42,19 @@ class Job:
     builds: dict[str, str] = field(default_factory=dict)  # each environment's record
     own: Environment | None = None
     cases: tuple[Case, ...] = ()
+    explain: bool = False
+    step: str = ""
+    elsewhere: bool = False
+
+    def environments(self) -> dict[str, Environment]:
+        built = {name: stored.load(Environment, Path(p)) for name, p in self.builds.items()}
+        return built | ({self.own.name: self.own} if self.own else {})
+
+    def explanations(self) -> dict[str, Explanation]:
+        from perfrepro.steps.case import answers_folder
+        from perfrepro.steps.explain import read_answers
+
+        return {one.name: read_answers(answers_folder(one)) for one in self.cases if self.explain}
 
     def records(self) -> list[Measured]:
         names = (block.name for case in self.cases for block in case.blocks)
@@ -58,37 +72,31 @@ def _build(job: Job, say: Say) -> None:
 
 def _measure(job: Job, say: Say) -> None:
     assert job.block
-    environments = {name: stored.load(Environment, Path(p)) for name, p in job.builds.items()}
-    if job.own:
-        environments[job.own.name] = job.own
     journal = Path(layout.JOURNAL.format(block=job.block.name))
-    measured = measure_block(job.block, environments, job.conditions, journal, say)
+    measured = measure_block(job.block, job.environments(), job.conditions, journal, say)
     measured = with_diagnoses(measured, job.block, job.conditions, journal.parent, say)
     stored.save(Path(job.output), measured)
 
 
-def _write_claims(job: Job, say: Say) -> None:
-    from perfrepro.cases.read import read_case
-    from perfrepro.cases.settled import FILE, write_settled
+def _step(job: Job, say: Say) -> None:
+    from perfrepro.steps.case import take_step
+    from perfrepro.workflow.orders import SubmitHost
 
-    folder = Path(job.cases[0].blocks[0].folder)
-    try:
-        if write_settled(folder, read_case(folder, job.conditions.scale).file, job.records()):
-            say(f"wrote the claims to {folder / FILE}, where you can change them")
-    except (OSError, InputError) as error:
-        say(f"the claims were not written down: {error}")
+    supplier = SubmitHost(Path(layout.ORDERS)) if job.elsewhere else None
+    case, records = job.cases[0], job.records()
+    take_step(job.step, case, records, job.environments(), job.conditions, supplier, say)
 
 
 def _case(job: Job, say: Say) -> None:
-    if any(claim.said and not claim.not_run for claim in job.cases[0].claims):
-        _write_claims(job, say)
     with turns.heavy_work():
         from perfrepro.report.write import write_case
+        from perfrepro.steps.case import write_claims
 
+        case, records = job.cases[0], job.records()
+        explanation = job.explanations().get(case.name)
+        write_claims(case, records, job.conditions.scale, say)
         with locked(Path(layout.REPORT_LOCK), waiting="waiting for another case's report"):
-            write_case(
-                Path(layout.REPORT), job.cases[0], job.records(), job.conditions, job.command
-            )
+            write_case(Path(layout.REPORT), case, records, job.conditions, job.command, explanation)
     say(f"wrote {Path(job.output).with_name('report.md')} and comment.md beside it")
 
 
@@ -97,7 +105,9 @@ def _report(job: Job, say: Say) -> None:
     with turns.heavy_work():
         from perfrepro.report.write import write_summary
 
-        write_summary(folder, job.cases, job.records(), job.conditions, job.command)
+        write_summary(
+            folder, job.cases, job.records(), job.conditions, job.command, job.explanations()
+        )
     Path(layout.PLOT_COPIES).mkdir(exist_ok=True)
     ours = OwnedFolder(folder)
     for plot in folder.glob("plots/*.png"):
@@ -131,7 +141,14 @@ def _run(job: Job) -> None:
         with open(job.log, "a", encoding="utf-8") as file:
             print(text, file=file)
 
-    jobs = {"build": _build, "measure": _measure, "case": _case, "report": _report, "check": _check}
+    jobs = {
+        "build": _build,
+        "measure": _measure,
+        "step": _step,
+        "case": _case,
+        "report": _report,
+        "check": _check,
+    }
     jobs[job.name](job, say)
 
 

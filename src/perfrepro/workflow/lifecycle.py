@@ -1,5 +1,6 @@
 """The start and the end of a run that measures. Planning does none of this."""
 
+import atexit
 import contextlib
 import logging
 import os
@@ -12,7 +13,7 @@ from typing import NoReturn
 
 from perfrepro.engine import layout
 from perfrepro.errors import INTERRUPTED, BuildError, InputError
-from perfrepro.files import lock_until_exit
+from perfrepro.output_lock import output_lock
 from perfrepro.owned import claim_folder
 
 _INTERRUPTED_AFRESH = "interrupted; to go on from here, leave out --fresh or --forceall"
@@ -34,7 +35,8 @@ def without_traceback() -> Iterator[None]:
 
 def _records() -> dict[Path, int]:
     found: dict[Path, int] = {}
-    for pattern in (layout.BUILD.format(environment="*"), layout.record_of("*/*"), layout.PLAN):
+    builds, answers = layout.BUILD.format(environment="*"), layout.ANSWER.format(case="*", step="*")
+    for pattern in (builds, layout.record_of("*/*"), answers, layout.PLAN):
         with contextlib.suppress(OSError):
             found |= {path: path.stat().st_mtime_ns for path in Path().glob(pattern)}
     return found
@@ -61,8 +63,10 @@ class Lifecycle:
 
     def take_folder(self) -> None:
         """If another run has worked here since the planning, the whole command starts again."""
+        until_exit = contextlib.ExitStack()
+        atexit.register(until_exit.close)
+        until_exit.enter_context(output_lock(Path.cwd()))
         claim_folder(Path(layout.RESULTS))
-        lock_until_exit(Path(layout.FOLDER_LOCK), waiting="waiting for another run in this folder")
         if _records() != self._planned_with:
             os.chdir(self._started_in)
             os.execv(sys.executable, sys.orig_argv)

@@ -1,5 +1,6 @@
 """Reads and checks all that a run needs, before anything is built."""
 
+import re
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from perfrepro.cases.expand import Setting, Target, expand
 from perfrepro.cases.matrix import with_entries
 from perfrepro.cases.read import read_case
 from perfrepro.engine.host.gpu import choose_device
+from perfrepro.engine.sandbox import require_closed
 from perfrepro.environments import existing
 from perfrepro.environments.additions import added_entries, read_addition
 from perfrepro.environments.locks import find_lock
@@ -17,6 +19,7 @@ from perfrepro.errors import InputError, nearest
 from perfrepro.model.case import Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment, Spec
+from perfrepro.model.secrets import HIDDEN, concealed
 from perfrepro.workflow.config import EVERY_CASE, Config
 
 _CASES = "workloads"
@@ -32,6 +35,7 @@ class Plan:
     own: Environment | None
     command: str
     elsewhere: bool
+    explain: bool = False
 
 
 def _cases_in(folder: Path) -> dict[str, Path]:
@@ -59,7 +63,10 @@ def case_folders(names: list[str], project: Path) -> list[Path]:
 
 
 def _postable(text: str) -> str:
-    return Path(text).name if Path(text).is_absolute() else text
+    """A name, a file or requirements, less folders, addresses and secrets."""
+    if Path(text).is_absolute():
+        return Path(text).name
+    return concealed(re.sub(r"[\w+]+://\S+", HIDDEN, text))
 
 
 def _command(config: Config, conditions: Conditions, cases: list[Case]) -> str:
@@ -72,6 +79,8 @@ def _command(config: Config, conditions: Conditions, cases: list[Case]) -> str:
         words += ["--matrix", _postable(text)]
     if config.python:
         words += ["--python", "PATH"]
+    if config.explain:
+        words.append("--explain")
     return shlex.join(words)
 
 
@@ -152,5 +161,7 @@ def make_plan(config: Config, elsewhere: bool = False) -> Plan:
         if key.lower() not in (EVERY_CASE, *known):
             raise InputError(f'matrix: there is no case "{key}"; {nearest(key, known)}')
     listed = list(cases.values())
+    if not elsewhere and any(block.untrusted for case in listed for block in case.blocks):
+        require_closed(conditions.sandbox)
     command = _command(config, conditions, listed)
-    return Plan(conditions, tuple(listed), specs, uses, own, command, elsewhere)
+    return Plan(conditions, tuple(listed), specs, uses, own, command, elsewhere, config.explain)

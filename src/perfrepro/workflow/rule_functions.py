@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,15 @@ from perfrepro.engine.host.machine import default_threads, usable_cores
 from perfrepro.errors import InputError, nearest
 from perfrepro.model.case import Block, Case
 from perfrepro.model.environment import Spec
+from perfrepro.steps.explain import STEPS, Step
+from perfrepro.steps.inquiry import main_block
 from perfrepro.workflow import claimed_files
 from perfrepro.workflow.lifecycle import without_traceback
 from perfrepro.workflow.plan import Plan
-from perfrepro.workflow.staleness import Work, code_digest
+from perfrepro.workflow.staleness import Work, code_digest, record_at
 
 _SPARE_MINUTES = 15
+_VERDICTS_OF_A_STEP = 6  # that use up their budget; a longer search goes on in its next attempt
 _SUMMARY = (layout.REPORT_TEXT, layout.VERDICTS, layout.SAMPLES, layout.MATRIX)
 
 
@@ -36,6 +40,7 @@ class Answers:
     def __init__(self, workflow: Any, plan: Plan) -> None:
         self.workflow, self.plan = workflow, plan
         self.first_rank = len(plan.cases) + 1
+        self.later_steps = [name for name, step in STEPS.items() if step.needs]
         self._cases = {case.slug: case for case in self.plan.cases}
         self._blocks = {b.name: b for case in self.plan.cases for b in case.blocks}
 
@@ -66,6 +71,14 @@ class Answers:
         names = (name for name in block.environments if name in keys)
         return {name: layout.BUILD.format(environment=keys[name]) for name in names}
 
+    def step(self, wildcards: Any) -> Step:
+        """The first has a rule of its own, without that wildcard."""
+        return STEPS[wildcards.get("step", "real")]
+
+    def case_builds(self, case: Case) -> dict[str, str]:
+        block = main_block(case)  # all claims that share a cell with the main one
+        return self.builds(block) if block else {}
+
     def _redo_unless(self, stands: bool, output: str) -> None:
         """For what Snakemake cannot see. Without its notes on a file, it sees no change either."""
         dag, notes = self.workflow.dag, self.workflow.persistence
@@ -93,6 +106,17 @@ class Answers:
         cases = [self.case(wildcards)] if wildcards else self.plan.cases
         return [layout.record_of(block.name) for case in cases for block in case.blocks]
 
+    def case_environments(self, wildcards: Any) -> list[str]:
+        return list(self.case_builds(self.case(wildcards)).values())
+
+    def needed_answers(self, wildcards: Any) -> list[str]:
+        needs = self.step(wildcards).needs
+        return [layout.ANSWER.format(case=wildcards.case, step=name) for name in needs]
+
+    def answers(self, wildcards: Any) -> list[str]:
+        names = STEPS if self.plan.explain else ()
+        return [layout.ANSWER.format(case=wildcards.case, step=name) for name in names]
+
     def comments(self, wildcards: Any) -> list[str]:
         return [layout.COMMENT.format(case=slug) for slug in self._cases]
 
@@ -111,6 +135,17 @@ class Answers:
         with without_traceback():
             self._redo_unless(self.work.block_stands(record), record)
             return self.work.of_block(self.block(wildcards))
+
+    def step_digest(self, wildcards: Any) -> str:
+        """With the day, for the steps that ask the index what there is."""
+        if not self.workflow.is_main_process:
+            return ""
+        step = self.step(wildcards)
+        record = layout.ANSWER.format(case=wildcards.case, step=step.name)
+        answer = record_at(step.kind, record)
+        self._redo_unless(answer is not None and not answer.is_open, record)
+        day = date.today().isoformat() if step.name == "newest" else None
+        return stored.digest(self.case(wildcards), day, code_digest("steps/**/*"))
 
     def cells(self, wildcards: Any) -> str:
         return " ".join(self.block(wildcards).cells)
@@ -145,6 +180,11 @@ class Answers:
     def minutes(self, wildcards: Any, attempt: int) -> int:
         """The first look may overrun the budget, so each new attempt gets longer."""
         return (math.ceil(self.block(wildcards).budget / 60) * 2 + _SPARE_MINUTES) * attempt
+
+    def step_minutes(self, wildcards: Any, attempt: int) -> int:
+        block = main_block(self.case(wildcards))
+        verdict = math.ceil(block.budget / 60) if block else 0
+        return (verdict * _VERDICTS_OF_A_STEP + _SPARE_MINUTES) * attempt
 
     def rank(self, wildcards: Any) -> int:
         """One case after another, so that each one's report comes early."""

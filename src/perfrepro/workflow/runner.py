@@ -16,15 +16,24 @@ from perfrepro.engine import layout
 from perfrepro.engine.journal import Journal
 from perfrepro.environments import cache
 from perfrepro.environments.locks import find_lock
+from perfrepro.environments.requested import Provider
 from perfrepro.errors import InputError
 from perfrepro.model.environment import Lock, Spec
-from perfrepro.workflow import claimed_files, slurm
+from perfrepro.model.reason import Reason
+from perfrepro.report.wording import sentence
+from perfrepro.steps.releases import LocalSupplier
+from perfrepro.workflow import claimed_files, orders, slurm
 from perfrepro.workflow.config import read_config
 from perfrepro.workflow.estimate import estimate
 from perfrepro.workflow.jobs import Job
 from perfrepro.workflow.lifecycle import Lifecycle, without_traceback
 from perfrepro.workflow.plan import Plan, make_plan
 from perfrepro.workflow.rule_functions import Answers
+
+
+def _say(line: str | Reason) -> None:
+    text = line if isinstance(line, str) else sentence(line)
+    print(f"perfrepro: {text}", file=sys.stderr, flush=True)
 
 
 def _planned(workflow: Any, config: dict[str, Any]) -> Plan:
@@ -88,7 +97,7 @@ class Runner:
                 cache.hold(lock.digest)  # or it might be pruned before its turn
             smoke = self._plan.conditions.scale == "smoke"
             for line in estimate(list(measuring.values()), locks, found.count(None), smoke):
-                print(f"perfrepro: {line}", file=sys.stderr, flush=True)
+                _say(line)
             for job, block in measuring.items():
                 if self._is_asked_afresh(job):
                     self._life.is_afresh = True
@@ -98,6 +107,9 @@ class Runner:
                     )
         if self._plan.elsewhere:
             slurm.notice_lost_jobs()
+        if self._plan.elsewhere and self._plan.explain:
+            provider = Provider(self._plan.conditions.device, _say)
+            orders.serve(Path(layout.ORDERS).absolute(), LocalSupplier(provider))
         self._life.begin()
 
     def end(self) -> None:
@@ -105,7 +117,9 @@ class Runner:
         self._life.end()
 
     def _job(self, name: str, wildcards: Any, output: str, log: str) -> Job:
-        job = Job(name, output, log, self._plan.conditions, self._plan.command)
+        job = Job(
+            name, output, log, self._plan.conditions, self._plan.command, explain=self._plan.explain
+        )
         if name == "build":
             return replace(
                 job, spec=self.answers.spec(wildcards), check_gpu=self.answers.work.gpu is not None
@@ -113,6 +127,11 @@ class Runner:
         if name == "measure":
             block = self.answers.block(wildcards)
             return replace(job, block=block, builds=self.answers.builds(block), own=self._plan.own)
+        if name == "step":
+            case, step = self.answers.case(wildcards), self.answers.step(wildcards).name
+            builds = self.answers.case_builds(case)
+            job = replace(job, cases=(case,), builds=builds, own=self._plan.own)
+            return replace(job, step=step, elsewhere=self._plan.elsewhere)
         return replace(
             job, cases=(self.answers.case(wildcards),) if wildcards else self._plan.cases
         )
@@ -130,5 +149,5 @@ class Runner:
             if name == "check":  # it has said why, and Snakemake's account would look like a crash
                 logging.disable()
             raise WorkflowError(f"the step `{name}` did not succeed; the reason is above")
-        if name == "measure":
+        if name in ("measure", "step"):
             claimed_files.make_way(self._reports)  # the user may have edited one in the meantime

@@ -24,12 +24,12 @@ from making import (
     write,
 )
 
+from perfrepro.deadline import Deadline, check, within
 from perfrepro.engine.host import turns
 from perfrepro.engine.host.gpu import find_gpu
 from perfrepro.engine.host.machine import default_threads
 from perfrepro.engine.loop import measure_block
 from perfrepro.model.conditions import Conditions
-from perfrepro.steps.triage.deadline import OutOfTime, within
 
 two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
@@ -65,11 +65,11 @@ def test_waiting_for_a_turn_does_not_count_against_a_deadline():
     first = turns.Turn(os.cpu_count(), [])
     threading.Timer(1.5, first.close).start()
     start = time.monotonic()
-    with within(1), whole_machine():
-        assert time.monotonic() - start > 1
+    with within(Deadline(turns.working_time() + 1.4, turns.working_time)), whole_machine():
+        assert time.monotonic() - start > 1.4 and check()
 
 
-def test_a_deadline_that_strikes_at_any_line_leaves_no_turn_taken(monkeypatch):
+def test_an_interrupt_at_any_line_leaves_no_turn_taken(monkeypatch):
     monkeypatch.setattr(turns.load, "idlest_first", lambda _: sorted(os.sched_getaffinity(0)))
     monkeypatch.setattr(turns, "FOLDER", Path("turns"))
 
@@ -80,14 +80,14 @@ def test_a_deadline_that_strikes_at_any_line_leaves_no_turn_taken(monkeypatch):
             if frame.f_globals["__name__"] not in ("perfrepro.files", turns.__name__):
                 return None
             if event == "line" and next(lines) == line:
-                raise OutOfTime
+                raise KeyboardInterrupt
             return strike
 
         sys.settrace(strike)
         try:
             with closing(turns.Turn(2, [])):
                 return False
-        except OutOfTime:
+        except KeyboardInterrupt:
             return True
         finally:
             sys.settrace(None)

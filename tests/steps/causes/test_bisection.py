@@ -7,6 +7,7 @@ from making import QUIET, answer, perfrepro, write
 
 from perfrepro.model.bisection import Search
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.reason import Verbatim
 from perfrepro.report import markdown
 from perfrepro.report.bisection import page
 from perfrepro.steps.halving import bisect
@@ -22,7 +23,7 @@ def search(times, every=False, misjudged=(), undecided=()):
         slow, fast, threshold = times[int(newer)], times[int(older)], factor or 1.1
         about = ("c", "gap", "slower", "", "total", newer, older)
         if slow is None:
-            return Judgement(*about, "failed", threshold, reason="it crashed")
+            return Judgement(*about, "failed", threshold, reason=Verbatim("it crashed"))
         if factor and not trial and int(newer) in (*misjudged, *undecided):
             slow = times[0] * times[-1] / slow
         verdict = "reproduced" if slow / fast > threshold else "not-reproduced"
@@ -89,17 +90,16 @@ def test_a_gradual_slowdown_is_reported_as_spread(step):
     assert found.spread and found.claim.verdict == "reproduced"
 
 
-@pytest.mark.wide
 def test_real_releases_are_locked_as_of_their_day_and_bisected(index):
     work = "import time\ndef work(): time.sleep({})".format
     for month, code in enumerate(
-        [work(0.01), work(0.01), "1 / 0", work(0.01), work(0.15), work(0.15)], 1
+        [work(0.01), work(0.01), "1 / 0", work(0.01), work(0.3), work(0.3)], 1
     ):
         index.add("gear", f"{month}.0", f"2024-0{month}-01", code, ["oil"])
         index.add("oil", f"{month}.5", f"2024-0{month}-01")
     index.pages["/simple/gear/"].pop(1)
     words = ("bisect", write("uses.py", "import gear; gear.work()"), "--package", "gear", *QUIET)
-    found = answer(*words, "--good", "1.0", "--bad", "6.0", "--all", "--margin", "2")
+    found = answer(*words, "--good", "1.0", "--bad", "6.0", "--all", "--margin", "3")
     assert (found["last_good"], found["first_bad"], found["claim"]["verdict"]) == (
         "4.0",
         "5.0",

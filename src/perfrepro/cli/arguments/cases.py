@@ -94,6 +94,12 @@ def add_run(commands: Any) -> None:
         help="add a Python (py314), a CUDA build (cu126), a release (torch==2.13.0) or an "
         "environment to each case's matrix; may be repeated",
     )
+    add(
+        "--explain",
+        action="store_true",
+        help="go on as triage does, for each case's main claim: why, since when, is it fixed, "
+        "and what helps",
+    )
     add("--fresh", action="store_true", help="measure again; older samples are kept, and unused")
     add("--profile", help="a Snakemake profile's folder, or `slurm` for the one that ships")
     add_machine_options(command)

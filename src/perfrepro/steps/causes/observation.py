@@ -5,14 +5,19 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from perfrepro import stored
 from perfrepro.engine.recorder import Recorder
 from perfrepro.judge.outcome import disturbance
 from perfrepro.model.case import Cell
 from perfrepro.model.conditions import Conditions
+from perfrepro.model.reason import Why
 from perfrepro.model.sample import Sample
+from perfrepro.report.wording import sentence
 
+T = TypeVar("T")
+_MOST_BYTES = 64_000_000
 _SLOWER_WHEN_WATCHED = 5
 _SPARE_SECONDS = 60  # its samples may have had a warm compile cache
 
@@ -86,7 +91,7 @@ class Observation:
     cpu: float = 0.0  # seconds of all threads, imports aside
     wall: float = 0.0
     failure: str | None = None
-    disturbance: str | None = None
+    disturbance: Why | None = None
 
     @property
     def seconds(self) -> float:
@@ -103,33 +108,43 @@ def limited(cell: Cell, samples: Iterable[Sample]) -> Cell:
 
 
 def _run(
-    recorder: Recorder, cell: Cell, **options: object
-) -> tuple[object, Sample | None, str | None]:
+    recorder: Recorder, cell: Cell, kind: type[T], **options: object
+) -> tuple[T | None, Sample | None, str | None]:
     if failure := recorder.environments[cell.environment].failure:
         return None, None, f"{cell.environment} cannot be had here: {failure}"
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "observed.json")
         sample = recorder.observe(replace(cell, figure=None), {"out": str(out), **options})
         if sample.error or not (out.exists() and out.stat().st_size):
-            why = sample.error or "it ended before its observation was written"
+            why = sentence(sample.error) or "it ended before its observation was written"
             return None, None, f"{why}\n{sample.tail}".strip()
-        return json.loads(out.read_bytes()), sample, None
+        try:
+            with out.open("rb") as file:
+                return stored.restore(kind, json.loads(file.read(_MOST_BYTES))), sample, None
+        except (
+            ValueError,
+            TypeError,
+            AttributeError,
+            RecursionError,
+        ):  # the observed code wrote it
+            return None, None, "its observation cannot be read"
 
 
 def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
     """Of a cell that reads a stopwatch, only the time under that."""
-    seen, sample, failure = _run(recorder, cell, span=cell.span and asdict(cell.span))
-    if sample is None:
+    seen, sample, failure = _run(recorder, cell, Observation, span=cell.span and asdict(cell.span))
+    if seen is None or sample is None:
         return Observation(cores=cores, failure=failure)
-    observation: Observation = stored.restore(Observation, seen)
     # --busy-limit is about timings, which are repeated. An observation is taken once.
     disturbed = disturbance(sample, Conditions.busy_limit)
     cpu = sample.cpu - sample.imports
-    return replace(observation, cores=cores, cpu=cpu, wall=sample.wall, disturbance=disturbed)
+    return replace(seen, cores=cores, cpu=cpu, wall=sample.wall, disturbance=disturbed)
 
 
 def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | str:
     """Each operator's own seconds, or why there are none. The trace goes to `traces`."""
     traces.mkdir(parents=True, exist_ok=True)
-    seen, _, failure = _run(recorder, replace(cell, span=None), traces=str(traces.absolute()))
-    return failure or dict(stored.restore(dict[str, float], seen))
+    seen, _, failure = _run(
+        recorder, replace(cell, span=None), dict[str, float], traces=str(traces.absolute())
+    )
+    return failure or seen or {}

@@ -13,6 +13,7 @@ import yaml
 from perfrepro import stored
 from perfrepro.model.case import Cell
 from perfrepro.model.sample import Sample
+from perfrepro.model.workaround import ChangeKind
 
 TABLE = Path(__file__).with_name("workarounds.yaml")
 
@@ -35,6 +36,7 @@ class Row:
 class Change:
     line: str  # to paste
     cell: Cell
+    kind: ChangeKind
 
 
 def rows() -> list[Row]:
@@ -66,13 +68,24 @@ def _change(row: Row, cell: Cell) -> Change | None:
     if not all(variables.values()) or (variables and variables.items() <= before.items()):
         return None
     line = row.code or " ".join(f"{name}={shlex.quote(text)}" for name, text in variables.items())
+    if row.xla and before.get("XLA_FLAGS"):  # the line gets posted, and the user's flags must not
+        line = f'XLA_FLAGS="$XLA_FLAGS {row.xla}"'
+    kind = ChangeKind.VARIABLES
+    if row.code:
+        kind = ChangeKind.COMPILE_CACHE if row.primed else ChangeKind.FIRST_LINE
     changed = replace(cell, variables=cell.variables | variables, prelude=row.code)
-    return Change(line, replace(changed, primed=row.primed))
+    return Change(line, replace(changed, primed=row.primed or cell.primed), kind)
 
 
-def changes(cell: Cell, sample: Sample, causes: Collection[str]) -> Iterator[Change]:
-    """`sample` shows what the cell loads. Those for a cause that was found come first."""
-    loaded = {Path(name).name: Path(name) for name in sample.code or () if os.path.isdir(name)}
+def changes(
+    cell: Cell, sample: Sample, causes: Collection[str], readable: Path
+) -> Iterator[Change]:
+    """`sample` shows what the cell loads. Those for a cause that was found come first.
+
+    The sample names the folders of its packages itself, so only those under `readable` count.
+    """
+    folders = (Path(name) for name in sample.code or () if os.path.isdir(name))
+    loaded = {one.name: one for one in folders if one.resolve().is_relative_to(readable.resolve())}
     device = "cuda" if sample.used_gpu else "cpu"
     for row in sorted(rows(), key=lambda row: not row.causes):
         package = next((loaded[name] for name in row.package if name in loaded), None)

@@ -1,0 +1,126 @@
+"""The tables, the plot and the JSON of an explanation, for a triage and for a case's comment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from packaging.version import Version
+
+from perfrepro.model.explanation import Explanation
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.reason import Why
+from perfrepro.report import bisection, canvas, phrases, tables, view, workarounds
+from perfrepro.report.wording import as_json, sentence
+from perfrepro.stored import stamped
+
+PLOT_TITLE = "Time against the release of {}"
+
+
+def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
+    """Each comparison that the opening rests on, once."""
+    real, since, mended = found.real, found.since.since, found.fixed.mended
+    package, good, fixed_in = real.package, real.good, found.fixed.fixed_in
+    if real.judged:
+        yield f"{package} {real.release} against {good}" if good else "as reported", real.judged
+    if since and since.first_bad and since.claim != real.judged:
+        yield f"{package} {since.first_bad} against {since.last_good}", since.claim
+    if mended and fixed_in:
+        yield f"{package} {mended.first_bad} against {fixed_in}", mended.claim
+    for release, judged in found.newest.later.items():
+        label = f"{package} {release}"
+        yield f"{label} against {good}" if good else f"the same with {label}", judged
+    for one in workarounds.holding(found.workarounds.workarounds or ()):
+        if one.claim:
+            yield view.text("without and with ", workarounds.label(one)), one.claim
+
+
+def table(found: Explanation) -> view.Table | None:
+    rows, said, claim = [], set[Why](), found.real.claim
+    for label, judged in _rows(found):
+        if claim and judged.ratio:
+            times = (phrases.reading(claim, v) for v in (judged.slow_seconds, judged.fast_seconds))
+            caveats = " ".join(sentence(one) for one in judged.caveats if one not in said)
+            said |= {*judged.caveats}
+            ratio, reported = phrases.with_interval(judged), phrases.reported(judged.reported)
+            rows.append((label, " against ".join(times), ratio, reported, caveats))
+    return view.table(("Compared", "Times", tables.RATIO, "Reported", "Caveat"), rows)
+
+
+def _against_good(found: Explanation) -> dict[str, Judgement | None]:
+    """In order. Where the sides are two pieces of code, it is the one against the other."""
+    every: dict[str, Judgement | None] = {found.real.release or "0": found.real.judged}
+    every |= found.later
+    if since := found.since.since:
+        every |= {**since.against_good, **dict.fromkeys(since.skipped)}
+    return {release: every[release] for release in sorted(every, key=Version)}
+
+
+def _releases(found: Explanation) -> view.Page:
+    real, mended, newest = found.real, found.fixed.mended, found.newest.newest
+    searches = filter(None, (found.since.since, mended))
+    skipped = {release: why for one in searches for release, why in one.skipped.items()}
+    rows = [
+        (
+            release,
+            phrases.with_interval(judged) if judged else "",
+            sentence(skipped.get(release)) or (judged and " ".join(phrases.remarks(judged))),
+        )
+        for release, judged in _against_good(found).items()
+    ]
+    way_back = mended.against_good if mended else {}
+    back = [(r, phrases.with_interval(way_back[r])) for r in sorted(way_back, key=Version)]
+    locks = (
+        f"Where it {words}, the locks also differ in: {bisection.changes(answer.differences)}."
+        for answer, words in ((found.since, "began"), (found.fixed, "went away"))
+        if answer.differences
+    )
+    against = f"Against {real.good}" if real.good else "Slow side against fast side"
+    return view.page(
+        view.table((real.package or "", against, "Remark"), rows) if len(rows) > 1 else None,
+        view.table((real.package or "", f"Slow side against that of {newest}"), back)
+        if newest not in way_back and len(way_back) > 1
+        else None,
+        view.bullets(locks),
+    )
+
+
+def folds(found: Explanation) -> view.Page:
+    diagnosis, tried = found.cause.diagnosis, found.workarounds.workarounds
+    seen = tables.findings({"the slow side": diagnosis}) if diagnosis else None
+    return view.page(
+        view.fold("Releases that were measured", _releases(found)),
+        view.fold("What was seen in the slow side", seen),
+        view.fold("Workarounds that were tried", workarounds.table(tried or ())),
+    )
+
+
+def plot(found: Explanation) -> bytes | None:
+    """Time against release, where there is a good one to start from."""
+    good, against, since = found.real.good, _against_good(found), found.since.since
+    if not (good and len(against) > 1 and all(Version(good) < Version(r) for r in against)):
+        return None
+    spans = {}
+    if since and since.last_good and since.first_bad:
+        spans["where it became slow"] = (since.last_good, since.first_bad)
+    names = {release: release for release in (good, *against)}
+    title = PLOT_TITLE.format(found.real.package)
+    return canvas.as_png(bisection.plot(title, names, against, spans))
+
+
+def as_printed(found: Explanation) -> dict[str, Any]:
+    judged, since, diagnosis = found.real.judged, found.since.since, found.cause.diagnosis
+    is_refuted = judged and judged.verdict in ("not-reproduced", "reversed")
+    findings = diagnosis.findings if diagnosis else () if is_refuted else None
+    return {
+        "claim": judged and stamped(as_json(judged)),
+        "package": found.real.package,
+        "last_good": since and since.last_good,
+        "first_bad": since and since.first_bad,
+        "newest": found.newest.newest,
+        "still_slow": found.still_slow,
+        "left": found.at_newest and found.at_newest.ratio,
+        "fixed_in": found.fixed.fixed_in,
+        "findings": as_json(findings),
+        **workarounds.as_printed(() if is_refuted else found.workarounds.workarounds),
+        "unknown": as_json(found.unknown),
+        "question": as_json(found.real.question),
+    }

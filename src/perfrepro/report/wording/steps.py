@@ -1,0 +1,99 @@
+"""Steps, searches and workarounds."""
+
+from perfrepro.model.reasons import steps
+from perfrepro.report.wording import clause, sentence, words
+
+_QUESTIONS = {
+    "real": "is it real?",
+    "newest": "is it in the newest release?",
+    "cause": "why is it slow?",
+    "since": "since when?",
+    "fixed": "which release mended it?",
+    "workarounds": "what helps?",
+}
+
+
+def variant_change(variant: str, about: str | None) -> str:
+    return f"the change “{variant}”" + (f" ({about.rstrip('.')})" if about else "")
+
+
+@words.register
+def _step_begins(step: steps.StepBegins) -> str:
+    minutes = step.seconds_left / 60
+    return f"step {step.number} of {step.steps}, {minutes:.0f} min left: {_QUESTIONS[step.step]}"
+
+
+@words.register
+def _draft(draft: steps.CaseIsDraft) -> str:
+    return " ".join(draft.todo)
+
+
+@words.register
+def _out_of_time(_: steps.StepRanOutOfTime) -> str:
+    return "the time ran out"
+
+
+@words.register
+def _no_library(_: steps.NoLibraryToVary) -> str:
+    return "the code uses no library whose releases could be tried"
+
+
+@words.register
+def _no_releases(reason: steps.NoReleasesInIndex) -> str:
+    return f"the package index has no release of {reason.package} with a wheel for Linux"
+
+
+@words.register
+def _failed_under_observation(reason: steps.FailedUnderObservation) -> str:
+    return f"the code failed under observation ({clause(reason.error)})"
+
+
+@words.register
+def _no_ratio(_: steps.PointHasNoRatio) -> str:
+    return "its time could not be set against the other's"
+
+
+@words.register
+def _not_checked_out(reason: steps.CommitNotCheckedOut) -> str:
+    return f"{reason.commit}: {reason.error}"
+
+
+@words.register
+def _not_built(reason: steps.CommitNotBuilt) -> str:
+    return f"{reason.commit}: its build ended with status {reason.status}: {reason.output}"
+
+
+@words.register
+def _from_checkout(reason: steps.LoadedFromCheckout) -> str:
+    return (
+        f"at {reason.commit}, {reason.file} was loaded from the checkout and not from that "
+        "commit. Either the commit lacks it, or an absolute path or an import hook leads there"
+    )
+
+
+@words.register
+def _busy(_: steps.SearchedOnBusyMachine) -> str:
+    return (
+        "Other processes kept this machine busy, so disturbed rounds were used; the two sides "
+        "took turns beside them. Repeat it on an idle machine for an exact ratio."
+    )
+
+
+@words.register
+def _change_timed_out(_: steps.ChangeTimedOut) -> str:
+    return "it ran out of time"
+
+
+@words.register
+def _change_failed(reason: steps.ChangeFailed) -> str:
+    return f"it fails: {sentence(reason.error)}" if reason.error else "it fails"
+
+
+@words.register
+def _no_gain(_: steps.ChangeGainedNothing) -> str:
+    return "no gain in one run"
+
+
+@words.register
+def _others_gained(_: steps.OtherChangesGainedMore) -> str:
+    return "others gained more in one run"

@@ -1,0 +1,120 @@
+"""The steps that explain a slowdown, and how one is taken.
+
+A step reads the answers that it needs from a folder, and writes its own there. A command takes
+them one after another, and the workflow makes a job of each. To add one, give `Explanation` a
+field, write its module, and list it in `STEPS`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from perfrepro import stored
+from perfrepro.deadline import Deadline, OutOfTime, within
+from perfrepro.errors import BuildError, InputError
+from perfrepro.model.explanation import Answer, Explanation
+from perfrepro.model.privacy import scrub
+from perfrepro.model.reason import Verbatim
+from perfrepro.model.reasons.steps import StepBegins, StepRanOutOfTime
+from perfrepro.steps.confirm import confirm
+from perfrepro.steps.fixed import fixed
+from perfrepro.steps.helps import helps
+from perfrepro.steps.inquiry import Inquiry, NoAnswer
+from perfrepro.steps.newest import newest
+from perfrepro.steps.since import since
+from perfrepro.steps.why import why
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str  # of its field in `Explanation`
+    run: Callable[[Inquiry, Explanation], Iterator[Answer]]  # each answer replaces the one before
+    needs: tuple[str, ...]
+    share: float  # of the time that is left, at its first try
+
+    @property
+    def kind(self) -> type[Answer]:
+        return type(getattr(Explanation(), self.name))
+
+    def file(self, folder: Path) -> Path:
+        return folder / f"{self.name}.record.json"
+
+
+# The most useful first, and none before one that it needs.
+STEPS = {
+    step.name: step
+    for step in (
+        Step("real", confirm, (), 1.0),
+        Step("newest", newest, ("real",), 0.4),
+        Step("cause", why, ("real",), 0.3),
+        Step("since", since, ("real",), 0.5),
+        Step("fixed", fixed, ("real", "newest"), 0.6),
+        Step("workarounds", helps, ("real", "newest", "cause", "since", "fixed"), 1.0),
+    )
+}
+
+
+def read_answers(folder: Path, names: Iterable[str] = STEPS) -> Explanation:
+    steps = (STEPS[name] for name in names if STEPS[name].file(folder).exists())
+    found: dict[str, Any] = {step.name: stored.load(step.kind, step.file(folder)) for step in steps}
+    return Explanation(**found)
+
+
+def _basis(step: Step, known: Explanation) -> str:
+    return stored.digest([getattr(known, name) for name in step.needs])
+
+
+def _applies(step: Step, known: Explanation) -> bool:
+    return not step.needs or known.real.is_real
+
+
+def is_due(step: Step, known: Explanation) -> bool:
+    """It has not ended, or an answer that it needs has changed since."""
+    answer: Answer = getattr(known, step.name)
+    is_outdated = answer.basis not in (None, _basis(step, known))
+    return _applies(step, known) and (answer.is_open or is_outdated)
+
+
+def take(
+    step: Step,
+    inquiry: Inquiry,
+    folder: Path,
+    deadline: Deadline | None = None,
+    on_change: Callable[[], None] = lambda: None,
+) -> None:
+    """Writes its answer, and whatever part of one it has on the way. A failure is an answer too."""
+    known, answer = read_answers(folder, step.needs), step.kind()
+    try:
+        with within(deadline):
+            for answer in step.run(inquiry, known) if _applies(step, known) else ():
+                stored.save(step.file(folder), replace(answer, is_open=True))
+                on_change()
+    except NoAnswer as error:
+        answer = replace(answer, unknown=error.reason)
+    except OutOfTime:
+        answer = replace(answer, unknown=StepRanOutOfTime(), is_open=True)
+    except (BuildError, InputError, OSError) as error:
+        reason = Verbatim(" ".join(scrub(str(error)).split()))
+        answer = replace(answer, unknown=reason, is_open=True)
+    stored.save(step.file(folder), replace(answer, basis=_basis(step, known)))
+    on_change()
+
+
+def take_all(
+    inquiry: Inquiry, folder: Path, deadline: Deadline, on_change: Callable[[], None]
+) -> None:
+    """Those that are due. One that ran out of its share goes on at the end, with all the rest."""
+    for is_first_try in (True, False):
+        for number, step in enumerate(STEPS.values(), start=1):
+            known, left = read_answers(folder), deadline.left
+            answer: Answer = getattr(known, step.name)
+            has_failed = answer.is_open and not isinstance(answer.unknown, StepRanOutOfTime)
+            if not is_due(step, known) or (has_failed and not is_first_try):
+                continue
+            if left > 0:
+                inquiry.session.say(StepBegins(step.name, number, len(STEPS), left))
+            elif not answer.is_open or answer.unknown:  # there is no time to improve on it
+                continue
+            spared = left * (1 - step.share) if is_first_try else 0
+            take(step, inquiry, folder, replace(deadline, end=deadline.end - spared), on_change)

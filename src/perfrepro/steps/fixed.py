@@ -1,0 +1,45 @@
+"""Which release removed most of the slowdown? A bisection, from a later release backwards."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from perfrepro.model.explanation import Confirmation, Explanation, Fixed
+from perfrepro.steps import halving
+from perfrepro.steps.inquiry import Inquiry
+from perfrepro.steps.slowdown import Slowdown
+
+
+def _with_verdict(found: Fixed, slowdown: Slowdown, release: str) -> Fixed:
+    if release in found.later:
+        return found
+    return replace(found, later=found.later | {release: slowdown.judged_at(release)})
+
+
+def _searched(found: Fixed, slowdown: Slowdown, real: Confirmation, points: list[str]) -> Fixed:
+    """`points` lead back from a release that lacks most of the slowdown to the reporter's."""
+    search = halving.bisect(points, slowdown.comparer.compare)
+    found, release = replace(found, mended=search), search.last_good
+    if release is None or (search.claim.ratio or 1) < math.sqrt(real.ratio):
+        return found
+    # The fast side may have gained as much as the slow one.
+    found = _with_verdict(found, slowdown, release)
+    if not real.is_mostly_gone(found.later[release]):
+        return found
+    differences = slowdown.releases.differences(search.first_bad, release)
+    return replace(found, fixed_in=release, differences=differences)
+
+
+def fixed(inquiry: Inquiry, known: Explanation) -> Iterator[Fixed]:
+    """The next release first: a regression may last for one, and the newest have another."""
+    real, slowdown = known.real, Slowdown(inquiry, known.real)
+    found = Fixed(later=known.newest.later)
+    points = [slowdown.release, *slowdown.versions(slowdown.release)]
+    if len(points) > 1 and real.good:
+        found = _with_verdict(found, slowdown, points[1])
+        yield found
+        if real.is_mostly_gone(found.later[points[1]]):
+            found = _searched(found, slowdown, real, [points[1], points[0]])
+    if found.fixed_in is None and real.is_mostly_gone(found.later.get(points[-1])):
+        found = _searched(found, slowdown, real, points[::-1])
+    yield found

@@ -1,0 +1,83 @@
+"""A confirmed slowdown, as the later steps measure it in other releases."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from packaging.version import Version
+
+from perfrepro.judge.stopwatches.binding import unbound
+from perfrepro.model.case import Claim
+from perfrepro.model.environment import Environment
+from perfrepro.model.explanation import Confirmation
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.reasons.steps import NoLibraryToVary, NoReleasesInIndex
+from perfrepro.steps.history import PointComparer
+from perfrepro.steps.inquiry import Inquiry, NoAnswer
+from perfrepro.steps.releases import Recipe, Releases
+
+
+class Slowdown:
+    def __init__(self, inquiry: Inquiry, real: Confirmation) -> None:
+        assert real.claim
+        self._inquiry, self._real, self._claim = inquiry, real, real.claim
+
+    @cached_property
+    def claim(self) -> Claim:
+        """Plainly "slower", for a step to put its cells in. Growth shows at the largest size."""
+        claim = self._claim
+        if claim.sizes:
+            claim = replace(claim, slow=claim.sizes[-1], fast=claim.sizes[0], sizes=())
+        return replace(claim, kind="slower", threshold=self._real.margin)
+
+    @cached_property
+    def environments(self) -> dict[str, Environment]:
+        return self._inquiry.environments(self._claim)
+
+    @property
+    def release(self) -> str:
+        if not self._real.release:
+            raise NoAnswer(NoLibraryToVary())
+        return self._real.release
+
+    @cached_property
+    def releases(self) -> Releases:
+        real, claim, release = self._real, self.claim, self.release
+        assert real.package
+        slow, fast = (self.environments[cell.environment] for cell in claim.sides)
+        cells = claim.sides if slow == fast else [claim.slow]
+        used = dict.fromkeys(name for cell in cells for name in self._inquiry.libraries(cell))
+        also = tuple(name for name in used if name != real.package and slow.version_of(name))
+        python = ".".join(slow.python.split(".")[:2])
+        recipe = Recipe(real.package, also, (), python, self._inquiry.locks)
+        built = {release: slow} | ({real.good: fast} if real.good else {})
+        return Releases(self._inquiry.supplier, recipe, built)
+
+    @cached_property
+    def comparer(self) -> PointComparer:
+        claim, inquiry = unbound(self.claim), self._inquiry
+        subject = f"“{claim.slow.stopwatch}”" if claim.slow.stopwatch else "The slow side"
+        return PointComparer(inquiry.session, self.releases, claim, subject, inquiry.journals)
+
+    def versions(self, after: str, before: str | None = None) -> list[str]:
+        every = self._inquiry.supplier.versions(self.releases.package)
+        if not every:
+            raise NoAnswer(NoReleasesInIndex(self.releases.package))
+        later = [one for one in every if Version(one) > Version(after)]
+        return [one for one in later if before is None or Version(one) < Version(before)]
+
+    def judged_at(self, release: str) -> Judgement:
+        """The claim there. A fast side with an environment of its own stays in that."""
+        if self._real.good:
+            return self.comparer.compare(release, self._real.good, None)
+        there, claim = self.releases.environment(release), self._claim
+        cells = tuple(
+            replace(cell, environment=there.name)
+            if cell.environment == claim.slow.environment
+            else cell
+            for cell in claim.sides
+        )
+        if claim.sizes:
+            claim = replace(claim, slow=replace(claim.slow, environment=there.name), sizes=cells)
+        else:
+            claim = unbound(replace(self.claim, slow=cells[0], fast=cells[1]))
+        return self.comparer.judge(claim, self.environments | {there.name: there})
