@@ -23,6 +23,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.outputs import Stream
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import Said, Watch
+from perfrepro.report.wording import sentence
 from perfrepro.steps.session import Criterion
 
 ROOT = Path(__file__).parent.parent
@@ -39,6 +40,10 @@ def prepare(device, ms=1, result=1.0, n=1, power=1):
         return result
     return call
 """
+
+
+def say(line):
+    print(line if isinstance(line, str) else sentence(line))
 
 
 def write(path, text):
@@ -88,7 +93,7 @@ def measure(folder, environment=OWN, device="cpu", scale="standard", busy_limit=
     """The record of the case's first block."""
     block = expanded(folder, scale, device).blocks[0]
     conditions = Conditions(device, scale, busy_limit=busy_limit)
-    return measure_block(block, {OWN.name: environment}, conditions, JOURNAL, print)
+    return measure_block(block, {OWN.name: environment}, conditions, JOURNAL, say)
 
 
 def lay_out(files, folder="."):
@@ -108,7 +113,7 @@ def measure_scripts(
     criterion = Criterion(margin, **cell)
     block = block_of([criterion.claim("compare", "It is slow", *cells)], 20)
     conditions = Conditions("cpu", scale, threads, busy_limit=1)
-    return measure_block(block, {environment.name: environment}, conditions, JOURNAL, print)
+    return measure_block(block, {environment.name: environment}, conditions, JOURNAL, say)
 
 
 def compared(slow, fast, **keys):
@@ -194,9 +199,7 @@ def stopwatches_of(code, environment=OWN, files=None):
     )
     block = block_of([Claim("case", "first", "cell", "", "total", cell)], 20)
     conditions = Conditions("cpu", "faithful", busy_limit=1)
-    firsts = first_samples(
-        block, [cell], {environment.name: environment}, conditions, JOURNAL, print
-    )
+    firsts = first_samples(block, [cell], {environment.name: environment}, conditions, JOURNAL, say)
     sample = firsts[0][cell.name]
     assert sample.status == "ok", sample.tail
     return {one.name: one for one in names_of(sample)}
@@ -209,5 +212,5 @@ def own_claims(code, environment=OWN, said=None, scale="faithful"):
     claim = Criterion(1.5).claim("compare", "{slow} is slower than {fast}", cell, cell)
     block = block_of([replace(claim, said=said or Said())], 60)
     conditions = Conditions("cpu", scale, busy_limit=1)
-    measured = measure_block(block, {environment.name: environment}, conditions, JOURNAL, print)
+    measured = measure_block(block, {environment.name: environment}, conditions, JOURNAL, say)
     return [measured.judgements[one.name] for one in measured.claims]

@@ -7,6 +7,7 @@ import pytest
 from making import against, alive, journal_lines, judged, make_case, measure
 
 from perfrepro.errors import InputError
+from perfrepro.report.wording import sentence
 
 
 def calling(*lines):
@@ -27,13 +28,13 @@ def calling(*lines):
 def test_a_workload_that_ends_early_fails_with_the_end_of_its_output(line, reason):
     measured = measure(against(calling("print('last words')", line), timeout_seconds=20))
     found = judged(measured)["gap"]
-    assert found.verdict == "failed" and reason in found.reason and measured.trouble
+    assert found.verdict == "failed" and reason in sentence(found.reason) and measured.trouble
     assert any("last words" in sample.tail for sample in measured.samples)
 
 
 def test_a_hang_before_the_timed_phase_fails():
     found = judged(measure(against("import time; time.sleep(600)", timeout_seconds=1)))["gap"]
-    assert found.verdict == "failed" and "before the timed phase" in found.reason
+    assert found.verdict == "failed" and "before the timed phase" in sentence(found.reason)
 
 
 def test_a_hang_in_the_timed_phase_is_a_bound():

@@ -18,6 +18,7 @@ from perfrepro.environments.build import build
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.model.conditions import Conditions
 from perfrepro.report import phrases
+from perfrepro.spawn.procfs import system_file
 
 VARIABLES = Variables(Conditions("cuda", "standard"), whole_shell=False)
 
@@ -47,9 +48,9 @@ def test_a_run_on_fewer_cores_takes_the_idle_ones(monkeypatch):
 def test_two_processors_of_one_name_are_told_apart(monkeypatch, tmp_path):
     def described(family, flags, siblings):
         text = f"model name\t: AMD EPYC\ncpu family\t: {family}\nmodel\t\t: 1\nflags\t: {flags}\n"
-        real = Path.read_text
         monkeypatch.setattr(
-            Path, "read_text", lambda p, **k: text if "cpuinfo" in p.name else real(p, **k)
+            "perfrepro.engine.host.machine.system_file",
+            lambda path: text if "cpuinfo" in str(path) else system_file(path),
         )
         monkeypatch.setattr(
             "perfrepro.engine.host.machine.siblings", lambda core: frozenset(siblings or [core])

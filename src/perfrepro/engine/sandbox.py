@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from perfrepro.environments import cache
 from perfrepro.environments.readable import installed_at, libraries_in, readable
 from perfrepro.errors import InputError
 from perfrepro.model.conditions import Sandbox
@@ -40,7 +39,7 @@ def left_open() -> Iterator[str]:
             if kernel.landlock < abi:
                 things.append(thing)
         yield f"{', '.join(things)}, as no seccomp listener can be had here"
-    ours = (tempfile.gettempdir(), cache.cache_folder(), Path.cwd())
+    ours = (tempfile.gettempdir(), os.environ.get("PERFREPRO_CACHE", ""), Path.cwd())
     if any(
         Path(path).resolve().is_relative_to(Path(limits.SHARED_MEMORY).resolve()) for path in ours
     ):

@@ -79,7 +79,9 @@ def test_another_process_on_the_gpu_repeats_the_round(boards, tmp_path):
     boards[0].pids = [1]
     boards[0].shares = {1: 100}
     found = judged(measure(scripts(tmp_path), device="cuda", busy_limit=0.99))["gap"]
-    assert found.verdict == "inconclusive" and "another process used the GPU" in found.reason
+    assert found.verdict == "inconclusive" and "another process used the GPU" in sentence(
+        found.reason
+    )
     boards[0].pids = []
     assert judged(measure("case", device="cuda", busy_limit=0.99))["gap"].verdict == "reproduced"
 
@@ -161,7 +163,8 @@ def test_a_node_checks_its_own_driver_and_its_view_of_the_cache(monkeypatch):
     old = judged(measure(make_case(), replace(OWN, cuda="13.0"), device="cuda"))["gap"]
     blind = judged(measure("case", replace(OWN, interpreter="/absent/python")))["gap"]
     assert (old.verdict, blind.verdict, journal_lines()) == ("not-run", "not-run", [])
-    assert "supports only CUDA 12.2" in old.reason and "PERFREPRO_CACHE" in blind.reason
+    assert "supports only CUDA 12.2" in sentence(old.reason)
+    assert "PERFREPRO_CACHE" in sentence(blind.reason)
 
 
 def test_doctor_names_each_trouble_with_its_remedy(monkeypatch, tmp_path):
