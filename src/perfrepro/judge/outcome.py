@@ -5,18 +5,18 @@ from dataclasses import replace
 from perfrepro.judge.figures import figures_of
 from perfrepro.model.case import Cell
 from perfrepro.model.conditions import Conditions
-from perfrepro.model.reason import Reason
+from perfrepro.model.reason import Reason, Why
 from perfrepro.model.reasons import measuring
 from perfrepro.model.sample import Sample
 
 
-def disturbance(sample: Sample, busy_limit: float) -> str | None:
+def disturbance(sample: Sample, busy_limit: float) -> Why | None:
     if sample.gpu_busy > busy_limit:
-        return f"another process used the GPU, for {sample.gpu_busy:.0%} of its time"
+        return measuring.GpuWasBusy(sample.gpu_busy)
     if sample.gpu_shared and busy_limit < 1:
-        return "another process used the GPU or held it; if it is idle, add --busy-limit 1"
+        return measuring.GpuWasBusy(None)
     if sample.busy > busy_limit:
-        return f"other processes took {sample.busy:.0%} of the cores"
+        return measuring.CoresWereBusy(sample.busy)
     return sample.disturbance
 
 

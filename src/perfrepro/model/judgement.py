@@ -9,7 +9,6 @@ from perfrepro.model.reason import Why
 from perfrepro.model.reasons.imports import WithImports
 
 Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
-FASTER_BUT_UNCHECKED = "faster, but the outputs are unchecked"  # begins the reason of such a fix
 
 
 @dataclass(frozen=True)

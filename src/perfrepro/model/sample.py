@@ -88,7 +88,7 @@ class Sample:
     reading: float = 0.0
 
     # `judge.outcome` derives these. Only the first release stored them, in place of their facts.
-    disturbance: str | None = None
+    disturbance: Why | None = None
     figure: float | None = None
     printed: tuple[str, ...] = ()
     # Where the limit on others' load is the default, a load on the cores alone widens intervals.
