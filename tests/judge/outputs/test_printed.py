@@ -234,6 +234,11 @@ def test_a_scripts_own_title_is_set_aside_if_one_side_shows_that_it_comes_first(
     assert printed.compare(slow, fast, False, None).outputs == answer
 
 
+def test_a_clocks_reading_is_no_equal_result_however_large_it_is():
+    slow, fast = ([f"at {NEW_YEAR + late + 0.5}" for late in pair] for pair in ((0, 63), (1, 64)))
+    assert outputs(slow, fast, clock="a.py:2") == "unchecked"
+
+
 def test_a_coarse_timing_whose_clock_did_not_race_is_not_called_another_result():
     assert outputs("sum 45, time 0.6", "sum 45, time 0.1", clock="a.py:2") == "unchecked"
 
@@ -347,7 +352,8 @@ def test_a_script_that_fails_with_racing_clocks_is_repeated_without():
         assert abs(time.time() - time.time()) < 1
         print("sum 45", time.time())
     """
-    assert compared(code, code, scale="smoke").outputs == "match"
+    found = compared(code, code, scale="smoke")
+    assert found.outputs == "match", found.outputs_reason
     last = Journal(JOURNAL).repeats[-1]
     assert not last.raced and last.repeat.status == "ok"
 
@@ -359,7 +365,8 @@ def test_no_false_timing_is_left_in_the_users_files():
         print("sum 45", start)
         open("times.txt", "w").write(str(time.perf_counter() - start))
     """
-    assert compared(code, code, scale="smoke").outputs == "match"
+    found = compared(code, code, scale="smoke")
+    assert found.outputs == "match", found.outputs_reason
     assert [one.raced for one in Journal(JOURNAL).repeats] == [False, False]
 
 

@@ -6,6 +6,20 @@ from dataclasses import dataclass, field
 from perfrepro.judge.outputs import digits
 from perfrepro.judge.outputs.values import WORDS, Value, Values
 
+_TICK = 0.01  # less than passes between two processes, in seconds
+
+
+def _has_ticked(a: Value, b: Value) -> bool:
+    """A clock's reading is so large that the tolerance would hide its change."""
+    return (
+        a.kind == b.kind == "number" and not a.listed and abs(float(a.text) - float(b.text)) > _TICK
+    )
+
+
+def _is_shuffled(ours: Sequence[Value], theirs: Sequence[Value], limit: float) -> bool:
+    ours, theirs = digits.in_order(ours), digits.in_order(theirs)
+    return digits.are_equal(ours, theirs, limit) and not any(map(_has_ticked, ours, theirs))
+
 
 @dataclass(frozen=True)
 class Seen:
@@ -36,8 +50,12 @@ class Variation:
                     self.throughout.add(label)
                 continue
             errors = digits.errors(ours, theirs, limit)
-            moved = [index for index, error in enumerate(errors) if error > limit]
-            if moved and digits.are_equal(digits.in_order(ours), digits.in_order(theirs), limit):
+            moved = [
+                index
+                for index, error in enumerate(errors)
+                if error > limit or _has_ticked(ours[index], theirs[index])
+            ]
+            if moved and _is_shuffled(ours, theirs, limit):
                 self.unordered.add(label)
             elif len(moved) == len(ours):
                 self.throughout.add(label)
