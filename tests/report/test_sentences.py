@@ -2,7 +2,9 @@ from dataclasses import replace
 
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.workaround import Workaround
+from perfrepro.model.reason import Verbatim
+from perfrepro.model.reasons.measuring import FasterButUnchecked
+from perfrepro.model.workaround import ChangeKind, Workaround
 from perfrepro.report import markdown, sentences, view, workarounds
 
 CLAIM = Claim("c", "gap", "slower", "a is slower", "total", Cell("a", "e", "a.py", 1, 60))
@@ -19,15 +21,18 @@ def test_a_slowdown_far_below_the_reported_one_says_so():
 
 
 def test_without_a_result_only_another_release_is_mentioned():
-    why = "faster, but the outputs are unchecked: none"
+    why = FasterButUnchecked(None)
     judged = replace(JUDGED, verdict="inconclusive", reason=why)
-    tried = [Workaround(line, judged) for line in ("the code of comment 1", "pip install a==2")]
+    tried = [
+        Workaround("the code of comment 1", judged, kind=ChangeKind.VARIANT),
+        Workaround("pip install a==2", judged, kind=ChangeKind.RELEASE),
+    ]
     said = view.plain(workarounds.sentence(tried))
     assert "timed code returns no result" in said and "a==2" in said and "comment" not in said
 
 
 def test_a_rejection_names_the_outputs_whatever_else_went_wrong():
-    judged = replace(JUDGED, verdict="inconclusive", outputs="differ", reason="disturbed")
+    judged = replace(JUDGED, verdict="inconclusive", outputs="differ", reason=Verbatim("disturbed"))
     table = workarounds.table([Workaround("A=1", judged)])
     assert "the outputs differ; disturbed" in markdown.render(view.page(table))
 

@@ -34,8 +34,8 @@ def regression(index):
     files = {
         "calls.py": "import inner\ndef prepare(device):\n    return inner.reel.work",
         "inner.py": "import reel",
-        "envs/old/spec.yaml": "python: ['3.12']\npackages: [reel==1.0]",
-        "envs/new/spec.yaml": "python: ['3.12']\npackages: [reel==3.0]",
+        "envs/old/spec.yaml": "format: 1\npython: ['3.12']\npackages: [reel==1.0]",
+        "envs/new/spec.yaml": "format: 1\npython: ['3.12']\npackages: [reel==3.0]",
     }
     variants = {
         "slow": {"workload": "calls.py", "environment": "new"},

@@ -37,7 +37,7 @@ def above_the_fold():
 
 
 def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, github, monkeypatch):
-    releases(index, 0.05, 0.05, 0.5, 0.5, 0.01, 0.01)
+    releases(index, 0.04, 0.04, 0.25, 0.25, 0.01, 0.01)
     github.title, github.body, github.comments = TITLE, ISSUE, ["Same here."] * 3
     monkeypatch.setenv("GITHUB_TOKEN", "a-secret-token")
     address = ADDRESS.replace("://", "://:a-secret-login@") + "?token=a-secret"

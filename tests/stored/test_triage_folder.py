@@ -38,14 +38,17 @@ def test_it_opens_whole():
         "fixed": "fixed_in mended",
     }.items():
         assert holds(found[step], {key: state[key] for key in keys.split()}), step
-    for path in folder.rglob("*.jsonl"):
-        read = [stored.stamped(as_json(sample)) for sample in Journal(path).samples]
-        assert holds(read, [json.loads(line) for line in path.read_text().splitlines()])
+    lines = [
+        line for path in sorted(folder.glob("*.jsonl")) for line in path.read_text().splitlines()
+    ]
+    read = [stored.stamped(as_json(sample)) for sample in Journal(folder / "any.jsonl").samples]
+    assert read and holds(read, sorted(map(json.loads, lines), key=lambda one: one["round"]))
     specs = read_matrix([Path("out/envs"), Path("out/case/envs")]).specs.values()
     assert sorted(find_lock(spec).versions["cog"] for spec in specs) == ["1.0", "2.0", "3.0", "4.0"]
 
 
 def test_the_same_command_goes_on_from_it(index):
+    """The margin of its claim is narrow, so a short budget may leave the newest release open."""
     for month, wheel in enumerate(sorted(EXAMPLE.glob("wheels/*")), start=1):
         index.add("cog", f"{month}.0", f"2024-0{month}-01")
         content = index.files[f"/files/{wheel.name}"] = wheel.read_bytes()

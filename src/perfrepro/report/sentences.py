@@ -25,7 +25,6 @@ RESULTS = {
     "failed": "could not be run",
 }
 _QUOTED = r"“[^”]*”"
-_LONGEST_REASON = 200
 # Whole words, and so not those in `faster.py` or `--no-cache`.
 _COMPARATIVE = re.compile(r"(?<!\S)(?:slower|faster)(?![^\s,;:)])")
 _QUALIFIED = re.compile(r"(?<![^\s(])(?:times|twice|much|far|no|not)(?![^\s,;:)])|\dx\b|%")
@@ -67,13 +66,6 @@ def without_ids(text: str, environments: Mapping[str, Environment]) -> str:
             text.replace(f"@{name}", ""),
         )
     return text
-
-
-def clause(text: str | None) -> str:
-    """The first sentence of a reason, to stand within another."""
-    first = re.split(r"(?<=[.?!])\s+(?=[A-Z])", " ".join((text or "").split()))[0].rstrip(".")
-    first = re.sub(r"^(The|A|An|Its|It|Which|What|Variant)\b", lambda m: m[0].lower(), first)
-    return first[:_LONGEST_REASON] + "…" * (len(first) > _LONGEST_REASON)
 
 
 def quoted(says: str) -> str:

@@ -19,8 +19,8 @@ def variant_change(variant: str, about: str | None) -> str:
 
 @words.register
 def _step_begins(step: steps.StepBegins) -> str:
-    minutes = step.seconds_left / 60
-    return f"step {step.number} of {step.steps}, {minutes:.0f} min left: {_QUESTIONS[step.step]}"
+    minutes, question = step.seconds_left / 60, _QUESTIONS.get(step.step, step.step)
+    return f"step {step.number} of {step.steps}, {minutes:.0f} min left: {question}"
 
 
 @words.register
