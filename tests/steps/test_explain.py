@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import cluster
 import pytest
-from making import OWN, QUIET, answer, claim, expanded, make_case, perfrepro, sleeping, write
+from making import OWN, QUIET, ROOT, answer, claim, expanded, make_case, perfrepro, sleeping, write
 
 from perfrepro import deadline
 from perfrepro.deadline import Deadline
@@ -54,6 +55,18 @@ def test_run_explains_a_workload_in_its_comment_and_does_so_once(index):
     assert "began in reel 3.0" in opening and "Most of it went in reel 4.0" in opening
     assert "[case/" not in perfrepro(*words, "--explain").stderr
     assert "explanations" not in answer(*words)
+
+
+@pytest.mark.slurm
+def test_on_a_cluster_the_submit_host_builds_what_a_search_chooses(index):
+    shipped = (ROOT / "profiles/slurm/config.yaml").read_text()
+    write("profile/config.yaml", f"{shipped}slurm-init-seconds-before-status-checks: 2\n")
+    words = ("run", regression(index), "--explain", "--profile", "profile", "--device", "cpu")
+    with cluster.one_node():
+        done = perfrepro(*words, *QUIET, "--json")
+    assert json.loads(done.stdout)["explanations"]["case"]["first_bad"] == "3.0"
+    assert Path("results/explain/case/envs/reel-2-0/spec.yaml").exists()
+    assert "reel-2.0: locking" not in Path("results/explain/case/since.log").read_text()
 
 
 @pytest.mark.wide

@@ -62,6 +62,8 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
         )
     if not tried:
         return view.text("No known workaround fits this code.")
+    if len(tried) == 1:
+        return view.text("The one workaround that was tried could not be verified.")
     return view.text(f"No workaround was verified among the {len(tried)} that were tried.")
 
 
