@@ -5,12 +5,12 @@ from dataclasses import replace
 from perfrepro.judge.figures import figures_of
 from perfrepro.model.case import Cell
 from perfrepro.model.conditions import Conditions
-from perfrepro.model.reason import Reason, Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.reasons import measuring
 from perfrepro.model.sample import Sample
 
 
-def disturbance(sample: Sample, busy_limit: float) -> Why | None:
+def disturbance(sample: Sample, busy_limit: float) -> Reason | None:
     if sample.gpu_busy > busy_limit:
         return measuring.GpuWasBusy(sample.gpu_busy)
     if sample.gpu_shared and busy_limit < 1:

@@ -16,7 +16,7 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.names import SideName, cell_name, process_name
-from perfrepro.model.reason import Reason, Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.reasons import measuring
 from perfrepro.model.sample import Round
 
@@ -96,7 +96,7 @@ class Situation:
                 if sample.status == "timeout" and not reading(sample, claim.metric, cell.span):
                     return ended(replace(so_far, reason=reason), trouble=True)
 
-        def objection(taken: Round) -> Why | None:
+        def objection(taken: Round) -> Reason | None:
             samples = (taken[cell.name] for cell in cells)
             counted = (one.disturbance for one in samples if needs_calm or not one.bears_load)
             return next(filter(None, counted), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from perfrepro.model.case import Claim
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 
 
 @dataclass
@@ -14,7 +14,7 @@ class Bisection:
     last_good: str | None = None
     first_bad: str | None = None
     against_good: dict[str, Judgement] = field(default_factory=dict)
-    skipped: dict[str, Why] = field(default_factory=dict)
+    skipped: dict[str, Reason] = field(default_factory=dict)
     between: list[str] = field(default_factory=list)  # releases within the answer's range
     spread: bool = False
     share: float | None = None  # of the whole slowdown, on a log scale

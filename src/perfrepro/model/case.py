@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Literal
 
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import Said, Span, Watch
 from perfrepro.stored import digest
 
@@ -94,7 +94,7 @@ class Claim:
     threshold: float = DEFAULT_MARGIN  # the margin; the factor of `at-least`; the slope of `growth`
     tolerance: float | None = None
     reported: str | None = None
-    not_run: Why | None = None
+    not_run: Reason | None = None
     device: str | None = None  # the one that it is about
     reported_on: str | None = None  # the device on which it was seen; it may hold on others too
     aside: bool = False
@@ -157,7 +157,7 @@ class Entry:
     column: str
     cell: Cell
     metric: str
-    empty: Why | None = None  # why it is not measured
+    empty: Reason | None = None  # why it is not measured
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.workaround import Workaround
 
 Differences = dict[str, list[str | None]]  # of two locks: each package's older and newer release
@@ -19,7 +19,7 @@ _DECIDED = ("reproduced", "not-reproduced", "reversed")
 
 @dataclass(frozen=True)
 class Answer:
-    unknown: Why | None = None  # why there is none, or only a part of one
+    unknown: Reason | None = None  # why there is none, or only a part of one
     is_open: bool = False  # the same command takes this step again
     basis: str | None = None  # a digest of the answers that it was made from
 
@@ -30,7 +30,7 @@ class Confirmation(Answer):
 
     claim: Claim | None = None
     judged: Judgement | None = None
-    question: Why | None = None  # what the issue leaves open about its stopwatches
+    question: Reason | None = None  # what the issue leaves open about its stopwatches
     trouble: bool = False
     machine: Machine | None = None
     environments: dict[str, Environment] = field(default_factory=dict)
@@ -125,7 +125,7 @@ class Explanation:
     workarounds: Helps = field(default_factory=lambda: Helps(is_open=True))
 
     @property
-    def unknown(self) -> dict[str, Why]:
+    def unknown(self) -> dict[str, Reason]:
         return {name: one.unknown for name, one in vars(self).items() if one.unknown}
 
     @property

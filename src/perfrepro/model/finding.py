@@ -27,7 +27,7 @@ class Diagnosis:
     findings: tuple[Finding, ...] = ()  # largest first
     not_observed: tuple[Reason, ...] = ()  # why certain causes could not be looked for
     seconds: float = 0.0  # under observation, outside imports
-    failure: str | None = None
+    failure: Reason | None = None
     busiest: str | None = None  # the line with the most time that no known cause explains
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from perfrepro.model.case import Claim
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.imports import WithImports
 
 Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
@@ -37,24 +37,24 @@ class Judgement:
     outputs: str | None = None
     output_error: float | None = None
     tolerance: float | None = None
-    outputs_reason: Why | None = None
-    reason: Why | None = None
-    caveats: tuple[Why, ...] = ()
+    outputs_reason: Reason | None = None
+    reason: Reason | None = None
+    caveats: tuple[Reason, ...] = ()
     # Of stopwatches: the ratio with the device waited for at each reading, and compiling apart.
     fair_ratio: float | None = None
     fair_low: float | None = None
     fair_high: float | None = None
     stopwatch_at_fault: bool = False
     reported: str | None = None
-    slices: Why | None = None  # whether the sides ran in slices, or why not
+    slices: Reason | None = None  # whether the sides ran in slices, or why not
     with_imports: WithImports | None = None  # set where the imports would give another verdict
 
     @property
-    def remarks(self) -> tuple[Why, ...]:
+    def remarks(self) -> tuple[Reason, ...]:
         return tuple(dict.fromkeys(filter(None, (self.reason, *self.caveats))))
 
 
-def without_figures(claim: Claim, verdict: Verdict, reason: Why | None) -> Judgement:
+def without_figures(claim: Claim, verdict: Verdict, reason: Reason | None) -> Judgement:
     return Judgement(
         case=claim.case,
         id=claim.id,

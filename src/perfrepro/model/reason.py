@@ -30,6 +30,3 @@ class Verbatim(Reason):
     """Words that are not ours to choose: a user's, another program's, or a stored record's."""
 
     text: str
-
-
-Why = Reason | str

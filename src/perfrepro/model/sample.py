@@ -7,7 +7,7 @@ from typing import Literal
 
 from perfrepro.model.facts import Caught, GpuState, Inherited, Paced, Touched, Usage
 from perfrepro.model.outputs import Leaf, Result, Stream
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import Printed, Stopwatch
 from perfrepro.model.unfinished import Unfinished
 
@@ -59,7 +59,7 @@ class Sample:
 
     outputs: tuple[Leaf, ...] = ()  # of the first call
     later: tuple[Result, ...] = ()
-    unchecked: Why | None = None  # why the first call's result could not be captured
+    unchecked: Reason | None = None  # why the first call's result could not be captured
     reused: bool = False  # the third call returned the very object that the second did
     stdout: Stream | None = None
     stderr: Stream | None = None
@@ -78,7 +78,7 @@ class Sample:
     stopwatches: tuple[Stopwatch, ...] = ()
     printed_lines: tuple[Printed, ...] = ()
 
-    error: Why | None = None
+    error: Reason | None = None
     missing: str | None = None  # the module that the interpreter lacks
     tail: str = ""
 
@@ -88,7 +88,7 @@ class Sample:
     reading: float = 0.0
 
     # `judge.outcome` derives these. Only the first release stored them, in place of their facts.
-    disturbance: Why | None = None
+    disturbance: Reason | None = None
     figure: float | None = None
     printed: tuple[str, ...] = ()
     # Where the limit on others' load is the default, a load on the cores alone widens intervals.

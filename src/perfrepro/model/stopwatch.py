@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from perfrepro.model.outputs import Leaf
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.unfinished import Unfinished
 
 METRIC = "stopwatch"
@@ -85,7 +85,7 @@ class Stopwatch:
     wear: Wear | None = None
     unfinished: Unfinished | None = None
     outputs: tuple[Leaf, ...] = ()
-    unchecked: Why | None = None
+    unchecked: Reason | None = None
 
     @property
     def id(self) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 
 
 class ChangeKind(str, Enum):
@@ -21,7 +21,7 @@ class Workaround:
 
     change: str  # a line to paste, or the description of a variant
     claim: Judgement | None = None
-    dropped: Why | None = None
+    dropped: Reason | None = None
     kind: ChangeKind = ChangeKind.VARIABLES
 
     @property

@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from perfrepro.model.explanation import Explanation
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.report import bisection, canvas, phrases, tables, view, workarounds
 from perfrepro.report.wording import as_json, sentence
 from perfrepro.stored import stamped
@@ -34,7 +34,7 @@ def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
 
 
 def table(found: Explanation) -> view.Table | None:
-    rows, said, claim = [], set[Why](), found.real.claim
+    rows, said, claim = [], set[Reason](), found.real.claim
     for label, judged in _rows(found):
         if claim and judged.ratio:
             times = (phrases.reading(claim, v) for v in (judged.slow_seconds, judged.fast_seconds))

@@ -7,7 +7,7 @@ from perfrepro.model.comparison import Comparison
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.names import SIDES
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.report import phrases
 from perfrepro.report.results import phases
@@ -85,7 +85,7 @@ def warnings(found: Comparison) -> Iterator[str]:
             yield ": ".join(filter(None, (f"warning: the {what}", sentence(judged.outputs_reason))))
 
 
-def unsettled(question: Why) -> str:
+def unsettled(question: Reason) -> str:
     return f"{sentence(question)} Give two scripts, or one with --slow-env and --fast-env."
 
 

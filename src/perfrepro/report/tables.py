@@ -10,7 +10,7 @@ from perfrepro.model.finding import Diagnosis
 from perfrepro.report import phrases
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 from perfrepro.report.view import Code, Table, Text, code, strong, table, text
-from perfrepro.report.wording import sentence
+from perfrepro.report.wording import clause, sentence
 from perfrepro.report.wording.stopwatches import purpose
 
 _MOST_STOPWATCHES = 30
@@ -112,7 +112,7 @@ def findings(diagnoses: Mapping[str, Diagnosis]) -> Table | None:
                 ]
             )
         blind = (
-            [diagnosis.failure.partition("\n")[0]]
+            [clause(diagnosis.failure)]
             if diagnosis.failure
             else map(sentence, diagnosis.not_observed)
         )

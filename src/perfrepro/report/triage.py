@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from perfrepro.model import frameworks
-from perfrepro.model.reason import Verbatim, Why
+from perfrepro.model.reason import Reason, Verbatim
 from perfrepro.model.reasons.steps import CaseIsDraft
 from perfrepro.model.secrets import concealed, secrets_of
 from perfrepro.model.triage import Triage
@@ -42,7 +42,7 @@ def _obstacle(draft: CaseIsDraft) -> str:
     return _left_open(draft)
 
 
-def _left_open(question: Why) -> str:
+def _left_open(question: Reason) -> str:
     """What follows the last question mark tells the user what to edit, not the thread."""
     text = sentence(question)
     return f", because the report leaves something open. {text[: text.rfind('?') + 1] or text}"

@@ -15,6 +15,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.progress import ONGOING, Say
 from perfrepro.model.sample import Sample
 from perfrepro.model.workaround import Workaround
+from perfrepro.report.wording import sentence
 from perfrepro.steps.causes import causes, confirm
 from perfrepro.steps.causes.observation import limited, observe
 from perfrepro.steps.session import Criterion, Options, Session, Where
@@ -60,7 +61,7 @@ def diagnose(
             )
             tried = list(trials.search([finding.cause for finding in found.findings]))
     if found.failure:
-        raise BuildError(f"{command.script} failed: {found.failure}")
+        raise BuildError(f"{command.script} failed: {sentence(found.failure)}")
     folder = command.script.parent
     findings = (replace(f, file=f.file and str(folder / f.file)) for f in found.findings)
     return replace(found, findings=tuple(findings)), tried

@@ -7,10 +7,8 @@ from perfrepro.engine import casefiles
 from perfrepro.inputs import magics
 from perfrepro.model.explanation import Cause, Explanation
 from perfrepro.model.finding import Diagnosis
-from perfrepro.model.reason import Verbatim
 from perfrepro.model.reasons.steps import FailedUnderObservation
 from perfrepro.model.secrets import concealed
-from perfrepro.report.wording import sentence
 from perfrepro.steps.diagnose import diagnosis_of
 from perfrepro.steps.inquiry import Inquiry, NoAnswer
 from perfrepro.steps.slowdown import Slowdown
@@ -43,7 +41,6 @@ def why(inquiry: Inquiry, known: Explanation) -> Iterator[Cause]:
         inquiry.session, cell, slowdown.environments, inquiry.journals, confirming
     )
     if diagnosis.failure:
-        error = sentence(diagnosis.failure).splitlines()[0]
-        raise NoAnswer(FailedUnderObservation(Verbatim(error)))
+        raise NoAnswer(FailedUnderObservation(diagnosis.failure))
     sources = {name: code for block in inquiry.case.blocks for name, code in block.sources.items()}
     yield Cause(diagnosis=diagnosis, lines=lines_named(diagnosis, inquiry.folder, sources))

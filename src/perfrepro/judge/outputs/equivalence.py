@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.outputs import NotComparable, Obstacle
 
 MOST_REPEATS = 3  # rounds of a claim that are taken again, to see what varies under one seed
@@ -26,11 +26,11 @@ class Equivalence:
     outputs: Literal["match", "differ", "unchecked"]
     error: float | None = None
     tolerance: float | None = None
-    reason: Why | None = None
+    reason: Reason | None = None
     repeat: str | None = None  # the round that must be taken again before more can be said
 
 
-def unchecked(reason: Why) -> Equivalence:
+def unchecked(reason: Reason) -> Equivalence:
     return Equivalence("unchecked", reason=reason)
 
 

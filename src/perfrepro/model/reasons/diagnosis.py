@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from perfrepro.model.reason import Reason, Why
+from perfrepro.model.reason import Reason
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,15 @@ class HookMissing(Reason):
 
 @dataclass(frozen=True)
 class ObservationDisturbed(Reason):
-    by: Why
+    by: Reason
 
 
 @dataclass(frozen=True)
 class NoFramework(Reason):
     pass
+
+
+@dataclass(frozen=True)
+class NoObservation(Reason):
+    error: Reason | None = None  # none if it ended well, and left nothing that can be read
+    last_words: str = ""

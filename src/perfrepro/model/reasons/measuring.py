@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from enum import Enum
 
 from perfrepro.model.names import SideName
-from perfrepro.model.reason import Reason, Why
+from perfrepro.model.reason import Reason
 
 
 @dataclass(frozen=True)
 class ClaimEnded(Reason):
     claim: str
     verdict: str
-    remarks: tuple[Why, ...]
+    remarks: tuple[Reason, ...]
 
 
 # Why a claim did not run, or failed.
@@ -32,7 +32,7 @@ class FrameworkMissing(Reason):
 class ReplacementDoesNotRun(Reason):
     """The code that was to take the place of the timed code."""
 
-    error: Why | None  # None if its stopwatch was not reached
+    error: Reason | None  # None if its stopwatch was not reached
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class SampleFailed(Reason):
     """It crashed or timed out."""
 
     side: SideName
-    error: Why | None
+    error: Reason | None
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class BudgetTooShort(Reason):
 @dataclass(frozen=True)
 class StayedDisturbed(Reason):
     rounds: int
-    by: Why
+    by: Reason
     forecast: Forecast | None = None
 
 
@@ -140,12 +140,12 @@ class NeverSettled(Reason):
 
 @dataclass(frozen=True)
 class FixChangesOutputs(Reason):
-    how: Why
+    how: Reason
 
 
 @dataclass(frozen=True)
 class FasterButUnchecked(Reason):
-    why: Why | None
+    why: Reason | None
 
 
 # Whether the sides ran in slices.
@@ -231,9 +231,9 @@ class FirstProcessesBegin(Reason):
 class SampleEnded(Reason):
     cell: str
     seconds: float
-    error: Why | None
+    error: Reason | None
     sliced: bool
-    disturbance: Why | None
+    disturbance: Reason | None
 
 
 @dataclass(frozen=True)

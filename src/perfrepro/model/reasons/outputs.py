@@ -6,7 +6,7 @@ A `call` counts from 1. The probe names some of these classes, in `probe/outputs
 from dataclasses import dataclass
 from enum import Enum
 
-from perfrepro.model.reason import Reason, Why
+from perfrepro.model.reason import Reason
 
 
 class Obstacle(str, Enum):
@@ -81,7 +81,7 @@ class PrecisionLowered(Reason):
 @dataclass(frozen=True)
 class InLaterCall(Reason):
     call: int
-    how: Why
+    how: Reason
 
 
 @dataclass(frozen=True)

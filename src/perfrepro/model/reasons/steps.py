@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from perfrepro.model.reason import Reason, Why
+from perfrepro.model.reason import Reason
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class NoReleasesInIndex(Reason):
 
 @dataclass(frozen=True)
 class FailedUnderObservation(Reason):
-    error: Why
+    error: Reason
 
 
 # Points of a search.
@@ -81,7 +81,7 @@ class ChangeTimedOut(Reason):
 
 @dataclass(frozen=True)
 class ChangeFailed(Reason):
-    error: Why | None
+    error: Reason | None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pkgutil
 import re
 from typing import Any, overload
 
-from perfrepro.model.reason import Reason, Verbatim, Why
+from perfrepro.model.reason import Reason, Verbatim
 
 _LONGEST_CLAUSE = 200
 
@@ -46,20 +46,20 @@ def _register_all() -> None:
 
 
 @overload
-def sentence(reason: Why) -> str: ...
+def sentence(reason: Reason) -> str: ...
 @overload
 def sentence(reason: None) -> None: ...
-def sentence(reason: Why | None) -> str | None:
-    if reason is None or isinstance(reason, str):
-        return reason
+def sentence(reason: Reason | None) -> str | None:
+    if reason is None:
+        return None
     _register_all()
     return words(reason)
 
 
-def clause(reason: Why) -> str:
+def clause(reason: Reason) -> str:
     """To stand within a sentence for the thread."""
     _register_all()
-    return clause_words(Verbatim(reason) if isinstance(reason, str) else reason)
+    return clause_words(reason)
 
 
 def as_json(value: Any) -> Any:

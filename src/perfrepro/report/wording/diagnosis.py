@@ -1,8 +1,8 @@
 """The evidence and the remedy of each finding, and what could not be looked for."""
 
 from perfrepro.model.reasons import diagnosis
-from perfrepro.model.reasons.diagnosis import Seen
-from perfrepro.report.wording import sentence, words
+from perfrepro.model.reasons.diagnosis import NoObservation, Seen
+from perfrepro.report.wording import clause, clause_words, sentence, words
 
 _REMEDIES = {
     "compile-time": "Turn Python loops in compiled code into scan or whole-array operations, "
@@ -117,3 +117,16 @@ def _disturbed(disturbed: diagnosis.ObservationDisturbed) -> str:
 @words.register
 def _no_framework(_: diagnosis.NoFramework) -> str:
     return "all causes: it uses none of torch, JAX and TensorFlow"
+
+
+_UNREADABLE = "it left no observation that can be read"
+
+
+@words.register
+def _no_observation(reason: NoObservation) -> str:
+    return f"{sentence(reason.error) or _UNREADABLE}\n{reason.last_words}".strip()
+
+
+@clause_words.register
+def _no_observation_clause(reason: NoObservation) -> str:
+    return clause(reason.error) if reason.error else _UNREADABLE

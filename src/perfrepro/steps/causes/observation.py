@@ -1,5 +1,6 @@
 """What the probe saw while it watched one run."""
 
+import contextlib
 import json
 import tempfile
 from collections.abc import Iterable
@@ -12,9 +13,10 @@ from perfrepro.engine.recorder import Recorder
 from perfrepro.judge.outcome import disturbance
 from perfrepro.model.case import Cell
 from perfrepro.model.conditions import Conditions
-from perfrepro.model.reason import Why
+from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.diagnosis import NoObservation
+from perfrepro.model.reasons.measuring import EnvironmentUnavailable
 from perfrepro.model.sample import Sample
-from perfrepro.report.wording import sentence
 
 T = TypeVar("T")
 _MOST_BYTES = 64_000_000
@@ -90,8 +92,8 @@ class Observation:
     cores: int = 1
     cpu: float = 0.0  # seconds of all threads, imports aside
     wall: float = 0.0
-    failure: str | None = None
-    disturbance: Why | None = None
+    failure: Reason | None = None
+    disturbance: Reason | None = None
 
     @property
     def seconds(self) -> float:
@@ -109,25 +111,18 @@ def limited(cell: Cell, samples: Iterable[Sample]) -> Cell:
 
 def _run(
     recorder: Recorder, cell: Cell, kind: type[T], **options: object
-) -> tuple[T | None, Sample | None, str | None]:
+) -> tuple[T | None, Sample | None, Reason | None]:
     if failure := recorder.environments[cell.environment].failure:
-        return None, None, f"{cell.environment} cannot be had here: {failure}"
+        return None, None, EnvironmentUnavailable(cell.environment, failure)
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "observed.json")
         sample = recorder.observe(replace(cell, figure=None), {"out": str(out), **options})
-        if sample.error or not (out.exists() and out.stat().st_size):
-            why = sentence(sample.error) or "it ended before its observation was written"
-            return None, None, f"{why}\n{sample.tail}".strip()
-        try:
-            with out.open("rb") as file:
+        if not sample.error:
+            # The observed code wrote it, so it may be anything.
+            unreadable = (OSError, ValueError, TypeError, AttributeError, RecursionError)
+            with contextlib.suppress(*unreadable), out.open("rb") as file:
                 return stored.restore(kind, json.loads(file.read(_MOST_BYTES))), sample, None
-        except (
-            ValueError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-        ):  # the observed code wrote it
-            return None, None, "its observation cannot be read"
+        return None, None, NoObservation(sample.error, sample.tail)
 
 
 def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
@@ -141,7 +136,7 @@ def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
     return replace(seen, cores=cores, cpu=cpu, wall=sample.wall, disturbance=disturbed)
 
 
-def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | str:
+def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | Reason:
     """Each operator's own seconds, or why there are none. The trace goes to `traces`."""
     traces.mkdir(parents=True, exist_ok=True)
     seen, _, failure = _run(

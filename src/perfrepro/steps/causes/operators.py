@@ -8,6 +8,8 @@ from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.finding import Operator
 from perfrepro.model.measured import Measured
+from perfrepro.model.reason import Reason
+from perfrepro.report.wording import sentence
 from perfrepro.steps.causes.observation import limited, profile
 
 _MOST = 10
@@ -25,8 +27,8 @@ def differing_operators(
         for cell in block.claims[0].sides:
             say(f"{cell.name}: profiling")
             found = profile(recorder, limited(cell, measured.samples), traces / cell.variant)
-            if isinstance(found, str):
-                say(f"{cell.name}: operators were not observed: {found}")
+            if isinstance(found, Reason):
+                say(f"{cell.name}: operators were not observed: {sentence(found)}")
                 return ()
             times.append(found)
     slow, fast = times
