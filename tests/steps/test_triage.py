@@ -81,7 +81,7 @@ def test_the_releases_are_those_of_the_library_that_the_issue_speaks_of(index):
     code = "import cog, numpy\n%time cog.work()  # 50 ms\n%time sum(range(9999))  # 1 ms"
     issue = write("issue.md", f"# work is slow\n\nThis happens in cog:\n\n```python\n{code}\n```")
     assert answer("triage", issue, *WORDS)["package"] == "cog"
-    assert "on a CPU with cog 1.0:" in above_the_fold() and "cause is unknown" in above_the_fold()
+    assert "on a CPU with cog 1.0" in above_the_fold() and "cause is unknown" in above_the_fold()
 
 
 def test_nothing_runs_without_consent(index):
