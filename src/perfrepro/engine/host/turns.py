@@ -146,8 +146,9 @@ class Turn:
 
     def has_company(self) -> bool:
         """Whether another block is measuring on this machine."""
-        others = (path for path in FOLDER.glob("core-*") if path.name not in self._names)
-        return any(_holders(path.stat().st_ino) for path in others if not path.suffix)
+        cores = {path.name for path in FOLDER.glob("core-*") if not path.suffix}
+        with locked(_file("choosing"), waiting=""):  # or looking would pass for holding
+            return any(map(_is_taken, cores - {*self._names}))
 
     def close(self) -> None:
         while self._held:
