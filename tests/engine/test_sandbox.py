@@ -14,7 +14,9 @@ from making import (
     QUIET,
     answer,
     expanded,
+    judged,
     make_case,
+    measure,
     perfrepro,
     run_words,
     write,
@@ -25,6 +27,7 @@ from perfrepro.engine.loop import measure_block
 from perfrepro.engine.opening import open_recorder
 from perfrepro.errors import InputError
 from perfrepro.model.conditions import Conditions, Sandbox
+from perfrepro.model.reasons.caveats import DataOutOfReach
 from perfrepro.report.wording import sentence
 from perfrepro.spawn.kernel import this_kernel
 from perfrepro.spawn.policy import Kernel
@@ -86,6 +89,43 @@ def test_a_denied_download_names_the_option_that_allows_it(index):
 
 def test_an_ordinary_failure_is_not_put_down_to_the_sandbox():
     assert "sandbox" not in sentence(sample_of("open('no-such-file')").error)
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("sqlite3.connect('{home}/data/notes.txt')", "denied it ~/data/notes.txt; --allow-read"),
+        ("sqlite3.connect('{home}/new.db')", "did not let it write ~/new.db"),
+        ("open('{home}/out.txt', 'w')", "did not let it write ~/out.txt"),
+        ("glob.glob('{home}/data/*')[0]", "denied it ~/data; --allow-read"),
+        ("subprocess.run(['cat', '{home}/data/notes.txt'], check=True)", "it ~/data/notes.txt"),
+    ],
+)
+def test_a_failure_that_does_not_name_its_denial_gets_it_named(code, said, home):
+    sample = sample_of(f"import glob, sqlite3, subprocess; {code.format(home=home)}")
+    assert said in sentence(sample.error)
+
+
+@pytest.mark.parametrize(
+    ("code", "missed"),
+    [
+        ("glob.glob('{home}/data/*')", [("~/data", True)]),
+        ("list(os.walk(os.path.expanduser('~/data')))", [("~/data", True)]),
+        ("list(pathlib.Path('{home}').rglob('*.txt'))", [("~", True)]),
+        ("glob.glob('/no/such/data/*')", [("/no/such/data", False)]),
+        ("glob.glob('out/*'); glob.glob(os.path.expanduser('~/.cache/x/*'))", []),
+        (
+            "from importlib import metadata; metadata.version('nox')",
+            [],
+        ),
+    ],
+)
+def test_a_script_that_goes_on_without_its_data_gets_no_verdict(code, missed, home):
+    whole = f"import glob, os, pathlib, time; {code.format(home=home)}; time.sleep(0.3)"
+    found = judged(measure(script_case(whole, untrusted=True, interleave=False)))["gap"]
+    caveats = [one for one in found.caveats if isinstance(one, DataOutOfReach)]
+    assert [(one.path, one.is_there) for one in caveats] == missed
+    assert found.verdict == ("inconclusive" if missed else "reproduced")
 
 
 def test_a_cases_variables_widen_nothing(home):

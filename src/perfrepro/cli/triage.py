@@ -7,6 +7,7 @@ from perfrepro.cli.options import options_from
 from perfrepro.cli.output import end_progress, print_json, say
 from perfrepro.engine.sandbox import require_closed
 from perfrepro.errors import InputError
+from perfrepro.model.reasons.measuring import BudgetTooShort
 from perfrepro.model.reasons.steps import StepRanOutOfTime
 from perfrepro.reading import folder, github
 from perfrepro.report import terminal
@@ -37,6 +38,8 @@ def triage(arguments: Namespace) -> int:
         print(f"The comment to post: {options.out / 'comment.md'}, and report.html beside it")
     if StepRanOutOfTime() in answers.unknown.values():
         say("The time ran out. The same command goes on, and takes a larger --budget.")
+    elif any(isinstance(one.reason, BudgetTooShort) for one in answers.newest.later.values()):
+        say("A verdict gets a tenth of --budget. A larger one may decide the newest release.")
     if question:
         step = 'remove "todo" there, and ' if found.draft else ""
         raise InputError(

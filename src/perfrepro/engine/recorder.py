@@ -31,6 +31,7 @@ from perfrepro.engine.workspace import Workspace
 from perfrepro.model.case import Block, Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
+from perfrepro.model.facts import Missed
 from perfrepro.model.reason import Reason, Verbatim
 from perfrepro.model.reasons.endings import LackedSecret
 from perfrepro.model.sample import Sample
@@ -277,13 +278,13 @@ class Recorder:
         text = self._workspace.postable(concealed(text, self._secrets), cell)
         return self.variables.concealed(text)
 
-    def _error(self, error: Reason, cell: Cell, ended: Ended) -> Reason:
+    def _error(self, error: Reason, cell: Cell, ended: Ended, missed: Sequence[Missed]) -> Reason:
         """With what perfrepro itself may have done to cause it."""
         message = error.text if isinstance(error, Verbatim) else ""
         if variable := self.variables.held_back_in(message):
             error = LackedSecret(error, variable)
         if self._confinement:
-            error = self._confinement.explained(error, ended.met, message, ended.tail)
+            error = self._confinement.explained(error, ended.met, missed, ended.tail)
         return stored.with_text(error, functools.partial(self.postable, cell=cell))
 
     def _facts(
@@ -295,10 +296,17 @@ class Recorder:
         if not events.done and shutil.disk_usage(self._scratch).free < 1_000_000:
             raise OSError(errno.ENOSPC, "No space left on device", str(self._scratch))
         facts = events.facts | self._files.facts(cell, before, events, begun)
+        missed: list[Missed] = []
+        if self._confinement:
+            tried = stored.restore(tuple[Missed, ...], facts.get("missed", ()))
+            missed += dict.fromkeys(
+                self._confinement.missed(tried, self.environments[cell.environment])
+            )
+        facts["missed"] = list(map(vars, missed))
         if facts["status"] != "ok":
             lines = self.postable(ended.tail, cell).strip().splitlines()[-_TAIL_LINES:]
             facts["tail"] = "\n".join(line[:300] for line in lines)
-            facts["error"] = self._error(facts["error"], cell, ended)
+            facts["error"] = self._error(facts["error"], cell, ended, missed)
         if self._secrets:  # a label or a result that a report quotes may repeat one
             hide = functools.partial(without, secrets=self._secrets)
             facts |= {name: stored.with_text(facts[name], hide) for name in facts.keys() & _QUOTED}

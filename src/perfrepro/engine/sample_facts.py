@@ -83,6 +83,8 @@ class Events:
             self._list("usage").append(value)
         elif kind == "uses" and len(self._list("uses")) < _MOST_LISTED:
             self._list("uses").append(value["name"])
+        elif kind == "missed" and len(self._list("missed")) < _MOST_LISTED:
+            self._list("missed").append(value)
         elif kind == "clock":
             self.facts.setdefault("clock", value["where"])
         elif kind == "resumed":

@@ -5,13 +5,15 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from perfrepro.environments.readable import installed_at, libraries_in, readable
 from perfrepro.errors import InputError
 from perfrepro.model.conditions import Sandbox
 from perfrepro.model.environment import Environment
+from perfrepro.model.facts import Missed
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.endings import Barrier, MetTheSandbox
 from perfrepro.spawn import policy as limits
@@ -19,6 +21,8 @@ from perfrepro.spawn.kernel import this_kernel
 from perfrepro.spawn.policy import Met, Policy
 
 _DENIED = re.compile(r"Permission denied|Operation not permitted|PermissionError", re.I)
+# What libraries look for there is no data of a script's.
+_SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/run", "/var", "/usr", "/lib")
 _PATH = re.compile(r"""(?<![\w.:/])/[^\s'":]+""")
 
 
@@ -124,20 +128,35 @@ class Confinement:
             most_tasks=max(limits.MOST_TASKS, limits.TASKS_PER_CORE * len(os.sched_getaffinity(0))),
         )
 
-    def _denied_file(self, error: str, last_words: str) -> str | None:
-        for path in map(Path, _PATH.findall(error)):
-            if path.is_relative_to(self._home) and not os.path.lexists(path):
-                return f"~/{path.relative_to(self._home)}"
-        lines = [line for line in (*last_words.splitlines(), error) if _DENIED.search(line)]
-        return next(reversed(_PATH.findall(lines[-1])), "") if lines else None
+    def missed(self, tried: Iterable[Missed], environment: Environment) -> Iterator[Missed]:
+        """Of what a sample tried in vain, that which it might have had without the sandbox."""
+        own = readable(environment)
+        allowed = (*own.paths, *own.listed, *self._sandbox.allow_read)
+        for one in tried:
+            path = Path(one.path)
+            if path.is_relative_to(self._home):
+                below = path.relative_to(self._home)
+                if one.written or str(below).startswith("."):  # libraries' settings and caches
+                    continue
+                path, one = Path.home() / below, replace(one, path=f"~/{below}")
+            others = (str(self._home.parent), *_SYSTEM, *(() if one.written else allowed))
+            is_there = os.path.exists(path.parent if one.written else path)
+            if (is_there or one.listed) and not any(map(path.is_relative_to, others)):
+                yield replace(one, is_there=is_there)
 
     def explained(
-        self, error: Reason, met: Collection[Met], message: str, last_words: str
+        self, error: Reason, met: Collection[Met], missed: Sequence[Missed], last_words: str
     ) -> Reason:
         """With what it was denied, if it may have failed only because it was confined."""
         if caps := sorted(set(met) - {Met.NETWORK}):
             return MetTheSandbox(error, Barrier(caps[0].value))
-        file = self._denied_file(message, last_words)
-        if Met.NETWORK in met and not file:
+        denied = [one for one in missed if one.is_there]
+        # Of native code and of children, only their words tell.
+        lines = [line for line in last_words.splitlines() if _DENIED.search(line)]
+        named = _PATH.findall(lines[-1]) if lines else []
+        if Met.NETWORK in met and not (denied or named):
             return MetTheSandbox(error, Barrier.NETWORK)
-        return error if file is None else MetTheSandbox(error, Barrier.FILE, file or None)
+        if denied:
+            barrier = Barrier.WRITING if denied[-1].written else Barrier.READING
+            return MetTheSandbox(error, barrier, denied[-1].path)
+        return MetTheSandbox(error, Barrier.FILE, *named[-1:]) if lines else error

@@ -42,7 +42,11 @@ class Progress:
 
 
 def _name(claim: Claim, cell: Cell) -> SideName:
-    return process_name(claim, claim.sides.index(cell)) if cell in claim.sides else cell_name(cell)
+    """A process that only looks at a side's stopwatches goes by that side's name."""
+    if cell in claim.sides:
+        return process_name(claim, claim.sides.index(cell))
+    sides = (at for at, side in enumerate(claim.sides) if side.ran(cell.name))
+    return next((process_name(claim, at) for at in sides), cell_name(cell))
 
 
 @dataclass(frozen=True)

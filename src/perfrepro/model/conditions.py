@@ -20,11 +20,11 @@ class Sandbox:
             self.off or other.off,
         )
 
-    def options(self) -> list[str]:
-        """Without paths, since they get posted. What one host needs is left to the next."""
+    def options(self, with_paths: bool) -> list[str]:
+        """What one host needs is left to the next."""
         words = ["--allow-network"] if self.allow_network else []
-        for _ in self.allow_read:
-            words += ["--allow-read", "PATH"]
+        for path in self.allow_read:
+            words += ["--allow-read", path if with_paths else "PATH"]
         return words
 
 
@@ -37,8 +37,8 @@ class Conditions:
     busy_limit: float = 0.25  # the share of the cores that others may take during a sample
     sandbox: Sandbox = Sandbox()
 
-    def options(self) -> list[str]:
-        """What a command needs in order to repeat these, apart from the scale."""
+    def options(self, with_paths: bool = False) -> list[str]:
+        """What a command needs to repeat these, apart from the scale. Paths are not for posting."""
         words = ["--device", self.device]
         if self.threads:
             words += ["--threads", str(self.threads)]
@@ -46,4 +46,4 @@ class Conditions:
             words += ["--busy-limit", f"{self.busy_limit:g}"]
         for name in self.pass_variables:
             words += ["--pass-variable", name]
-        return words + self.sandbox.options()
+        return words + self.sandbox.options(with_paths)

@@ -72,3 +72,14 @@ class GpuState:
     throttling: tuple[str, ...] = ()
     capability: float | None = None  # the compute capability, such as 8.6
     hidden: int = 0  # other GPUs that the user could see, and the sample could not
+
+
+@dataclass(frozen=True)
+class Missed:
+    """A path outside its own folders that a confined sample tried in vain."""
+
+    path: str  # with ~ for the home folder
+    own: bool = False  # its own code asked, at most through the standard library
+    written: bool = False
+    listed: bool = False
+    is_there: bool = False  # so that only the sandbox kept it away

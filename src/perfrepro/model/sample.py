@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perfrepro.model.facts import Caught, GpuState, Inherited, Paced, Touched, Usage
+from perfrepro.model.facts import Caught, GpuState, Inherited, Missed, Paced, Touched, Usage
 from perfrepro.model.outputs import Leaf, Result, Stream
 from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import Printed, Stopwatch
@@ -69,6 +69,7 @@ class Sample:
     # Variables that it asked for in vain; false where the name may as well be that of a setting.
     withheld: dict[str, bool] = field(default_factory=dict)
     files: tuple[Touched, ...] = ()
+    missed: tuple[Missed, ...] = ()
     inherited: Inherited | None = None
     uses: tuple[str, ...] = ()  # ports, sockets and temporary files that another sample could use
     clock: str | None = None  # where the user's code reads one

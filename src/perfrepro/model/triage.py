@@ -11,6 +11,7 @@ class Triage:
     title: str
     device: str
     command: str
+    local_command: str = ""  # the same with its paths, which are not posted
     url: str | None = None
     notes: tuple[str, ...] = ()
     draft: CaseIsDraft | None = None  # so nothing can be measured

@@ -123,4 +123,4 @@ def write_triage(folder: Path, triage: Triage) -> None:
 
 
 def _script(triage: Triage) -> str:
-    return f'#!/bin/sh\ncd "$(dirname "$0")" && exec {triage.command} "$@"\n'
+    return f'#!/bin/sh\ncd "$(dirname "$0")" && exec {triage.local_command} "$@"\n'

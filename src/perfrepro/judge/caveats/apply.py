@@ -17,6 +17,7 @@ from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.model.judgement import Judgement
 
 _LOOKS_FOR = (
+    mismatches.data_out_of_reach,
     unfinished.unfinished_work,
     pacing.self_paced,
     leftovers.leftovers,

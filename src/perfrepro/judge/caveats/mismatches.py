@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 
 from perfrepro.judge.caveats.caveat import Caveat, Grounds
-from perfrepro.model.reasons.caveats import LockedPackageHidden, VariableHeldBack
+from perfrepro.model.names import process_name
+from perfrepro.model.reasons.caveats import DataOutOfReach, LockedPackageHidden, VariableHeldBack
 
 
 def shadowed_packages(grounds: Grounds) -> Iterator[Caveat]:
@@ -29,3 +30,11 @@ def withheld_variables(grounds: Grounds) -> Iterator[Caveat]:
     for side in range(len(grounds.claim.sides)):
         for name, is_sure in grounds.samples(side)[0].withheld.items():
             yield Caveat(VariableHeldBack(grounds.name(side), name), overturns=not is_sure)
+
+
+def data_out_of_reach(grounds: Grounds) -> Iterator[Caveat]:
+    for side in range(len(grounds.claim.sides)):
+        missed = (one for sample in grounds.samples(side) for one in sample.missed)
+        if found := next((one for one in missed if one.own and not one.written), None):
+            name = process_name(grounds.claim, side)
+            yield Caveat(DataOutOfReach(name, found.path, found.is_there), overturns=True)

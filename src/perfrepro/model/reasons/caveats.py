@@ -130,3 +130,12 @@ class BusyRounds(Reason):
     share: float  # of the cores, that others took in them
     busy: int
     rounds: int
+
+
+@dataclass(frozen=True)
+class DataOutOfReach(Reason):
+    """A confined side went on without a file or folder that it had asked for."""
+
+    side: SideName
+    path: str
+    is_there: bool

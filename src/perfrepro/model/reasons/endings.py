@@ -32,7 +32,9 @@ class LackedSecret(Reason):
 
 
 class Barrier(str, Enum):
-    FILE = "file"  # or a process, which gives the same error
+    READING = "reading"
+    WRITING = "writing"
+    FILE = "file"  # one of those two, or a process, which gives the same error
     NETWORK = "network"
     TASKS = "tasks"
     MEMORY = "memory"

@@ -23,6 +23,7 @@ from ..origins import OURS, OWN, STANDARD, asking, library_root, origin
 from .stored_work import would_make
 
 _MOST_OPENINGS = 2000  # then the real functions are put back, which bounds the cost to milliseconds
+_MOST_MISSED = 50
 _MOST_READERS = 20  # lines that are examined for a cache
 _TEMPORARY = os.path.join(os.environ.get("TMPDIR", "/proc"), "")
 _NO_DATA = ("/proc/", "/sys/", "/etc/", _TEMPORARY)
@@ -31,18 +32,20 @@ _NO_DATA = ("/proc/", "/sys/", "/etc/", _TEMPORARY)
 class _Opener:
     """Not a function, which a class that holds it would turn into a method."""
 
-    def __init__(self, real: Any, opened: Callable[[Any, Any, Any], None]) -> None:
-        self.__wrapped__, self._opened = real, opened
+    def __init__(self, real: Any, opened: Callable[..., None], failed: Callable[..., None]) -> None:
+        self.__wrapped__, self._opened, self._failed = real, opened, failed
         vars(self).update(__name__=real.__name__, __module__=real.__module__, __doc__=real.__doc__)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        name = arguments[0] if arguments else None
+        mode = keywords.get("flags", arguments[1] if arguments[1:] else keywords.get("mode", "r"))
         try:
             result = self.__wrapped__(*arguments, **keywords)
         except OSError as error:
+            self._failed(name, mode)
             error.__traceback__ = None  # so that a traceback ends at the user's line
             raise
-        mode = arguments[1] if arguments[1:] else keywords.get("mode", "r")
-        self._opened(arguments[0] if arguments else None, keywords.get("flags", mode), result)
+        self._opened(name, mode, result)
         return result
 
     def __eq__(self, other: Any) -> bool:
@@ -76,15 +79,20 @@ class Files:
         self._hooks: tuple[tuple[Any, str], ...]
         self._hooks = ((builtins, "open"), (io, "open"), (io, "open_code"), (os, "open"))
         for module, name in self._hooks:
-            setattr(module, name, _Opener(getattr(module, name), self._opened))
+            setattr(module, name, _Opener(getattr(module, name), self._opened, self._not_opened))
         vars(builtins)["open"] = io.open
         for name in ("listdir", "scandir"):
-            setattr(os, name, _Opener(getattr(os, name), self._listed))
+            setattr(os, name, _Opener(getattr(os, name), self._listed, self._not_listed))
         self._hooks += ((os, "listdir"), (os, "scandir"))
 
     def _connect(self, connect: Any, database: Any, *arguments: Any, **keywords: Any) -> Any:
         self._opened(database, "r", None)
-        return connect(database, *arguments, **keywords)
+        try:
+            return connect(database, *arguments, **keywords)
+        except Exception:  # whose message does not name the file
+            is_there = isinstance(database, (str, os.PathLike)) and os.path.exists(database)
+            self._not_opened(database, "r" if is_there else "w")
+            raise
 
     def attach(self, name: str, module: Any) -> None:
         if name == "sqlite3":
@@ -103,6 +111,20 @@ class Files:
         if self._left <= 0:
             self.stop()
         return True
+
+    def _missed(self, name: Any, **facts: bool) -> None:
+        """`glob` and `os.walk` say nothing of a folder that a sandbox denies them."""
+        if self._looks_at(name) and self._events.noted["missed"] < _MOST_MISSED:
+            with contextlib.suppress(OSError):
+                path, own = os.fsdecode(os.path.abspath(name)), bool(asking(sys._getframe(3)))
+                if not path.startswith(_NO_DATA):
+                    self._events.note("missed", path=path, own=own, **facts)
+
+    def _not_opened(self, name: Any, mode: Any) -> None:
+        self._missed(name, written=_access(mode)[1])
+
+    def _not_listed(self, name: Any, _: Any) -> None:
+        self._missed(name, listed=True)
 
     def _listed(self, name: Any, *_: Any) -> None:
         if self._looks_at(name) and str(name) not in self._seen:

@@ -184,3 +184,13 @@ def _busy_rounds(found: caveats.BusyRounds) -> str:
         "rounds, which lengthens the times and widens the interval. Repeat it on an idle machine "
         "for exact figures."
     )
+
+
+@words.register
+def _data_out_of_reach(reason: caveats.DataOutOfReach) -> str:
+    why = "the sandbox denied it" if reason.is_there else "is not on this machine"
+    remedy = "Add --allow-read PATH." if reason.is_there else "Put that data into the case."
+    return (
+        f'{subject(reason.side)} went on without "{reason.path}", which {why}, so it may have '
+        f"worked on other data, or on none. {remedy}"
+    )

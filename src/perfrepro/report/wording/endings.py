@@ -46,6 +46,11 @@ def _denial(reason: endings.MetTheSandbox) -> str:
         )
     if reason.barrier is Barrier.NETWORK:
         return "the sandbox denied it the network; --allow-network allows that"
+    if reason.barrier is Barrier.READING:
+        return f"the sandbox denied it {reason.path}; --allow-read PATH allows that"
+    if reason.barrier is Barrier.WRITING:
+        remedy = "have it write to a relative path, or add --no-sandbox"
+        return f"the sandbox did not let it write {reason.path}; {remedy}"
     return (
         f"the sandbox denied it {reason.path or 'a file or a process'}; --allow-read PATH lets it "
         "read, and only --no-sandbox lets it change anything outside its own folder"

@@ -26,11 +26,10 @@ from perfrepro.stored import digest
 _VERDICTS = 10  # one verdict is given up after this part of the budget
 
 
-def _repeat(prepared: Prepared, options: Options) -> str:
-    """Without paths, since it gets posted."""
+def _repeat(prepared: Prepared, options: Options, with_paths: bool) -> str:
     words = ["perfrepro", "triage", prepared.origin.postable, "--out", "."]
     words += ["--budget", f"{options.budget / 60:g}"]
-    return shlex.join(words + options.conditions.options())
+    return shlex.join(words + options.conditions.options(with_paths))
 
 
 def _confined_case(options: Options, matrix: Matrix) -> Case:
@@ -44,7 +43,8 @@ def _confined_case(options: Options, matrix: Matrix) -> Case:
 def triage(prepared: Prepared, options: Options, say: Say) -> Triage:
     """The caller holds the lock of the folder."""
     deadline, out = Deadline(working_time() + options.budget, working_time), options.out
-    found = Triage(prepared.title, options.conditions.device, _repeat(prepared, options))
+    posted, local = (_repeat(prepared, options, with_paths) for with_paths in (False, True))
+    found = Triage(prepared.title, options.conditions.device, posted, local)
     if prepared.draft:
         found = replace(found, draft=prepared.draft)
         write_triage(out, found)
