@@ -21,7 +21,7 @@ from perfrepro.judge.stopwatches.binding import settled
 from perfrepro.judge.stopwatches.claims import Findings
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.judge.stopwatches.unsettled import without_claims
-from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model.case import Block, Cell, Claim, checking_processes
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement
@@ -173,10 +173,11 @@ class _Attempt:
             sample = taken[raw.cell] = self._assessed(raw)
             is_news = len(self.fresh) < _MANY or not sample.bears_load
             disturbance = sample.disturbance if is_news else None
-            if sample.error or disturbance or sample.wall > _WORTH_A_LINE:
+            error = None if sample.cell in checking_processes(self.block.claims) else sample.error
+            if error or disturbance or sample.wall > _WORTH_A_LINE:
                 self.say(
                     measuring.SampleEnded(
-                        sample.cell, sample.wall, sample.error, sample.sliced, disturbance
+                        sample.cell, sample.wall, error, sample.sliced, disturbance
                     )
                 )
         self.fresh.append(taken)

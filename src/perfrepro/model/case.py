@@ -205,3 +205,9 @@ def reading_each(cells: Sequence[Cell], stopwatches: Sequence[str]) -> list[Cell
         replace(cell, stopwatch=name, variant=name if apart else cell.variant)
         for cell, name in zip(cells, stopwatches, strict=True)
     ]
+
+
+def checking_processes(claims: Sequence[Claim]) -> set[str]:
+    """The names of our altered copies of scripts, whose failure is none of the user's."""
+    checks = {c.name for one in claims for c in (*one.fair, *one.pending, one.alone) if c}
+    return checks - {cell.name for one in claims for cell in one.cells}

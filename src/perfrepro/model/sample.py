@@ -78,6 +78,7 @@ class Sample:
 
     stopwatches: tuple[Stopwatch, ...] = ()
     printed_lines: tuple[Printed, ...] = ()
+    needs_skipped: bool = False  # its timed code failed for want of the result of skipped code
 
     error: Reason | None = None
     missing: str | None = None  # the module that the interpreter lacks

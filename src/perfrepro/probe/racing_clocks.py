@@ -12,7 +12,7 @@ import sys
 import time
 from typing import Any
 
-from .notice.markers import Markers, called, markable
+from .notice.markers import Markers, pass_moments_through
 from .origins import OWN, origin
 
 # Enough to change a coarse timing, and too little to outrun a time limit or to age a file.
@@ -20,7 +20,6 @@ _PACE, _HEAD_START = 7.3, 61.0
 _LEAP, _MOST_LEAPS = 1.37, 200  # seconds, at each of the user's first readings
 _CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "thread_time", "clock_gettime")
 _OF_TIME_LIMITS = ("monotonic", "clock_gettime")  # these race only for the user's own code
-_MOMENTS = ("now", "utcnow", "today")
 _real_time, _real_localtime = time.time, time.localtime
 
 
@@ -81,11 +80,4 @@ class RacingClocks:
         return value + datetime.timedelta(seconds=self.lead_now()) if is_moment else value
 
     def mark(self, tree: ast.Module, path: str, markers: Markers) -> None:
-        """`datetime.now` cannot be replaced, so what such a call returns is passed through here."""
-        for node in markable(tree):
-            for name, held in ast.iter_fields(node):
-                items = held if isinstance(held, list) else [held]
-                for index, item in enumerate(items):
-                    if isinstance(item, ast.Call) and called(item) in _MOMENTS:
-                        items[index] = markers.through(self, item)
-                        setattr(node, name, items if items is held else items[0])
+        pass_moments_through(self, tree, markers)

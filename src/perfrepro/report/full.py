@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from perfrepro.model.case import checking_processes
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.reasons.measuring import RanWhole
 from perfrepro.report import comment, matrix, phrases, sentences, tables, view
@@ -24,7 +25,10 @@ def address(url: str) -> view.Span:
 
 def _evidence(case: CaseResult, pictures: view.Page) -> view.Fold | None:
     lost = (one for one in case.environments.values() if one.failure)
-    unfinished = ((name, one.failure) for name, one in case.cells.items() if one.failure)
+    ours = checking_processes([claim for block in case.blocks for claim in block.claims])
+    unfinished = (
+        (name, one.failure) for name, one in case.cells.items() if one.failure and name not in ours
+    )
     return view.fold(
         "Evidence",
         tables.evidence(case),

@@ -15,7 +15,7 @@ from perfrepro.engine.resume import resumable
 from perfrepro.environments.requested import Provider
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
-from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim, slug
+from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim, checking_processes, slug
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
@@ -136,8 +136,9 @@ class Session:
         for environment in measured.environments.values():
             if environment.failure:
                 self.say(f"perfrepro: {environment.name} cannot be had: {environment.failure}")
+        ours = checking_processes(measured.claims)
         for sample in {sample.cell: sample for sample in measured.samples}.values():
-            if sample.status == "failed":
+            if sample.status == "failed" and sample.cell not in ours:
                 self.say(
                     f"perfrepro: {sample.cell} failed: {sentence(sample.error)}\n{sample.tail}"
                 )

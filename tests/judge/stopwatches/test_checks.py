@@ -4,7 +4,14 @@ import fake_nvml
 import pytest
 from making import claim, judged, make_case, measure, own_claims
 
-from perfrepro.model.reasons.stopwatches import Flaw, RunningSecondHelps, Unlike, WhichIsSlower
+from perfrepro.judge.stopwatches.lines import timings_in
+from perfrepro.model.reasons.stopwatches import (
+    Flaw,
+    OrderUnchecked,
+    RunningSecondHelps,
+    Unlike,
+    WhichIsSlower,
+)
 from perfrepro.model.stopwatch import Said
 
 JAX = """
@@ -103,6 +110,64 @@ def test_a_stopwatch_that_gains_from_running_second_has_a_caveat():
     assert (found.reason.later, found.reason.earlier) == ("other", "one")
 
 
+SHARING = """
+import functools, sys, time
+from time import perf_counter as clock
+@functools.cache
+def table(): time.sleep(0.1)
+def one(): table(); time.sleep(0.005); return 7
+def other(given=7): table(); time.sleep(0.005); return given + 0
+"""
+FIRST = 't = clock(); a = one(); print("one", clock() - t, "gives", a)\n'
+USES = {
+    "module": FIRST
+    + """assert a == 7
+if a != 7: sys.exit(1)
+t = time.time(); b = other(); print("same", a == b, "other", time.time() - t)
+""",
+    "helper": """
+def bench(f):
+    t = clock(); r = f(); seconds = clock() - t
+    print(f"| {f.__name__} | {seconds:.5f} | {r:d} |")
+    return r, seconds
+rows = [bench(f)[0] for f in (one, other)]
+""",
+    "loop": """
+for f in (one, other):
+    t = clock(); r = f(); print(f.__name__, clock() - t)
+    assert r == 7
+""",
+}
+
+
+@pytest.mark.parametrize(
+    "form", ["module", *(pytest.param(name, marks=pytest.mark.wide) for name in ("helper", "loop"))]
+)
+def test_the_order_is_checked_though_the_skipped_result_is_used(form):
+    (found,) = own_claims(SHARING + USES[form])
+    assert found.verdict == "inconclusive" and isinstance(found.reason, RunningSecondHelps)
+
+
+@pytest.mark.wide
+@pytest.mark.parametrize(
+    "later",
+    [
+        'n = a + 1\nt = clock(); other(n); print("other", clock() - t)',
+        'import timeit; print("other", timeit.timeit(lambda: other(a), number=1))',
+    ],
+)
+def test_code_that_needs_the_earlier_result_has_no_other_order(later):
+    (found,) = own_claims(SHARING + FIRST + later)
+    assert found.verdict == "reproduced" and not found.caveats
+
+
+@pytest.mark.wide
+def test_an_order_that_cannot_be_checked_is_a_caveat():
+    later = 'if a:\n    t = clock(); other(); print("other", clock() - t)'
+    (found,) = own_claims(SHARING + FIRST + later)
+    assert found.verdict == "reproduced" and found.caveats == (OrderUnchecked("other", "one"),)
+
+
 def test_set_up_and_totals_are_not_compared():
     found = own_claims("""
         import time
@@ -162,3 +227,7 @@ def test_a_script_that_fails_after_its_stopwatches_is_judged():
         import a_plotting_library
     """)
     assert found.verdict == "reproduced"
+
+
+def test_the_rest_of_a_unit_is_no_label():
+    assert [timings_in(line)[0].label for line in ("5 ms/step", "5 ms/step NumPy")] == ["", "NumPy"]

@@ -13,6 +13,7 @@ from perfrepro.model.names import side_name
 from perfrepro.model.reasons.stopwatches import (
     Fault,
     Flaw,
+    OrderUnchecked,
     RunningSecondHelps,
     StopwatchAtFault,
     StopwatchesUnchecked,
@@ -146,8 +147,12 @@ def _running_second(grounds: Grounds, cell: Cell) -> _Check:
     claim = grounds.claim
     side = [one.span for one in claim.sides].index(cell.span)
     rows, can_go_on = _rows([cell], grounds.rounds)
+    names = cell.stopwatch or "", claim.sides[1 - side].stopwatch or ""
+    unchecked = _Check(Caveat(OrderUnchecked(*names), False))
     if not rows:
-        return _Check(needs=(cell,) if can_go_on else ())
+        if any(one[cell.name].needs_skipped for one in grounds.rounds if cell.name in one):
+            return _Check()  # it works on the earlier's result, so there is no other order
+        return _Check(needs=(cell,)) if can_go_on else unchecked
     pairs, can_pair = _rows([cell, claim.sides[side]], grounds.rounds)
     beside = median(row.readings[1].seconds for row in pairs) if len(pairs) >= _PAIRS else 0
     alone = min(_without_queueing(row, cell.span) for row in rows)
@@ -158,8 +163,12 @@ def _running_second(grounds: Grounds, cell: Cell) -> _Check:
     if own and own.compiled and claim.fair:
         return _Check()  # the earlier code compiled it, which the fair ratio covers
     if not beside:
-        return _Check(needs=(cell, claim.sides[side]) if can_go_on and can_pair else ())
-    names = cell.stopwatch or "", claim.sides[1 - side].stopwatch or ""
+        return _Check(needs=(cell, claim.sides[side])) if can_go_on and can_pair else unchecked
+    # The load may have changed since the verdict's rounds, so the earlier's time is taken anew too.
+    sides = [cell if index == side else one for index, one in enumerate(claim.sides)]
+    if anew := _rows(sides, grounds.rounds)[0]:
+        least = [min(row.readings[index].seconds for row in anew) for index in (0, 1)]
+        overturns |= grounds.changes_at(least)
     return _Check(Caveat(RunningSecondHelps(*names, alone / grounds.seconds[side]), overturns))
 
 

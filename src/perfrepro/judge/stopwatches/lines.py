@@ -104,7 +104,8 @@ def timings_in(line: str) -> list[Timing]:
         scale = scale or (within.scale if within and within.kind == "time" else None)
         label = _tidy(re.sub(r"\d+ ?min $", "", before))
         if says_nothing(label) and not found and not _VALUE.search(line[start:]):
-            label = _tidy(f"{label} {_tidy(line[start:])}")  # 0.5 s for NumPy
+            rest = re.sub(r"^/\w+", "", line[start:])  # in 5 ms/step, that is part of the unit
+            label = _tidy(f"{label} {_tidy(rest)}")  # 0.5 s for NumPy
         number += minutes / (scale or 1)
         found.append(Timing(number, _rounding(text), scale, label or PER_LOOP * by_loop))
         minutes = 0.0

@@ -52,6 +52,14 @@ class RunningSecondHelps(Reason):
 
 
 @dataclass(frozen=True)
+class OrderUnchecked(Reason):
+    """The later stopwatch could not be timed without the code of the earlier."""
+
+    later: str
+    earlier: str
+
+
+@dataclass(frozen=True)
 class InputWearsOut(Reason):
     """A timer repeats a statement on an input that the statement changes."""
 

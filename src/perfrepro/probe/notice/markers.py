@@ -17,6 +17,7 @@ from typing import Any, Callable
 
 NAME = "__perfrepro__"
 _MOST_BYTES = 1_000_000  # of source; parsing that takes about a second, off the clock
+_MOMENTS = ("now", "utcnow", "today")
 # Without any of these, a file has nothing to mark.
 _MARKED = re.compile(
     rb"except|suppress|time|async |yield|left out|\b(map|filter)\(|(^|=)[ \t]*\(.* for ",
@@ -89,6 +90,17 @@ def markable(tree: ast.Module) -> list[ast.AST]:
         inner = ast.iter_child_nodes(node)
         found.extend(one for one in inner if not (with_numba and isinstance(one, ast.FunctionDef)))
     return found
+
+
+def pass_moments_through(held: Any, tree: ast.Module, markers: Markers) -> None:
+    """`datetime.now` cannot be replaced, so what such a call returns is passed through `held`."""
+    for node in markable(tree):
+        for name, field in ast.iter_fields(node):
+            items = field if isinstance(field, list) else [field]
+            for index, item in enumerate(items):
+                if isinstance(item, ast.Call) and called(item) in _MOMENTS:
+                    items[index] = markers.through(held, item)
+                    setattr(node, name, items if items is field else items[0])
 
 
 class Compiler:

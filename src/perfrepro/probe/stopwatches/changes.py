@@ -12,6 +12,7 @@ from typing import Any, Iterator
 from ..notice.markers import Markers, called
 from ..outputs import capture
 from .sites import source_of
+from .skipping import Skipping
 from .spans import blocks, is_aside, repetition
 from .watcher import Watcher, is_target
 
@@ -119,6 +120,8 @@ class _Region:
             here = stack.path(depth) + self._place, stack.loops(depth)
             watch = watcher.watch
             skipped = watch["skip"] and is_target(watch["skip"], *here)
+            if skipped:
+                self._changes.skipping.skipped(sys._getframe(1))
             again = any(is_target(target, *here) for target in watch["again"])
             target = next((one for one in watch["results"] if is_target(one, *here)), None)
         self._active = target is not None
@@ -143,8 +146,8 @@ class _Untimed:
 
 
 class Changes:
-    def __init__(self, watcher: Watcher, instead: str | None) -> None:
-        self.watcher = watcher
+    def __init__(self, watcher: Watcher, instead: str | None, skipping: Skipping) -> None:
+        self.watcher, self.skipping = watcher, skipping
         before, _, code = (instead or "").rpartition(TIMED)
         self._before, self._instead = before, code.strip("\n")
 

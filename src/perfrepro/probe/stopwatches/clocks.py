@@ -13,16 +13,16 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from ..hooks import wrap
-from ..notice.markers import Markers, called, markable
+from ..notice.markers import Markers, pass_moments_through
 from ..origins import OURS, OWN, origin
 from ..usage import queued
 from .tagged import Moment, tagged
 from .watcher import Watcher
 
 _CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "thread_time", "clock_gettime")
+CLOCK_NAMES = [name + end for name in _CLOCKS for end in ("", "_ns")]
 PROCESSOR_CLOCKS = ("process_time", "thread_time", "process_time_ns", "thread_time_ns")
 _PROCESSOR_IDS = ((time.CLOCK_PROCESS_CPUTIME_ID,), (time.CLOCK_THREAD_CPUTIME_ID,))
-_MOMENTS = ("now", "utcnow", "today")
 
 
 def _is_the_users(frame: Any) -> bool:
@@ -104,7 +104,7 @@ def _hand_out(module: ModuleType, names: list[str], watcher: Watcher) -> None:
 class Clocks:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
-        _hand_out(time, [name + end for name in _CLOCKS for end in ("", "_ns")], watcher)
+        _hand_out(time, CLOCK_NAMES, watcher)
         wrap(os, "times", self._several)
 
     def attach(self, name: str, module: Any) -> None:
@@ -146,11 +146,4 @@ class Clocks:
         return self._moment(value, sys._getframe(1)) if type(value) is datetime.datetime else value
 
     def mark(self, tree: ast.Module, path: str, markers: Markers) -> None:
-        """`datetime.now` cannot be replaced, so what such a call returns is passed through here."""
-        for node in markable(tree):
-            for name, held in ast.iter_fields(node):
-                items = held if isinstance(held, list) else [held]
-                for index, item in enumerate(items):
-                    if isinstance(item, ast.Call) and called(item) in _MOMENTS:
-                        items[index] = markers.through(self, item)
-                        setattr(node, name, items if items is held else items[0])
+        pass_moments_through(self, tree, markers)

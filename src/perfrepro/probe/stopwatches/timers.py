@@ -91,6 +91,7 @@ class Timers:
         site += f" {_text(statement)[:80]}"
         skip = watcher.watch["skip"]
         if skip and by == "timeit" and is_target(skip, site, values):
+            self._changes.skipping.skipped(frame)
             return _SKIPPED, None
         watcher.spend(entered)
         self._inside, self._spent = True, []

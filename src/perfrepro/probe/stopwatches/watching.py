@@ -12,6 +12,7 @@ from ..notice.markers import Markers
 from .changes import Changes
 from .clocks import Clocks
 from .dropped import Dropped
+from .skipping import Skipping
 from .timers import Timers
 from .watcher import Watcher
 
@@ -22,12 +23,18 @@ class Watching:
     ) -> None:
         self._frameworks = frameworks
         self.watcher = watcher = Watcher(request["watch"], events, frameworks)
-        changes, clocks = Changes(watcher, request["instead"]), Clocks(watcher)
+        skipping = Skipping(watcher, lambda: events.emit("facts", {"needs_skipped": True}))
+        changes, clocks = Changes(watcher, request["instead"], skipping), Clocks(watcher)
         self._clocks = clocks
         self._dropped = Dropped() if watcher.watch["keeps_arrays"] else None
         self._parts = (clocks, Timers(watcher, changes, self._dropped))
-        self.markings = (changes.mark, self._mark_values)
+        self._changes = changes
+        self.markings = (self._mark_statements, self._mark_values)
         self.save, self.end_if_done = watcher.save, watcher.end_if_done
+
+    def _mark_statements(self, tree: ast.Module, path: str, markers: Markers) -> None:
+        self._changes.skipping.mark(tree, path, markers)
+        self._changes.mark(tree, path, markers)
 
     def _mark_values(self, tree: ast.Module, path: str, markers: Markers) -> None:
         if self._dropped:

@@ -89,6 +89,15 @@ def _running_second(reason: reasons.RunningSecondHelps) -> str:
 
 
 @words.register
+def _order_unchecked(reason: reasons.OrderUnchecked) -> str:
+    return (
+        f"The order could not be checked: “{reason.later}” could not be timed without the code of "
+        f"“{reason.earlier}” before it, and may gain from running second. Time each in a process "
+        "of its own."
+    )
+
+
+@words.register
 def _wears_out(reason: reasons.InputWearsOut) -> str:
     if reason.factor is None:
         effect = f"uses up the iterator in “{reason.name}”, so later loops have nothing to do"
