@@ -14,6 +14,7 @@ from perfrepro.model.reasons.cases import NeedsGpu
 from perfrepro.model.reasons.caveats import MeasuredWithoutGpu
 from perfrepro.model.reasons.imports import WithImports
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable, TooNearTheMargin
+from perfrepro.model.reasons.outputs import Doubt, PrintedOtherwise
 from perfrepro.model.reasons.stopwatches import Fault, Flaw, StopwatchAtFault
 from perfrepro.report import comment, contenders, view
 from perfrepro.report.results import CaseResult, ClaimResult
@@ -44,6 +45,17 @@ def opening(*results):
         ("match", None, ", with the same results."),
         ("differ", Verbatim("7 against 9"), ", but the results differ (7 against 9)."),
         ("unchecked", Verbatim("It is random."), "; the results were not compared (it is random)."),
+        (
+            "unchecked",
+            PrintedOtherwise("yes", "no"),
+            ", but the outputs are not alike (yes is printed against no).",
+        ),
+        (
+            "unchecked",
+            PrintedOtherwise("9", "4", "peak", Doubt.COST),
+            "; it cannot be told whether the results are the same (“peak” is 9 against 4, which "
+            "may be what the work cost in time or memory).",
+        ),
         (None, None, "; the results were not compared."),
     ],
 )
@@ -54,6 +66,19 @@ def test_it_says_whether_the_sides_did_the_same_work(outputs, why, ending):
 @pytest.mark.parametrize("verdict", ["not-reproduced", "reversed", "inconclusive", "not-run"])
 def test_no_verdict_hides_that_the_results_differ(verdict):
     assert opening(result(verdict=verdict, outputs="differ")).endswith("but the results differ.")
+
+
+def test_a_fix_that_computes_something_else_is_named():
+    claim = replace(CLAIM, id="cut", kind="fix", says="Rounding fixes it")
+    fix = result(claim, "not-reproduced", outputs="differ", outputs_reason=Verbatim("7 against 9"))
+    assert opening(result(), fix).endswith(
+        "No fix, since the results differ: “Rounding fixes it” (7 against 9)."
+    )
+
+
+def test_equal_results_stand_apart_from_why_it_is_undecided():
+    near = result(verdict="inconclusive", reason=TooNearTheMargin(100), **NO_GAP)
+    assert opening(near).endswith("; the results are the same.")
 
 
 def test_a_further_claim_does_not_hide_it_either():

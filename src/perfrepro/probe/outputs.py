@@ -123,6 +123,12 @@ def _is_series(items: Any) -> bool:
     return len(items) > _FEW or (isinstance(items, list) and len(set(map(type, items))) == 1)
 
 
+def _is_tally(mapping: dict[Any, Any]) -> bool:
+    """Of too many single numbers for each to be an array of its own."""
+    kinds = (numbers.Integral, float)
+    return len(mapping) > _MOST_LEAVES and all(isinstance(one, kinds) for one in mapping.values())
+
+
 def _leaves(value: Any) -> Iterator[dict[str, Any]]:
     if value is None:
         return
@@ -134,6 +140,10 @@ def _leaves(value: Any) -> Iterator[dict[str, Any]]:
         yield _numbers([value])
     elif isinstance(value, complex):
         yield _numbers([value.real, value.imag])
+    elif isinstance(value, dict) and _is_tally(value):
+        keys = sorted(value, key=str)
+        names = _checksum(repr(list(map(str, keys))).encode())
+        yield dict(_numbers([value[key] for key in keys]), names=names)
     elif isinstance(value, dict):
         for key in sorted(value, key=str):
             for leaf in _leaves(value[key]):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.sample import packages_in
-from perfrepro.report import answers, explanation, matrix, phrases, sentences, tables, view
+from perfrepro.report import answers, explanation, matrix, phrases, sentences, tables, view, work
 from perfrepro.report.results import CaseResult, ClaimResult
 from perfrepro.report.wording import sentence
 
@@ -60,8 +60,31 @@ def _holding(case: CaseResult, kind: str) -> list[ClaimResult]:
     return [one for one in found if firsts[one.claim.id] is one][:_MOST_NAMED]
 
 
+def _is_wrong_fix(result: ClaimResult) -> bool:
+    return result.claim.kind == "fix" and _fate(result) == ("not-reproduced", True)
+
+
+def _wrong_fixes(case: CaseResult) -> list[ClaimResult]:
+    """Those that compute something else, of which the thread must be warned."""
+    answered = [*_mains(case), case.claims[0]]
+    found = [one for one in case.claims if _is_wrong_fix(one) and one not in answered]
+    firsts = {one.claim.id: one for one in reversed(found)}
+    return [one for one in found if firsts[one.claim.id] is one][:_MOST_NAMED]
+
+
+def _warning(case: CaseResult) -> view.Text:
+    parts = [
+        view.text(sentences.quoted(_says(one, case)), work.because(one.judged))
+        for one in _wrong_fixes(case)
+    ]
+    if not parts:
+        return ()
+    lead = view.text("No fix, since ", view.strong("the results differ"), ": ")
+    return view.text(lead, view.joined(parts, "; "), ".")
+
+
 def _named(case: CaseResult) -> list[ClaimResult]:
-    return [*_mains(case), *_holding(case, "cause"), *_holding(case, "fix")]
+    return [*_mains(case), *_holding(case, "cause"), *_holding(case, "fix"), *_wrong_fixes(case)]
 
 
 def _others(case: CaseResult) -> str | None:
@@ -84,7 +107,7 @@ def _standing(result: ClaimResult, case: CaseResult) -> str:
         return "a speed-up where no slowdown was confirmed"
     words = {"reversed": "not confirmed", "failed": "not tested"}
     standing = words.get(result.judged.verdict) or sentences.RESULTS[result.judged.verdict]
-    is_other_work = result.judged.outputs == "differ" and result.judged.verdict == "reproduced"
+    is_other_work = result.judged.outputs == "differ"
     return f"{standing} with results that differ" if is_other_work else standing
 
 
@@ -121,8 +144,8 @@ def opening(case: CaseResult, device: str) -> list[view.Text]:
     if found := case.explained:
         releases = answers.releases(found, in_one=len(real) > 1)
         rest = [why or answers.cause(found), *releases, answers.helps(found)]
-        return [*real, *rest, *filter(None, [view.text(_others(case))])]
-    rest = [why, _held(case, "fix", "What helps"), view.text(_others(case))]
+        return [*real, *rest, *filter(None, [_warning(case), view.text(_others(case))])]
+    rest = [why, _held(case, "fix", "What helps"), _warning(case), view.text(_others(case))]
     return [*real, *filter(None, rest)][:MOST_SENTENCES]
 
 
@@ -138,7 +161,8 @@ def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | No
         rows.append(
             (
                 says,
-                sentences.RESULTS[judged.verdict],
+                sentences.RESULTS[judged.verdict]
+                + (": the results differ" if _is_wrong_fix(one) else ""),
                 " against ".join(filter(None, times)),
                 phrases.with_interval(judged),
                 phrases.reported(claim.reported),

@@ -7,6 +7,7 @@ from perfrepro.model.stopwatch import METRIC
 from perfrepro.report import view
 from perfrepro.report.wording import clause, sentence
 from perfrepro.report.wording.numbers import listing
+from perfrepro.report.wording.outputs import is_plain_difference, unchecked
 
 _NEVER_COMPARED = NotComparable(Obstacle.ONLY_TIMES)  # which the sentence says by itself
 
@@ -36,7 +37,7 @@ def figure(claim: Claim) -> str:
     return f"timing call {calls.stop}" if calls.start else "timing the first call"
 
 
-def _because(judged: Judgement) -> str:
+def because(judged: Judgement) -> str:
     if judged.outputs_reason and judged.outputs_reason != _NEVER_COMPARED:
         return f" ({clause(judged.outputs_reason)})"
     if judged.outputs == "differ" and judged.output_error:
@@ -47,21 +48,24 @@ def _because(judged: Judgement) -> str:
 def results(judged: Judgement) -> view.Text:
     """To end the sentence of a verdict. Nothing, unless two sides have run."""
     if judged.outputs == "match":
-        return view.text(", with the same results", _because(judged))
+        ends_in_reason = judged.verdict == "inconclusive" and not judged.stopwatch_at_fault
+        same = "; the results are the same" if ends_in_reason else ", with the same results"
+        return view.text(same, because(judged))
     if judged.outputs == "differ":
-        return view.text(", but ", view.strong("the results differ"), _because(judged))
+        return view.text(", but ", view.strong("the results differ"), because(judged))
     if judged.ratio is None:
         return ()
-    return view.text("; the results were not compared", _because(judged))
+    joint = ", but " if is_plain_difference(judged.outputs_reason) else "; "
+    return view.text(joint, unchecked(judged.outputs_reason), because(judged))
 
 
 def remarks(judged: Judgement) -> list[str]:
     """On the results and the imports, as sentences of their own."""
     said = []
     if judged.outputs == "match":
-        said.append(f"The two give the same results{_because(judged)}.")
+        said.append(f"The two give the same results{because(judged)}.")
     elif judged.outputs == "differ":
-        said.append(f"The two give different results{_because(judged)}.")
+        said.append(f"The two give different results{because(judged)}.")
     elif judged.ratio is not None:
-        said.append(f"Their results were not compared{_because(judged)}.")
+        said.append(f"{unchecked(judged.outputs_reason).capitalize()}{because(judged)}.")
     return [*said, sentence(judged.with_imports)] if judged.with_imports else said

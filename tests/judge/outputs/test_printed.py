@@ -12,6 +12,7 @@ from perfrepro.judge.outputs.given import given
 from perfrepro.model.case import Cell
 from perfrepro.model.facts import Touched
 from perfrepro.model.reasons.outputs import (
+    Doubt,
     NotComparable,
     Obstacle,
     PrintedOtherwise,
@@ -171,10 +172,51 @@ def test_a_constant_that_is_only_printed_stands_for_a_result():
     assert [outputs(text, text, told=told) for text in ("45", "0.5")] == ["match"] * 2
 
 
-@pytest.mark.parametrize(("text", "answer"), [("experts 8", "unchecked"), ("sum 4999950", "match")])
-def test_a_header_is_a_short_number_that_is_printed_before_the_work(text, answer):
-    early = printed.Side([printing(f"{text}\n", early=99)])
-    assert printed.compare(early, early, False, None).outputs == answer
+@pytest.mark.parametrize(
+    ("early", "obstacle"), [((12, 12, 0), Obstacle.BEFORE_THE_WORK), ((12, 0, 0), None)]
+)
+def test_what_most_rounds_print_before_the_work_is_no_result(early, obstacle):
+    slow, fast = (
+        printed.Side(
+            [replace(printing("sum 4999950\n", early=n), round=str(i)) for i, n in enumerate(some)]
+        )
+        for some in (early, (0, 0, 0))
+    )
+    found = printed.compare(slow, fast, False, None)
+    assert found.reason == (obstacle and NotComparable(obstacle))
+
+
+@pytest.mark.parametrize(
+    ("script", "doubt"),
+    [
+        ("import tracemalloc as t\nprint(t.get_traced_memory())", Doubt.COST),
+        ("from sys import getsizeof\nprint(getsizeof(x))", Doubt.COST),
+        ("import cProfile\ncProfile.run('f()')", Doubt.COST),
+        ("print(frame.memory_usage().sum())", Doubt.COST),
+        ("import resource, sys\nprofile = load()\nprint(profile.size)", None),
+    ],
+)
+def test_a_number_from_a_script_with_a_meter_may_be_a_cost(script, doubt):
+    found = found_for("sum 45\n9120", "sum 45\n77", told_by([script] * 2))
+    assert (found.outputs, found.reason.doubt) == ("unchecked" if doubt else "differ", doubt)
+
+
+def test_order_alone_pairs_only_outputs_of_one_layout():
+    assert outputs("mean 0.5 rows 12", "size 12 mid 0.5") == "unchecked"
+    assert outputs("mean 0.5 rows 12", "mid 0.7 size 12") == "differ"
+
+
+def test_a_scripts_own_warning_on_one_side_is_a_difference():
+    told = told_by(["print('Warning: no rows, so skipping')"] * 2)
+    warned = "sum 45\nWarning: no rows, so skipping"
+    assert found_for("sum 45", warned, told).reason == PrintedOtherwise("", "no rows, so skipping")
+    assert outputs(warned, warned, told=told) == "match"
+    assert outputs("sum 45", "sum 45\nWarning: the driver is old", told=told) == "match"
+
+
+def test_the_same_lines_in_another_order_are_no_other_values():
+    found = found_for("a 1 gave 7.5\na 2 gave 9.5", "a 2 gave 9.5\na 1 gave 7.5")
+    assert found.reason == NotComparable(Obstacle.OTHER_ORDER)
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,12 @@ def test_a_result_that_cannot_be_read_says_why():
     assert sample([[1.0]] * 300).unchecked == outputs.NotComparable(outputs.Obstacle.MANY_ARRAYS)
 
 
+def test_a_long_dict_of_numbers_is_compared():
+    counts = {key: key % 7 for key in range(600)}
+    others = dict(reversed(counts.items())), counts | {5: 6}
+    assert [compare(sample(counts), sample(one)).outputs for one in others] == ["match", "differ"]
+
+
 SCORES = np.random.default_rng(0).normal(size=(80, 80))
 STAMPS = np.arange(10) + 1_700_000_000_000_000_000
 

@@ -7,7 +7,7 @@ import operator
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import PurePath
 
@@ -19,6 +19,13 @@ _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Pow: operator.pow,
     ast.LShift: lambda number, bits: number * 2**bits,
 }
+# What tells a script the cost of its work, in numbers that no racing clock changes.
+_METERS = re.compile(
+    r"(?:cProfile|profile|pstats|tracemalloc|psutil|pympler|memory_profiler|line_profiler"
+    r"|pyinstrument|yappi|guppy|pynvml)\..*|resource\.getrusage|os\.times|gc\.get_\w+"
+    r"|sys\.(?:getsizeof|getallocatedblocks)|torch\.(?:autograd\.)?profiler\..*"
+    r"|torch\.cuda\.(?:max_)?mem\w+|.*\.(?:__sizeof__|memory_usage|memory_stats|get_memory_info)"
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class Given:
     wording: frozenset[str] = frozenset()  # words of its messages that the other script lacks
     vocabulary: frozenset[str] = frozenset()  # all words of its script
     environment: str = ""
+    phrases: frozenset[tuple[str, ...]] = frozenset()  # of its messages
+    has_meter: bool = False  # it calls a profiler or a memory meter
 
 
 def plain(text: str) -> str:
@@ -116,15 +125,51 @@ def _wording(tree: ast.Module) -> Iterator[str]:
                 yield from re.findall(r"\w+", text.lower())
 
 
+def phrases_in(text: str) -> set[tuple[str, ...]]:
+    """Each two words that follow each other, or the only word."""
+    words = re.findall(r"[^\W\d_]+", text.lower())
+    return {(words[0],)} if len(words) == 1 else set(pairwise(words))
+
+
+def _phrases(tree: ast.Module) -> Iterator[tuple[str, ...]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call | ast.Assign):
+            for text in (text for part in ast.iter_child_nodes(node) for text in _texts(part)):
+                yield from phrases_in(text)
+                yield from phrases_in(text.partition(":")[2])  # a level is cut from its line
+
+
+def _calls_meter(tree: ast.Module) -> bool:
+    imported: dict[str, str] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imported |= {one.asname: one.name for one in node.names if one.asname}
+            imported |= {one.name: one.name for one in node.names if not one.asname}
+        elif isinstance(node, ast.ImportFrom):
+            imported |= {one.asname or one.name: f"{node.module}.{one.name}" for one in node.names}
+
+    def full_name(node: ast.AST) -> str:
+        if isinstance(node, ast.Attribute):
+            return f"{full_name(node.value)}.{node.attr}"
+        return imported.get(node.id, "") if isinstance(node, ast.Name) else ""
+
+    return any(_METERS.fullmatch(full_name(node)) for node in ast.walk(tree))
+
+
 @functools.lru_cache(maxsize=64)
-def _read(script: str) -> tuple[frozenset[str], frozenset[str]]:
+def _read(script: str) -> Given:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = ast.parse(script.removeprefix("\ufeff"))
-        return frozenset(_constants(tree)), frozenset(_wording(tree))
+        return Given(
+            constants=frozenset(_constants(tree)),
+            wording=frozenset(_wording(tree)),
+            phrases=frozenset(_phrases(tree)),
+            has_meter=_calls_meter(tree),
+        )
     except (SyntaxError, ValueError, RecursionError):  # it may be written for a newer Python
-        return frozenset(), frozenset()
+        return Given()
 
 
 def given(
@@ -133,12 +178,12 @@ def given(
     """`scripts` are the texts of the workloads."""
     ours, theirs = (_passed(one, environments[one.environment]) for one in (cell, other))
     script = scripts.get(cell.workload, "")
-    constants, wording = _read(script)
-    return Given(
+    read = _read(script)
+    return replace(
+        read,
         passed=frozenset(part for _, text in ours for part in _parts(text)),
         own=frozenset(part for _, text in ours - theirs for part in _parts(text)),
-        constants=constants,
-        wording=wording - _read(scripts.get(other.workload, ""))[1],
+        wording=read.wording - _read(scripts.get(other.workload, "")).wording,
         vocabulary=frozenset(re.findall(r"[^\W_]+", script.lower())),
         environment=cell.environment,
     )

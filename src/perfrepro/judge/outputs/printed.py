@@ -7,6 +7,7 @@ safe, or if its side was passed it. Any other difference rules out a match.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from perfrepro.judge.outputs import digits
 from perfrepro.judge.outputs.equivalence import (
@@ -17,14 +18,14 @@ from perfrepro.judge.outputs.equivalence import (
     unchecked,
     worst,
 )
-from perfrepro.judge.outputs.given import Given, plain
+from perfrepro.judge.outputs.given import Given, phrases_in, plain
 from perfrepro.judge.outputs.values import WORDS, Value, Values, values_of
 from perfrepro.judge.outputs.variation import Seen, Variation
 from perfrepro.judge.outputs.written import unlike_file, varying_files
 from perfrepro.judge.streams import shown
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons import outputs
-from perfrepro.model.reasons.outputs import Obstacle
+from perfrepro.model.reasons.outputs import Doubt, Obstacle
 from perfrepro.model.sample import Sample
 
 _MOST_ROUNDS = 30  # that are compared
@@ -97,7 +98,8 @@ class _Known:
         """That the other side prints it too."""
         if value.kind not in ("number", "exact") or value.counts or value.warns:
             return True
-        return _is_header(value) or self.states(value) or self.may_be_timing(value)
+        is_cost = value.is_bytes or self.may_be_timing(value)
+        return _is_header(value) or self.states(value) or is_cost
 
 
 def _is_header(value: Value) -> bool:
@@ -134,6 +136,19 @@ def _is_reordered(ours: list[Value], theirs: list[Value], limit: float) -> bool:
     return digits.are_equal(digits.in_order(ours), digits.in_order(theirs), limit)
 
 
+def _has_same_lines(ours: Sample, theirs: Sample) -> bool:
+    """In another order. The rows of an array do not count, since their order is its value."""
+    a, b = ([line.text for one in shown(side) for line in one.lines] for side in (ours, theirs))
+    moved = [one for one, other in zip(a, b, strict=False) if one != other]
+    is_array = any(one.lstrip().startswith("[") and one.endswith(("]", "],")) for one in moved)
+    return bool(moved) and not is_array and sorted(a) == sorted(b)
+
+
+def _layout(some: Sequence[Seen]) -> list[list[tuple[str, bool, bool]]]:
+    groups = groupby(_values(some), key=lambda value: value.label)
+    return [[(one.kind, one.is_whole, one.listed) for one in group] for _, group in groups]
+
+
 def _is_cut(ours: Sample, theirs: Sample) -> bool:
     """Whether a difference can hide in what a flood of output left out."""
     for index, (a, b) in enumerate(((ours.stdout, theirs.stdout), (ours.stderr, theirs.stderr))):
@@ -148,6 +163,7 @@ class _Round:
     def __init__(self, ours: _Known, theirs: _Known, limit: float, stated: bool) -> None:
         self._ours, self._theirs, self._limit, self._stated = ours, theirs, limit, stated
         self.equal: list[Equivalence] = []  # results that agree
+        self.agrees_early = False  # on a value that is printed before the work
         self.unequal: list[Equivalence] = []
         self.headers: list[Equivalence] = []  # that differ; they decide only if nothing else does
         self.doubts: list[Equivalence] = []  # that no repeat could clear up
@@ -174,14 +190,31 @@ class _Round:
                 left[1].extend(seen for seen in b if not seen.value.warns)
         yield left
 
-    def _otherwise(self, a: Value | None, b: Value | None) -> Reason:
+    def _otherwise(self, a: Value | None, b: Value | None, doubt: Doubt | None = None) -> Reason:
         """Only words of the scripts are quoted: any other may be a piece of a secret."""
         known = self._ours.given.vocabulary | self._theirs.given.vocabulary
         if any(one and one.kind == "word" and one.text.lower() not in known for one in (a, b)):
             return outputs.NotComparable(Obstacle.OTHER_WORDS)
         ours, theirs = (one.text + one.suffix if one else "" for one in (a, b))
         label = a.label.strip() if a and b and a.label == b.label else ""
-        return outputs.PrintedOtherwise(ours, theirs, label if known >= {*label.split()} else "")
+        label = label if known >= {*label.split()} else ""
+        return outputs.PrintedOtherwise(ours, theirs, label, doubt)
+
+    def _compare_warnings(self, ours: Sample, theirs: Sample) -> None:
+        """One in the scripts' own words is a line like any other: it may tell of skipped work."""
+        own = self._ours.given.phrases | self._theirs.given.phrases
+        known = self._ours.given.vocabulary | self._theirs.given.vocabulary
+        a, b = (
+            [line.text for one in shown(side) for line in one.lines if line.level == "W"]
+            for side in (ours, theirs)
+        )
+        for here, there in ((a, b), (b, a)):
+            lacking = own.difference(*map(phrases_in, there))
+            if text := next((text for text in here if phrases_in(text) & lacking), None):
+                quoted = outputs.PrintedOtherwise(*((text, "") if here is a else ("", text)))
+                is_fixed = known >= set(re.findall(r"[^\W_]+", text.lower()))
+                other_words = outputs.NotComparable(Obstacle.OTHER_WORDS)
+                self.doubts.append(unchecked(quoted if is_fixed else other_words))
 
     def _was_passed(self, a: Value, b: Value) -> bool:
         """Each side prints what it was passed, or one prints the default that its script holds."""
@@ -195,17 +228,21 @@ class _Round:
         are_versions = bool(_VERSION.match(a.text) and _VERSION.match(b.text))
         return are_versions and ours.given.environment != theirs.given.environment
 
-    def _differ(self, a: Value, b: Value, error: float) -> None:
+    def _doubt(self, a: Value, b: Value) -> Doubt | None:
         ours, theirs = self._ours, self._theirs
+        if ours.states(a) and theirs.states(b) and not a.listed:
+            return Doubt.CONSTANTS
+        has_meter = ours.given.has_meter or theirs.given.has_meter
+        is_metered = has_meter and a.kind == b.kind == "number"
+        return Doubt.COST if is_metered or (ours.may_be_cost(a) and theirs.may_be_cost(b)) else None
+
+    def _differ(self, a: Value, b: Value, error: float, is_guess: bool) -> None:
         are_numbers = a.kind == b.kind == "number"
-        is_doubtful = (
-            "word" in (a.kind, b.kind)
-            or a.suffix != b.suffix
-            or (ours.states(a) and theirs.states(b) and not a.listed)
-            or (ours.may_be_cost(a) and theirs.may_be_cost(b))
-        )
-        if is_doubtful:
+        doubt = self._doubt(a, b) or (Doubt.LAYOUT if is_guess else None)
+        if "word" in (a.kind, b.kind):
             self.unequal.append(unchecked(self._otherwise(a, b)))
+        elif doubt or a.suffix != b.suffix:
+            self.unequal.append(unchecked(self._otherwise(a, b, doubt)))
         elif are_numbers and not a.listed and all(abs(float(v.text)) < _TINY for v in (a, b)):
             self.unequal.append(not_comparable(Obstacle.ROUNDED_ZERO))
         elif "elided" not in (a.kind, b.kind):
@@ -221,9 +258,12 @@ class _Round:
             return
         self.varies = True
         if _are_far_apart(a, b):
-            self.unequal.append(unchecked(self._otherwise(a.value, b.value)))
+            is_cost = self._doubt(a.value, b.value) is Doubt.COST
+            doubt = Doubt.COST if is_cost else Doubt.UNSEEDED
+            self.unequal.append(unchecked(self._otherwise(a.value, b.value, doubt)))
 
-    def _pairs(self, ours: list[Seen], theirs: list[Seen]) -> None:
+    def _pairs(self, ours: list[Seen], theirs: list[Seen], is_guess: bool = False) -> None:
+        """`is_guess` if nothing but their order says which values belong together."""
         steady = []
         for a, b in zip(ours, theirs, strict=True):
             if a.varies or b.varies:
@@ -237,11 +277,14 @@ class _Round:
             return
         for one, other, error in zip(x, y, errors, strict=True):
             if error > self._limit:
-                self._differ(one, other, error)
+                self._differ(one, other, error, is_guess)
             elif one.kind == "number" and one.text.lstrip("-") == "nan":
                 self.doubts.append(not_comparable(Obstacle.NAN))
             elif not (self._ours.proves_nothing(one) or self._theirs.proves_nothing(other)):
-                self.equal.append(Equivalence("match", error, self._limit))
+                if one.early or other.early:
+                    self.agrees_early = True
+                else:
+                    self.equal.append(Equivalence("match", error, self._limit))
 
     def _unequal_in_number(self, ours: list[Value], theirs: list[Value]) -> None:
         if not (ours and theirs) or ours[0].label == WORDS:
@@ -264,6 +307,7 @@ class _Round:
         is_elided = any(seen.value.kind == "elided" for seen in (*ours, *theirs))
         if is_elided:
             self.doubts.append(not_comparable(Obstacle.ELIDED))
+        labels = [[seen.value.label for seen in some] for some in (ours, theirs)]
         here, there = ([seen.varies for seen in some] for some in (ours, theirs))
         if here != there and sum(here) == sum(there):  # timings stand in other places
             ours, theirs = ([seen for seen in some if not seen.varies] for some in (ours, theirs))
@@ -273,7 +317,8 @@ class _Round:
                 for known, some in ((self._ours, ours), (self._theirs, theirs))
             )
         if len(ours) == len(theirs):
-            self._pairs(ours, theirs)
+            is_by_order = labels[0] != labels[1] or len(ours) != len(here)
+            self._pairs(ours, theirs, is_by_order and _layout(ours) != _layout(theirs))
         elif not is_elided:
             self._unequal_in_number(_values(ours), _values(theirs))
 
@@ -285,6 +330,9 @@ class _Round:
                 self._add(a, b)
             elif a and b:  # the kept ends may hold other stretches of one series
                 self._pairs([a[0], a[-1]], [b[0], b[-1]])
+        if (self.unequal or self.headers) and _has_same_lines(ours, theirs):
+            self.unequal, self.headers = [not_comparable(Obstacle.OTHER_ORDER)], []
+        self._compare_warnings(ours, theirs)
         varying = self._ours.varying_files | self._theirs.varying_files
         if name := unlike_file(ours, theirs, varying):
             self.unequal.append(unchecked(outputs.WrittenOtherwise(name)))
@@ -293,11 +341,16 @@ class _Round:
 def _verdict(rounds: Sequence[_Round]) -> Equivalence:
     equal = [one for taken in rounds for one in taken.equal]
     found = [one for taken in rounds for one in (*taken.unequal, *taken.doubts)]
+    only_early = sum(taken.agrees_early and not taken.equal for taken in rounds)
+    agrees = equal or only_early
     for header in (one for taken in rounds for one in taken.headers):
-        found.append(Equivalence("unchecked", reason=header.reason) if equal else header)
+        found.append(Equivalence("unchecked", reason=header.reason) if agrees else header)
     varies = any(taken.varies for taken in rounds)
     if found:
         return worst(found)
+    # By most rounds, since on a busy machine an early line may be read late.
+    if only_early > sum(bool(taken.equal) for taken in rounds):
+        return not_comparable(Obstacle.BEFORE_THE_WORK)
     if not equal:
         return not_comparable(Obstacle.VARIES if varies else Obstacle.NOTHING_PRINTED)
     return replace(worst(equal), reason=outputs.VaryingValuesSetAside() if varies else None)

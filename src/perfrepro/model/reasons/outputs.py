@@ -14,6 +14,7 @@ class Obstacle(str, Enum):
     ONLY_TIMES = "only-times"
     NO_NUMBERS = "no-numbers"
     NOTHING_PRINTED = "nothing-printed"
+    BEFORE_THE_WORK = "before-the-work"
     EMPTY = "empty"
     NAN = "nan"
     VARIES = "varies"
@@ -27,6 +28,15 @@ class Obstacle(str, Enum):
     MORE_THAN_KEPT = "more-than-kept"
     LARGE_SPARSE = "large-sparse"
     MANY_ARRAYS = "many-arrays"
+
+
+class Doubt(str, Enum):
+    """Why two printed values that are unlike need not be two results."""
+
+    COST = "cost"
+    CONSTANTS = "constants"
+    UNSEEDED = "unseeded"
+    LAYOUT = "layout"
 
 
 @dataclass(frozen=True)
@@ -101,6 +111,7 @@ class PrintedOtherwise(Reason):
     ours: str
     theirs: str
     label: str = ""  # the words before it, if both sides have the same
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True)

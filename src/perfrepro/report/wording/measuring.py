@@ -5,6 +5,7 @@ from perfrepro.model.reasons import measuring
 from perfrepro.model.reasons.measuring import Checked, Forecast, Hindrance
 from perfrepro.report.wording import clause, clause_words, sentence, words
 from perfrepro.report.wording.names import bare, subject, within
+from perfrepro.report.wording.outputs import unchecked
 
 _BIASED = "their ratio in slices differed from that of whole runs"
 _HINDRANCES = {
@@ -287,4 +288,4 @@ def _fix_changes_clause(reason: measuring.FixChangesOutputs) -> str:
 @clause_words.register
 def _unchecked_clause(reason: measuring.FasterButUnchecked) -> str:
     why = f" ({clause(reason.why)})" if reason.why else ""
-    return f"it is faster, but its results were not compared{why}"
+    return f"it is faster, but {unchecked(reason.why)}{why}"

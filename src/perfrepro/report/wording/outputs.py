@@ -1,7 +1,8 @@
 """Why two sides' outputs differ or are unchecked, and remarks on those that match."""
 
+from perfrepro.model.reason import Reason
 from perfrepro.model.reasons import outputs
-from perfrepro.model.reasons.outputs import Obstacle
+from perfrepro.model.reasons.outputs import Doubt, Obstacle
 from perfrepro.report.wording import clause, clause_words, sentence, words
 
 _OBSTACLES = {
@@ -9,6 +10,7 @@ _OBSTACLES = {
     Obstacle.ONLY_TIMES: "only the times are compared",
     Obstacle.NO_NUMBERS: "the workload returns no numbers",
     Obstacle.NOTHING_PRINTED: "no result is printed, apart from settings, counters and timings",
+    Obstacle.BEFORE_THE_WORK: "the only equal values are printed before most of the work",
     Obstacle.EMPTY: "both results are empty",
     Obstacle.NAN: "both results hold NaN",
     Obstacle.VARIES: "a result changes from run to run; seed what is random",
@@ -21,8 +23,55 @@ _OBSTACLES = {
     Obstacle.ELIDED: "the middle of a long array is not printed",
     Obstacle.MORE_THAN_KEPT: "more is printed than is kept",
     Obstacle.LARGE_SPARSE: "the result is a sparse matrix that is too large to compare",
-    Obstacle.MANY_ARRAYS: "the result holds too many arrays to compare",
+    Obstacle.MANY_ARRAYS: "the result holds too many separate parts to compare",
 }
+_DOUBTS = {
+    None: "",
+    Doubt.COST: ", which may be what the work cost in time or memory",
+    Doubt.CONSTANTS: ", which may be settings, as each is a constant of its script",
+    Doubt.UNSEEDED: ", but that changes from run to run, as unseeded random data does",
+    Doubt.LAYOUT: ", but the outputs are laid out differently",
+}
+_OF_UNLIKE_OUTPUTS = (
+    Obstacle.VARIES,
+    Obstacle.GROUPED_OTHERWISE,
+    Obstacle.OTHER_KEYS,
+    Obstacle.OTHER_ORDER,
+    Obstacle.ROUNDED_ZERO,
+)
+
+
+def is_plain_difference(reason: Reason | None) -> bool:
+    """Of unchecked outputs: they are unlike, and nothing that was seen explains it."""
+    if isinstance(reason, outputs.PrintedOtherwise):
+        return reason.doubt is None
+    is_other_words = reason == outputs.NotComparable(Obstacle.OTHER_WORDS)
+    return is_other_words or isinstance(reason, outputs.SizesDiffer)
+
+
+def shows_difference(reason: Reason | None) -> bool:
+    """Of unchecked outputs: they were compared, and something was unlike."""
+    if isinstance(reason, outputs.InLaterCall):
+        return True
+    if isinstance(reason, outputs.NotComparable):
+        return reason.obstacle in _OF_UNLIKE_OUTPUTS
+    return isinstance(
+        reason,
+        outputs.PrintedOtherwise
+        | outputs.WrittenOtherwise
+        | outputs.TooLargeToCompare
+        | outputs.RelativeError
+        | outputs.PrecisionLowered,
+    )
+
+
+def unchecked(reason: Reason | None) -> str:
+    """What can be said of unchecked outputs, without the reason itself."""
+    if is_plain_difference(reason):
+        return "the outputs are not alike"
+    if shows_difference(reason):
+        return "it cannot be told whether the results are the same"
+    return "the results were not compared"
 
 
 @words.register
@@ -94,13 +143,13 @@ def _printed(reason: outputs.PrintedOtherwise) -> str:
     # Only here is it shortened, so that a secret is still whole when it is concealed.
     ours, theirs = reason.ours[:40], reason.theirs[:40]
     if ours and theirs:
-        return f"{ours} is printed against {theirs}"
+        return f"{ours} is printed against {theirs}{_DOUBTS[reason.doubt]}"
     return f'only one side prints "{ours or theirs}"'
 
 
 @words.register
 def _written(reason: outputs.WrittenOtherwise) -> str:
-    return f'the sides do not write "{reason.file}" alike'
+    return f'"{reason.file}" may hold a result, and the other side writes no file like it'
 
 
 @words.register
@@ -155,5 +204,6 @@ def _adds_up_clause(reason: outputs.RoundingAddsUp) -> str:
 @clause_words.register
 def _printed_clause(reason: outputs.PrintedOtherwise) -> str:
     if reason.label and reason.ours and reason.theirs:
-        return f"“{reason.label}” is {reason.ours[:40]} against {reason.theirs[:40]}"
+        values = f"{reason.ours[:40]} against {reason.theirs[:40]}"
+        return f"“{reason.label}” is {values}{_DOUBTS[reason.doubt]}"
     return words(reason)
