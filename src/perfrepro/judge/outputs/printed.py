@@ -338,6 +338,10 @@ class _Round:
             self.unequal.append(unchecked(outputs.WrittenOtherwise(name)))
 
 
+def _tells_cost(found: Equivalence) -> bool:
+    return isinstance(found.reason, outputs.PrintedOtherwise) and found.reason.doubt is Doubt.COST
+
+
 def _verdict(rounds: Sequence[_Round]) -> Equivalence:
     equal = [one for taken in rounds for one in taken.equal]
     found = [one for taken in rounds for one in (*taken.unequal, *taken.doubts)]
@@ -347,6 +351,9 @@ def _verdict(rounds: Sequence[_Round]) -> Equivalence:
         found.append(Equivalence("unchecked", reason=header.reason) if agrees else header)
     varies = any(taken.varies for taken in rounds)
     if found:
+        # A profiler sorts its table by cost, which shifts many words. One other word tells more.
+        if len({one.reason for one in found if not _tells_cost(one)}) > 1:
+            found.sort(key=_tells_cost, reverse=True)
         return worst(found)
     # By most rounds, since on a busy machine an early line may be read late.
     if only_early > sum(bool(taken.equal) for taken in rounds):
