@@ -201,6 +201,12 @@ def test_a_number_from_a_script_with_a_meter_may_be_a_cost(script, doubt):
     assert (found.outputs, found.reason.doubt) == ("unchecked" if doubt else "differ", doubt)
 
 
+def test_a_profilers_table_may_be_sorted_otherwise():
+    told = told_by(["import cProfile\ncProfile.run('f()')"] * 2)
+    found = found_for("sum 45\n{sorted}\n{len}", "sum 45\n{max}\n{len}", told)
+    assert found.reason == NotComparable(Obstacle.BESIDE_COSTS)
+
+
 def test_order_alone_pairs_only_outputs_of_one_layout():
     assert outputs("mean 0.5 rows 12", "size 12 mid 0.5") == "unchecked"
     assert outputs("mean 0.5 rows 12", "mid 0.7 size 12") == "differ"

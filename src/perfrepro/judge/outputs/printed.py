@@ -163,6 +163,7 @@ class _Round:
     def __init__(self, ours: _Known, theirs: _Known, limit: float, stated: bool) -> None:
         self._ours, self._theirs, self._limit, self._stated = ours, theirs, limit, stated
         self.equal: list[Equivalence] = []  # results that agree
+        self.has_meter = ours.given.has_meter or theirs.given.has_meter
         self.agrees_early = False  # on a value that is printed before the work
         self.unequal: list[Equivalence] = []
         self.headers: list[Equivalence] = []  # that differ; they decide only if nothing else does
@@ -232,8 +233,7 @@ class _Round:
         ours, theirs = self._ours, self._theirs
         if ours.states(a) and theirs.states(b) and not a.listed:
             return Doubt.CONSTANTS
-        has_meter = ours.given.has_meter or theirs.given.has_meter
-        is_metered = has_meter and a.kind == b.kind == "number"
+        is_metered = self.has_meter and a.kind == b.kind == "number"
         return Doubt.COST if is_metered or (ours.may_be_cost(a) and theirs.may_be_cost(b)) else None
 
     def _differ(self, a: Value, b: Value, error: float, is_guess: bool) -> None:
@@ -338,10 +338,6 @@ class _Round:
             self.unequal.append(unchecked(outputs.WrittenOtherwise(name)))
 
 
-def _tells_cost(found: Equivalence) -> bool:
-    return isinstance(found.reason, outputs.PrintedOtherwise) and found.reason.doubt is Doubt.COST
-
-
 def _verdict(rounds: Sequence[_Round]) -> Equivalence:
     equal = [one for taken in rounds for one in taken.equal]
     found = [one for taken in rounds for one in (*taken.unequal, *taken.doubts)]
@@ -351,9 +347,10 @@ def _verdict(rounds: Sequence[_Round]) -> Equivalence:
         found.append(Equivalence("unchecked", reason=header.reason) if agrees else header)
     varies = any(taken.varies for taken in rounds)
     if found:
-        # A profiler sorts its table by cost, which shifts many words. One other word tells more.
-        if len({one.reason for one in found if not _tells_cost(one)}) > 1:
-            found.sort(key=_tells_cost, reverse=True)
+        # A profiler sorts its table by cost, which shifts its words too.
+        is_shifted = not_comparable(Obstacle.OTHER_WORDS) in found
+        if is_shifted and rounds[0].has_meter:
+            found.insert(0, not_comparable(Obstacle.BESIDE_COSTS))
         return worst(found)
     # By most rounds, since on a busy machine an early line may be read late.
     if only_early > sum(bool(taken.equal) for taken in rounds):

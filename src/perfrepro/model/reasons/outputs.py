@@ -15,6 +15,7 @@ class Obstacle(str, Enum):
     NO_NUMBERS = "no-numbers"
     NOTHING_PRINTED = "nothing-printed"
     BEFORE_THE_WORK = "before-the-work"
+    BESIDE_COSTS = "beside-costs"
     EMPTY = "empty"
     NAN = "nan"
     VARIES = "varies"

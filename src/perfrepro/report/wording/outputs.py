@@ -11,6 +11,7 @@ _OBSTACLES = {
     Obstacle.NO_NUMBERS: "the workload returns no numbers",
     Obstacle.NOTHING_PRINTED: "no result is printed, apart from settings, counters and timings",
     Obstacle.BEFORE_THE_WORK: "the only equal values are printed before most of the work",
+    Obstacle.BESIDE_COSTS: "the outputs are not alike, but may hold a profiler's or meter's report",
     Obstacle.EMPTY: "both results are empty",
     Obstacle.NAN: "both results hold NaN",
     Obstacle.VARIES: "a result changes from run to run; seed what is random",
@@ -33,6 +34,7 @@ _DOUBTS = {
     Doubt.LAYOUT: ", but the outputs are laid out differently",
 }
 _OF_UNLIKE_OUTPUTS = (
+    Obstacle.BESIDE_COSTS,
     Obstacle.VARIES,
     Obstacle.GROUPED_OTHERWISE,
     Obstacle.OTHER_KEYS,
