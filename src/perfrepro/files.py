@@ -75,6 +75,8 @@ def make_folder(out: Path) -> None:
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
+        if isinstance(error, FileExistsError) and not (out.is_file() or out.is_symlink()):
+            return  # another run has just removed it, and whoever needs it makes it again
         raise InputError(f"{out}: cannot be made a folder: {error.strerror}") from None
 
 

@@ -3,8 +3,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from making import QUIET, perfrepro, write
+from making import OWN, QUIET, perfrepro, write
 
+from perfrepro.cases.command import block_of, read_command
+from perfrepro.engine.opening import open_recorder
+from perfrepro.model.case import Claim
+from perfrepro.model.conditions import Conditions
 from perfrepro.model.secrets import concealed, is_secret, postable_words, secrets_of
 
 MARK = "Zq81mark"
@@ -69,6 +73,15 @@ def test_no_neighbouring_word_lets_a_secret_through(others, secret):
     words = [*others, f"--password={secret}", *others]
     shown = postable_words({}, words)
     assert len(shown) == len(words) and shown[len(others)] == "--password=…"
+
+
+def test_hiding_a_secret_leaves_a_late_result_late():
+    code = "import sys, time; print(sys.argv[1:] * 9); time.sleep(0.2); print('hits', 6 * 7)"
+    cell = read_command(f"{write('a.py', code)} --token {MARK}").cell("a", OWN.name, 60)
+    block = block_of([Claim("case", "first", "cell", "", "total", cell)], 20)
+    with open_recorder(block, {OWN.name: OWN}, Conditions("cpu", "faithful")) as recorder:
+        stream = next(recorder.take([cell], (), "")).stdout
+    assert MARK not in stream.head and stream.head[stream.early :].endswith("hits 42\n")
 
 
 @pytest.mark.parametrize("ending", ["", "raise RuntimeError(said)"], ids=["label", "error"])

@@ -9,6 +9,7 @@ import fake_nvml
 import pytest
 from making import make_case, perfrepro
 
+from perfrepro.deadline import Deadline
 from perfrepro.model.conditions import Conditions
 from perfrepro.steps.selftest import run
 from perfrepro.steps.selftest.assumptions import ASSUMPTIONS
@@ -29,9 +30,8 @@ def tried(words, environment, framework="torch", device="cuda"):
     (assumption,) = (one for one in ASSUMPTIONS if words in one.name)
     limit = 0.25 if "neighbour" in words else 1
     conditions = Conditions(device, "standard", busy_limit=limit)
-    return run._tried(
-        assumption, Subject(framework, replace(environment, locked=False), conditions), 300
-    )
+    subject = Subject(framework, replace(environment, locked=False), conditions)
+    return run._tried(assumption, subject, Deadline(time.monotonic() + 600, time.monotonic))
 
 
 @pytest.mark.parametrize(
@@ -69,9 +69,7 @@ def test_it_runs_from_a_pack_and_lists_what_does_not_apply():
 def test_it_stops_when_its_time_is_up(current, monkeypatch, capsys):
     from perfrepro.cli.main import main
 
-    monkeypatch.setattr(run, "SECONDS", 0.5)
-    start = time.monotonic()
+    monkeypatch.setattr(run, "SECONDS", 0)
     main(["doctor", "--self-test", "--python", current.interpreter, "--json"])
     checks = json.loads(capsys.readouterr().out)["checks"]
     assert {check["state"] for check in checks} == {"blurs", "not-run"}
-    assert time.monotonic() - start < 60

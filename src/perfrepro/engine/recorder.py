@@ -309,6 +309,8 @@ class Recorder:
             facts["error"] = self._error(facts["error"], cell, ended, missed)
         if self._secrets:  # a label or a result that a report quotes may repeat one
             hide = functools.partial(without, secrets=self._secrets)
+            for stream in (facts["stdout"], facts["stderr"]):
+                stream["early"] = len(hide(stream["head"][: stream["early"]]))
             facts |= {name: stored.with_text(facts[name], hide) for name in facts.keys() & _QUOTED}
         return facts | {
             "key": self.keys[cell.name],
