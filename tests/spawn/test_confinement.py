@@ -260,3 +260,14 @@ def test_nothing_outlives_a_command_that_is_given_up():
 def test_a_command_that_cannot_start_says_why():
     done = run(["/no/such/program"], variables={})
     assert done.returncode == 127 and "No such file" in done.stderr
+
+
+def test_with_a_gpu_it_may_name_its_threads_as_cuda_does_and_not_change_the_kernel():
+    attempts = {
+        "name": "open(f'/proc/self/task/{os.getpid()}/comm', 'w').write('cuda')",
+        "memfd": "os.write(os.memfd_create('cuda'), b'.')",
+        "kernel": "os.open('/proc/sys/kernel/core_pattern', os.O_WRONLY)",
+    }
+    command = [sys.executable, "-c", ATTEMPTS, json.dumps([{}, attempts])]
+    found = json.loads(run(command, **confined(gpu=True)).stdout)
+    assert [title for title in found if found[title] == "worked"] == ["name", "memfd"]
