@@ -17,8 +17,12 @@ from perfrepro.steps.workarounds import MARGIN, Trials
 
 def _other_releases(slowdown: Slowdown, known: Explanation, trials: Trials) -> Iterator[Workaround]:
     """The way forward, and only without one the way back."""
-    real, mended, since = known.real, known.fixed.mended, known.since.since
-    is_faster = real.is_mostly_gone(known.at_newest) and mended and mended.last_good
+    real, since = known.real, known.since.since
+    # Without a good release, the gap may have closed because the fast side became slow.
+    mended = known.fixed.mended
+    is_faster = real.is_mostly_gone(known.at_newest) and (
+        real.good or (mended and mended.last_good)
+    )
     forward = [known.newest.newest if is_faster else None, known.fixed.fixed_in]
     back = (since and since.last_good) or real.good
     for release in dict.fromkeys(filter(None, (*forward, back))):
