@@ -146,7 +146,6 @@ def test_a_lock_of_the_first_release_is_exported():
     assert all(one.md5 for one in found.conda_files)
 
 
-@pytest.mark.wide
 def test_a_case_is_measured_in_what_conda_lock_itself_locked(index):
     write(
         "case/environment.yml",

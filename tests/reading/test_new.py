@@ -24,7 +24,6 @@ time.sleep(0.1)
 """
 
 
-@pytest.mark.wide
 def test_an_issue_with_two_scripts_runs_with_no_edit(index):
     issue = {
         "title": "Slow",
@@ -32,7 +31,7 @@ def test_an_issue_with_two_scripts_runs_with_no_edit(index):
         "createdAt": "2024-05-01T10:00:00Z",
     }
     said = perfrepro("new", write("issue.json", json.dumps(issue)), "--out", "case").stdout
-    assert "no sandbox" in said and "case/slow.py" in said
+    assert "in a sandbox" in said and "case/slow.py" in said
     assert "as_of: '2024-05-01'" in Path("case/envs/reported/spec.yaml").read_text()
     assert answer("run", "case", *QUIET)["claims"][0]["verdict"] == "reproduced"
 

@@ -38,7 +38,6 @@ def once(own, code):
     return [sample for sample in samples if sample.cell.startswith("slow")][-1]
 
 
-@pytest.mark.wide
 def test_one_script_is_compared_on_the_gpu_and_the_cpu(own, capsys):
     words = ["compare", str(write("work.py", WORK)), "--python", own.interpreter, "--json"]
     assert main([*words, "--fast-device", "cpu", "--busy-limit", "1"]) == 0

@@ -78,7 +78,6 @@ def test_a_healthy_training_loop_gets_no_finding(example, findings_of):
     assert findings_of(example, False) == [()]
 
 
-@pytest.mark.wide
 def test_a_cause_that_can_be_switched_off_is_confirmed_at_the_line_that_sets_it(current):
     code = """
         import jax
@@ -105,20 +104,25 @@ def test_a_script_that_crashes_gets_no_clean_bill():
 @pytest.mark.parametrize(
     ("fixture", "code", "operator"),
     [
-        ("current", "import torch; x = torch.ones(500, 500); work = lambda: x @ x", "aten::mm"),
+        pytest.param(
+            "current",
+            "import torch; x = torch.ones(500, 500); work = lambda: x @ x",
+            "aten::mm",
+            marks=pytest.mark.wide,
+        ),
         (
             "current",
             "import jax.numpy as j; x = j.ones(50000); work = lambda: j.sort(x).tolist()",
             "sort",
         ),
-        (
+        pytest.param(
             "tensorflow",
             "import tensorflow as tf; x = tf.ones((500, 500)); work = lambda: x @ x",
             "MatMul",
+            marks=pytest.mark.wide,
         ),
     ],
 )
-@pytest.mark.wide
 def test_compare_lists_the_operator_that_differs_and_saves_traces(request, fixture, code, operator):
     write("work.py", f"import sys\n{code}\nfor _ in range(int(sys.argv[1])): work()")
     python = request.getfixturevalue(fixture).interpreter

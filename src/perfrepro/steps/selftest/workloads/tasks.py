@@ -43,7 +43,8 @@ def elementwise(on: Any, device: str, compiled: bool = False) -> Call:
 
 
 def convolution(on: Any, device: str) -> Call:
-    images, kernels = _random(on, device, 8, 64, 32, 32), _random(on, device, 64, 64, 3, 3)
+    """Small enough for its result to be compared element by element."""
+    images, kernels = _random(on, device, 1, 64, 32, 32), _random(on, device, 64, 64, 3, 3)
     return lambda: on.convolve(images, kernels)
 
 
