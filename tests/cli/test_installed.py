@@ -39,6 +39,7 @@ def test_a_wheel_holds_every_file_that_is_no_code(installed):
     assert Path("elsewhere/packed/cases/jax-loop/case.yaml").exists()
 
 
+@pytest.mark.wide
 def test_a_wheel_runs_a_case_that_it_ships_from_another_folder(current, installed):
     line = [installed, "run", "jax-loop", "--scale", "smoke"]
     subprocess.run(line, cwd="elsewhere", check=True)
