@@ -1,4 +1,5 @@
 import pytest
+from chat import KEY, ChatServer
 from github import GitHub
 from hypothesis import settings
 from index import Index
@@ -69,4 +70,15 @@ def github(monkeypatch):
     served = GitHub()
     monkeypatch.setenv("GITHUB_API_URL", served.url)
     yield served
+    served.server.shutdown()
+
+
+@pytest.fixture
+def chat(monkeypatch, index):
+    """With `index`, its answers are not stored in the user's cache."""
+    served = ChatServer()
+    monkeypatch.setenv("OPENAI_BASE_URL", served.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    yield served
+    served.closed.set()
     served.server.shutdown()

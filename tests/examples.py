@@ -292,7 +292,7 @@ def batches():
 model.compile("sgd", "mse")
 model.fit(batches(), steps_per_epoch=500, verbose=0)
 """,
-        "np.array([[float(v) for v in row] for row in x[:256]], 'float32')",
+        "np.array([[float(v) for v in row] for row in x[:1024]], 'float32')[:256]",
         "x[:256]",
     ),
     Example(

@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 class OutOfTime(BaseException):
@@ -51,3 +51,11 @@ def timeout() -> Iterator[float | None]:
     except (subprocess.TimeoutExpired, TimeoutError):
         check()
         raise
+
+
+@contextmanager
+def part(share: float) -> Iterator[None]:
+    """Allows the body that share of the time that is left."""
+    deadline = _CURRENT.get()
+    with within(deadline and replace(deadline, end=deadline.end - deadline.left * (1 - share))):
+        yield

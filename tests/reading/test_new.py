@@ -31,9 +31,15 @@ def test_an_issue_with_two_scripts_runs_with_no_edit(index):
         "createdAt": "2024-05-01T10:00:00Z",
     }
     said = perfrepro("new", write("issue.json", json.dumps(issue)), "--out", "case").stdout
-    assert "in a sandbox" in said and "case/slow.py" in said
+    assert "in a sandbox" in said and "case/script-1.py" in said
     assert "as_of: '2024-05-01'" in Path("case/envs/reported/spec.yaml").read_text()
-    assert answer("run", "case", *QUIET)["claims"][0]["verdict"] == "reproduced"
+    assert "already exists" in perfrepro("new", "issue.json", "--out", "case", status=2).stderr
+    (found,) = answer("run", "case", *QUIET)["claims"]
+    assert (found["says"], found["verdict"]) == (
+        "“script 2” is slower than “script 1”",
+        "reproduced",
+    )
+    assert next(Path("reports/latest").rglob("comment.md")).read_text().startswith("**Measured**")
 
 
 @pytest.mark.wide
@@ -46,14 +52,15 @@ def test_an_issue_with_a_good_and_a_bad_version_runs_with_no_edit(index):
     )
     perfrepro("new", "issue.md", "--out", "case")
     (found,) = answer("run", "case", *QUIET)["claims"]
-    assert found["verdict"] == "reproduced" and "motor 1.5.0 than with 1.4.0" in found["says"]
+    assert found["verdict"] == "reproduced" and "motor 1.5.0 than with motor 1.4.0" in found["says"]
 
 
 def test_reading_executes_nothing_and_a_draft_says_what_is_missing(index):
     write(
-        "issue.md", "# Slow\n```\nimport os\nos.mkdir('ran')\n```\n```\n--index-url http://x/\n```"
+        "issue.md",
+        "# Slow\n```\nimport os\nos.mkdir('ran', mode)\n```\n```\n--index-url http://x/\n```",
     )
-    assert "nothing to compare" in answer("new", "issue.md", "--out", "case")["todo"][0]
+    assert "What is `mode`" in answer("new", "issue.md", "--out", "case")["todo"][0]
     assert "is a draft" in perfrepro("run", "case", status=2).stderr
     assert (
         not list(Path().rglob("ran"))

@@ -129,7 +129,7 @@ def test_only_the_type_of_a_reason_says_that_a_gpu_is_needed():
     )
     caveat = MeasuredWithoutGpu(needs_one=True)
     unsettled = result(verdict="inconclusive", reason=caveat, caveats=(caveat,), **NO_GAP)
-    assert opening(unsettled).startswith("Not settled here because")
+    assert opening(unsettled).startswith("Not seen on a CPU with")
     crash = Verbatim("OSError: It needs a GPU")
     assert opening(result(verdict="failed", reason=crash, **UNMEASURED)) == (
         f"Not decided {WHERE}: “a.py is slower than b.py” (OSError: It needs a GPU)."

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 import yaml
+from chat import KEY, completion
 from github import ADDRESS
 from making import QUIET, answer, command, journal_lines, perfrepro, wait_until, write
 
 WORK = "import time\ndef work():\n    time.sleep({})\n    return 7".format
 ISSUE = """
-cog 4.0 is slower than cog 1.0, where this was quick:
+This takes 0.25 s with cog 4.0, and 0.04 s with cog 1.0:
 
 ```python
 import os, time
@@ -116,7 +117,8 @@ def test_a_report_about_a_gpu_is_never_refuted_on_a_cpu(index, title, more, verd
     assert (
         found["claim"]["verdict"] == verdict and found["first_bad"] is found["still_slow"] is None
     )
-    assert ("needs a GPU" in above_the_fold()) == (verdict != "not-reproduced")
+    assert ("GPU" in above_the_fold()) == (verdict != "not-reproduced")
+    assert above_the_fold().startswith("**Not seen on a CPU**") == (verdict == "inconclusive")
 
 
 def test_an_issue_that_leaves_something_open_gets_its_question():
@@ -134,3 +136,56 @@ def test_it_runs_confined_whatever_the_case_says(index):
     write("out/case/script.py", f"open({str(notes)!r}, 'w')")
     assert answer("triage", issue, *WORDS, status=1)["claim"]["verdict"] == "failed"
     assert notes.read_text() == "mine"
+
+
+def test_a_lone_script_gets_its_missing_package_its_releases_and_the_question(index):
+    index.add("oil", "1.0")
+    lazy = "def work():\n    try: import oil\n    except ImportError: raise OSError('install oil')"
+    for month in (1, 2):
+        index.add(
+            "cog", f"{month}.0", f"2024-0{month}-01", f"{lazy}\n    __import__('time').sleep(0.3)"
+        )
+    issue = write("issue.md", "# It crawls\n\nWith cog 2.0:\n\n```\nimport cog\ncog.work()\n```")
+    found = answer("triage", issue, *WORDS, status=2)
+    assert found["claim"] is None and "compared with?" in found["question"]
+    assert [one["environment"][:7] for one in found["timings"]] == ["cog-2-0", "cog-1-0"]
+    assert all(0.3 <= one["low"] <= one["seconds"] <= one["high"] for one in found["timings"])
+    assert above_the_fold().startswith("**Measured**") and "`cog.work()`" in above_the_fold()
+    assert "oil was installed too" in Path("out/comment.md").read_text()
+
+
+def test_a_model_hears_of_a_crash_and_the_comment_shows_its_lines(chat):
+    setup = "import os, time\nassert not any('OPENAI_API' in name for name in os.environ)\n"
+    sides = {
+        "slow": {"name": "waiting", "script": "a.py", "statement": "time.sleep(0.05)"},
+        "fast": {"name": "going on", "script": "a.py", "statement": "time.sleep(0.001)"},
+    }
+    leak = "raise ValueError('ghp_' + 'A1' * 18)\n"
+    chat.answers = [completion({"scripts": {"a.py": code}, **sides}) for code in (leak, setup)]
+    issue = write("issue.md", "# Waiting is slow\n\n`time.sleep(0.05)` crawls. Less is quick.")
+    words = ("triage", issue, *WORDS, "--model", "some-model", "--pass-variable", "OPENAI_API_KEY")
+    assert answer(*words)["claim"]["says"] == "“waiting” is slower than “going on”"
+    assert "ValueError" in chat.told() and "A1A1" not in chat.told()
+    assert above_the_fold().startswith("**Confirmed**") and "model, some-model," in above_the_fold()
+    foreign = Path("out/comment.md").read_text().partition("not the reporter's</summary>")[2]
+    assert "sleep(0.001)" in foreign and "sleep(0.05)" not in foreign.partition("</details>")[0]
+    assert not any(KEY.encode() in p.read_bytes() for p in Path("out").rglob("*") if p.is_file())
+    perfrepro(*(word for word in words if word != "--yes"), status=2)
+    assert len(chat.requests) == 2
+
+
+@pytest.mark.wide
+def test_a_side_that_outlasts_the_budget_gives_a_lower_bound(index):
+    blocks = (f"```\nimport time\ntime.sleep({seconds})\n```" for seconds in (900, 0.1))
+    found = answer("triage", write("issue.md", "\nor\n".join(blocks)), *WORDS, "--budget", "1.5")
+    assert found["claim"]["low"] > 2 and found["timings"][0]["high"] is None
+    assert "at least" in above_the_fold() and "had not finished after" in above_the_fold()
+
+
+@pytest.mark.wide
+def test_a_loop_over_sizes_gives_growth_and_no_pair(index):
+    work = "t = time.time(); time.sleep(n * n / 4000); print(n, time.time() - t)"
+    code = f"for n in (10, 20, 40):\n    {work}"
+    found = answer("triage", write("issue.md", f"# Slow\n```\n{code}\n```"), *WORDS)
+    assert found["claim"]["kind"] == "growth" and "grows with n to the power" in above_the_fold()
+    assert "#   20" in Path("out/reading.yaml").read_text()

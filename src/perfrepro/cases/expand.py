@@ -1,6 +1,6 @@
 """Expands a checked case over its environments, and groups its claims into blocks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from perfrepro.cases.matrix import with_entries
@@ -11,12 +11,17 @@ from perfrepro.inputs import scripts
 from perfrepro.inputs.document import Place
 from perfrepro.model.case import (
     DEFAULT_MARGIN,
+    FASTER_THAN_LINEAR,
     Block,
+    Candidate,
     Case,
     Cell,
+    Choice,
     Claim,
     Entry,
+    Reader,
     Source,
+    following,
     reading_each,
     slug,
     window,
@@ -27,12 +32,11 @@ from perfrepro.model.reasons.cases import (
     NeedsTwoEnvironments,
     ReplacesWithoutStopwatch,
 )
-from perfrepro.model.stopwatch import METRIC, Figure, Said, Watch
+from perfrepro.model.stopwatch import LAST, METRIC, Figure, Said, Watch
 
 DEFAULT_SET = "current"
 _DEFAULT_CALLS = 30
 _LEAST_STEADY_CALLS = 3
-_FASTER_THAN_LINEAR = 1.15
 _OTHER_DEVICE = {"cuda": NeedsGpu(), "cpu": IsAboutTheCpu()}
 
 
@@ -68,9 +72,9 @@ class _Expansion:
             raise self.case.document.error(place, str(error)) from None
 
     def metric(self, claim: ClaimSection) -> str:
-        variant = self.file.variants[str(claim.slow or claim.variant).partition("@")[0].strip()]
-        if claim.stopwatches:
+        if claim.stopwatches or claim.sides:
             return METRIC
+        variant = self.file.variants[str(claim.slow or claim.variant).partition("@")[0].strip()]
         return claim.metric or (
             "printed" if variant.figure else "total" if variant.script else "steady"
         )
@@ -115,6 +119,53 @@ class _Expansion:
             figure=variant.figure,
             rate=variant.higher_is_better,
             device=variant.device,
+            size=variant.size,
+        )
+
+    def watch(self, cell: Cell) -> Cell:
+        variant = self.file.variants[cell.variant]
+        waits = variant.wait and "wait" in variant.model_fields_set
+        instead = variant.instead and scripts.source(self.case.folder / variant.instead)
+        return replace(cell, watch=Watch(wait=waits), instead=instead, stopwatch=variant.stopwatch)
+
+    @property
+    def said(self) -> Said:
+        figures = tuple(Figure(**one.model_dump()) for one in self.file.said.figures)
+        return Said(self.file.title, tuple(self.file.said.sentences), figures)
+
+    def are_statements(self, cells: Iterable[Cell]) -> bool:
+        return all(self.file.variants[cell.variant].stopwatch == LAST for cell in cells)
+
+    def with_candidates(
+        self, claim: Claim, section: ClaimSection, row: Target, place: Place
+    ) -> Claim:
+        """On a CPU, those that need a GPU are left out, unless the claim rests on them."""
+        named = [name for name in (section.slow, section.fast) if name]
+        among = []
+        for name in dict.fromkeys((*named, *(section.sides or ()))):
+            cell = self.watch(self.cell(name, row, (*place, "sides")))
+            variant = self.file.variants[cell.variant]
+            among.append(Candidate(cell, variant.about, variant.releases, variant.added))
+        if len({one.cell.environment for one in among}) == 1:  # as under --python
+            works = [replace(one.cell, variant="") for one in among]
+            if len(named) > 1 and works[0] == works[1]:
+                return replace(claim, not_run=NeedsTwoEnvironments())
+            firsts = (one for n, one in enumerate(among) if works[n] not in works[:n])
+            among = [replace(one, releases={}) for one in firsts]
+        if self.setting.device == "cpu":
+            kept = [one for one in among if one.cell.device != "cuda"]
+            among = among[: len(named)] + [o for o in kept if o not in among[: len(named)]] or among
+        is_growth = section.kind == "growth"
+        return replace(
+            claim,
+            slow=among[0].cell,
+            fast=among[len(named[1:])].cell,
+            threshold=section.slope or FASTER_THAN_LINEAR if is_growth else claim.threshold,
+            said=self.said,
+            among=tuple(among),
+            has_direction=not section.measured and (is_growth or bool(named)),
+            of_compiling=section.compiling,
+            checks_results=self.are_statements(one.cell for one in among),
         )
 
     def watched(self, claim: Claim, section: ClaimSection) -> Claim:
@@ -122,18 +173,19 @@ class _Expansion:
         assert claim.fast
         cells = [claim.slow, claim.fast]
         for side in (1,) if section.gap else (0, 1):
-            variant = self.file.variants[cells[side].variant]
-            waits = variant.wait and "wait" in variant.model_fields_set
-            instead = variant.instead and scripts.source(self.case.folder / variant.instead)
-            cells[side] = replace(cells[side], watch=Watch(wait=waits), instead=instead)
+            cells[side] = self.watch(cells[side])
         said = None
         if names := section.stopwatches:
             cells = reading_each(cells, (names[0], names[-1]))
         else:
-            figures = tuple(Figure(**one.model_dump()) for one in self.file.said.figures)
-            said = Said(self.file.title, tuple(self.file.said.sentences), figures)
+            said = self.said
         return replace(
-            claim, slow=cells[0], fast=cells[1], said=said, of_compiling=section.compiling
+            claim,
+            slow=cells[0],
+            fast=cells[1],
+            said=said,
+            of_compiling=section.compiling,
+            checks_results=self.are_statements(claim.sides),
         )
 
     def claim(self, section: ClaimSection, row: Target, place: Place) -> Claim:
@@ -143,29 +195,36 @@ class _Expansion:
         gap = None
         if section.gap:
             gap = self.claim(*self.gap_of(section, row))
+        first = section.slow or section.variant or next(iter(section.sides or ()), None)
         claim = Claim(
             case=self.name,
             id=section.id,
             kind=section.kind,
             says=section.says,
             metric=gap.metric if gap else self.metric(section),
-            slow=gap.slow if gap else side("variant" if section.sizes else "slow"),
+            slow=gap.slow
+            if gap
+            else self.cell(first, row, (*place, "variant" if section.sizes else "slow")),
             threshold=section.factor or section.margin or DEFAULT_MARGIN,
             tolerance=section.tolerance or self.file.tolerance,
             reported=section.reported,
             reported_on=section.reported_on,
             not_run=gap.not_run if gap else None,
             device=section.device or (gap.device if gap else None),
+            choice=Choice() if section.measured and not section.sides else None,
+            follows=section.follows,
         )
         if section.device not in (None, self.setting.device):
             claim = replace(claim, not_run=_OTHER_DEVICE[str(section.device)])
+        if section.sides:
+            return self.with_candidates(claim, section, row, place)
         if section.sizes:
             params = claim.slow.params
             sizes = tuple(
                 replace(claim.slow, size=size, params={**params, str(section.over): size})
                 for size in section.sizes
             )
-            return replace(claim, sizes=sizes, threshold=section.slope or _FASTER_THAN_LINEAR)
+            return replace(claim, sizes=sizes, threshold=section.slope or FASTER_THAN_LINEAR)
         if gap:
             claim = replace(claim, fast=side("changed"), baseline=gap.fast, gap=gap.name)
         else:
@@ -174,6 +233,8 @@ class _Expansion:
             claim = self.watched(claim, section)
         elif any(self.file.variants[cell.variant].instead for cell in claim.sides):
             claim = replace(claim, not_run=ReplacesWithoutStopwatch())
+        if gap and claim.follows:
+            claim = following(claim, gap)
         if claim.fast != claim.slow or (claim.said and section.slow == section.fast):
             return claim
         if section.slow and section.slow == section.fast:
@@ -311,6 +372,8 @@ def expand(case: CheckedCase, setting: Setting) -> Case:
         title=file.title,
         source=Source(**file.source.model_dump()),
         notes=tuple(file.notes),
+        remarks=tuple(file.remarks),
+        reader=Reader(file.reader.model, tuple(file.reader.lines)) if file.reader else None,
         variants={name: variant.about for name, variant in file.variants.items()},
         scaled={
             key: f"{value} (the reporter: {case.faithful.params[key]})"

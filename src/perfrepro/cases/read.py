@@ -49,19 +49,22 @@ def _check_claim(claim: ClaimSection, place: Place, file: CaseFile, document: Do
         return document.error((*place, key), f'claim "{claim.id}" {problem}')
 
     needed, optional = KEYS[claim.kind]
-    for key in needed:
+    leaves_open = claim.sides and not (claim.slow or claim.fast)
+    for key in () if leaves_open else needed:
         if getattr(claim, key) is None:
             raise fail(key, f'is of kind {claim.kind}, which needs "{key}"')
     for key in sorted(claim.model_fields_set - {*needed, *optional, *GENERAL_KEYS}):
         valid = ", ".join(needed + optional)
         raise fail(key, f'is of kind {claim.kind}, which has no "{key}"; it takes {valid}')
-    for key in ("slow", "fast", "changed", "variant"):
-        side = getattr(claim, key)
+    named = [(key, getattr(claim, key)) for key in ("slow", "fast", "changed", "variant")]
+    for key, side in (*named, *(("sides", side) for side in claim.sides or ())):
         name = side and side.partition("@")[0].strip()
         if side is not None and name not in file.variants:
             raise fail(key, f'names variant "{name}"; {nearest(name, file.variants)}')
     if claim.variant and file.variants[claim.variant.partition("@")[0].strip()].script:
         raise fail("variant", "needs a workload, since a script takes no sizes")
+    if claim.sides and (claim.stopwatches or claim.metric not in (None, METRIC)):
+        raise fail("sides", "has its stopwatches or whole times chosen; remove those keys or it")
     if claim.stopwatches and claim.metric not in (None, METRIC):
         raise fail("stopwatches", f'names stopwatches, so its metric cannot be "{claim.metric}"')
     gaps = [other.id for other in file.claims if other.kind == "slower"]

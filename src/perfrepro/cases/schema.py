@@ -58,6 +58,11 @@ class VariantSection(Section):
     primed: bool = False
     unchecked: Text | None = None
     device: Device | None = None
+    # For a claim with `sides`.
+    stopwatch: Text | None = None
+    size: Annotated[int, Field(gt=0)] | None = None
+    releases: dict[str, Text] = Field(default_factory=dict)
+    added: bool = False
 
     @property
     def file(self) -> str:
@@ -70,6 +75,9 @@ class ClaimSection(Section):
     says: Text
     slow: Text | None = None
     fast: Text | None = None
+    sides: Annotated[Texts, Field(min_length=1)] | None = None
+    measured: bool = False
+    follows: bool = False
     gap: Text | None = None
     changed: Text | None = None
     variant: Text | None = None
@@ -84,7 +92,7 @@ class ClaimSection(Section):
     tolerance: Positive | None = None
     environments: Environments | None = None
     device: Device | None = None
-    reported_on: Device | None = None
+    reported_on: Annotated[str, choice("cpu", "cuda", "unknown")] | None = None
     reported: Text | None = None
 
 
@@ -105,6 +113,11 @@ class SaidSection(Section):
     figures: list[FigureSection] = Field(default_factory=list)
 
 
+class ReaderSection(Section):
+    model: Text | None = None
+    lines: Texts = Field(default_factory=list)
+
+
 class ClaimsFile(Section):
     format: Format
     claims: Annotated[list[ClaimSection], Field(min_length=1)]
@@ -118,6 +131,8 @@ class CaseFile(Section):
     source: SourceSection = SourceSection()
     said: SaidSection = SaidSection()
     notes: Texts = Field(default_factory=list)
+    remarks: Texts = Field(default_factory=list)
+    reader: ReaderSection | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     variants: Annotated[dict[Name, VariantSection], Field(min_length=1)]
     environments: Environments | None = None
@@ -139,11 +154,11 @@ class CaseFile(Section):
 _READING = ("metric", "stopwatches", "compiling")
 # For each kind: the keys that it needs, and those that it may have besides the general ones.
 KEYS: dict[Kind, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "slower": (("slow", "fast"), (*_READING, "margin", "tolerance")),
+    "slower": (("slow", "fast"), (*_READING, "margin", "tolerance", "sides", "measured")),
     "same": (("slow", "fast"), (*_READING, "margin", "tolerance")),
     "at-least": (("slow", "fast", "factor"), (*_READING, "tolerance")),
     "cause": (("gap", "changed"), ("margin", "tolerance")),
-    "fix": (("gap", "changed"), ("margin", "tolerance")),
-    "growth": (("variant", "over", "sizes"), ("metric", "slope")),
+    "fix": (("gap", "changed"), ("margin", "tolerance", "follows")),
+    "growth": (("variant", "over", "sizes"), ("metric", "slope", "sides", "measured", "compiling")),
 }
 GENERAL_KEYS = ("id", "kind", "says", "environments", "device", "reported", "reported_on")

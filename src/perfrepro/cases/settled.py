@@ -10,19 +10,20 @@ import yaml
 from perfrepro.cases.schema import CaseFile, ClaimSection
 from perfrepro.files import write_whole
 from perfrepro.model.measured import Measured
+from perfrepro.model.names import SIDES
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.stored import FORMAT
 
 FILE = "claims.yaml"
 _HEAD = """\
-# These claims were fixed from the report's text and the script's stopwatches. They take the place
-# of those with the same id in case.yaml. Edit them, or delete this file to have them fixed anew.
+# A first process has fixed these claims. They take the place of those with the same id in
+# case.yaml. Edit them, or delete this file to have them fixed anew.
 # `stopwatches` names the slow one first. There are:
 """
 
 
 def is_open(claim: ClaimSection) -> bool:
-    return claim.metric == METRIC and not claim.stopwatches
+    return bool(claim.sides) or (claim.metric == METRIC and not claim.stopwatches)
 
 
 def with_settled(file: CaseFile, settled: Sequence[ClaimSection]) -> CaseFile:
@@ -42,17 +43,23 @@ def _sections(file: CaseFile, records: Sequence[Measured]) -> Iterator[dict[str,
             [
                 c
                 for c in record.claims
-                if re.fullmatch(own, c.id) and not (c.not_run or c.id in taken)
+                if re.fullmatch(own, c.id) and not (c.not_run or c.sizes or c.id in taken)
             ]
             for record in records
         )
         for claim in {one.id: one for one in next(filter(None, groups), [])}.values():
             names = [cell.stopwatch for cell in claim.sides if cell.stopwatch]
             found = {"id": claim.id, "says": claim.says, "metric": claim.metric}
-            more = {"stopwatches": names, "compiling": names and claim.of_compiling}
-            more["reported"] = claim.reported  # type: ignore[assignment]
+            if section.sides and claim.choice:
+                found |= zip(SIDES, claim.choice.variants, strict=True)
+            more = {
+                "stopwatches": names,
+                "compiling": names and claim.of_compiling,
+                "reported": claim.reported,
+                "measured": claim.is_measured,
+            }
             yield (
-                section.model_dump(exclude_unset=True)
+                section.model_dump(exclude_unset=True, exclude={"sides"})
                 | found
                 | {k: v for k, v in more.items() if v}
             )

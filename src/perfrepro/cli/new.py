@@ -20,11 +20,12 @@ from perfrepro.report.wording import as_json, environments
 from perfrepro.report.wording.sandbox import rights
 
 if TYPE_CHECKING:
-    from perfrepro.reading.folder import Options
+    from perfrepro.reading.folder import Written
+    from perfrepro.reading.locking import Options
 
 
 def _options(arguments: Namespace) -> "Options":
-    from perfrepro.reading.folder import Options
+    from perfrepro.reading.locking import Options
 
     return Options(arguments.device or choose_device(None), arguments.as_of, arguments.from_source)
 
@@ -38,24 +39,39 @@ def _print_differences(differences: Sequence[Difference]) -> None:
     _print_list("Differences from the paste:", environments.differences(differences))
 
 
-def new(arguments: Namespace) -> int:
-    from perfrepro.reading.folder import write_case, write_starter
+def _from_issue(arguments: Namespace) -> "Written":
+    """A folder that was made from this issue is built again, if its reading has changed."""
+    from perfrepro.cli.read import readers_from
+    from perfrepro.reading.folder import require_empty
+    from perfrepro.steps.read import ReadFolder
 
-    if arguments.file is None:
-        written = write_starter(arguments.out)
-    elif (issue := read_issue(arguments.file)).text.strip():
-        written = write_case(
-            issue, arguments.out, _options(arguments), say, environments.difference
-        )
-    else:
+    issue, out = read_issue(arguments.file), arguments.out
+    if not issue.text.strip():
         raise InputError(f"{arguments.file}: is empty")
+    folder = ReadFolder(out, out, issue, readers_from(arguments), _options(arguments), say)
+    if not folder.is_of_issue:
+        require_empty(out)
+    if written := folder.settle():
+        return written
+    raise InputError(
+        f"{out}: already exists, and holds the case of this reading; edit {folder.file} to "
+        "change it, or name a new folder"
+    )
+
+
+def new(arguments: Namespace) -> int:
+    from perfrepro.reading.folder import write_starter
+
+    if arguments.file is None and (arguments.reading or arguments.model):
+        raise InputError("--reading and --model need the issue's file")
+    written = _from_issue(arguments) if arguments.file else write_starter(arguments.out)
     if arguments.json:
         print_json({"folder": str(arguments.out), **as_json(written)})
         return 0
     end_progress()
     _print_list("Claims:", () if written.todo else written.claims)
     if written.is_open and not written.todo:
-        print("`run` will find the script's stopwatches, and write the claims to claims.yaml.")
+        print("`run` will find what the sides time, and write the claims to claims.yaml.")
     _print_list("Repairs of the code:", written.repairs)
     _print_differences(written.differences)
     _print_list("`run` will install, with their dependencies:", written.installs)
@@ -67,13 +83,16 @@ def new(arguments: Namespace) -> int:
     if arguments.file and written.executes:
         _print_list("It is started as:", list(dict.fromkeys(consent.commands(arguments.out))))
     _print_list('This is a draft. Settle this, then remove "todo" from case.yaml:', written.todo)
+    if arguments.file:
+        print(f"To correct this, edit {arguments.out / 'reading.yaml'} and run the same command.")
     print(f"Next: perfrepro run {shlex.quote(str(arguments.out))}")
     return 0
 
 
 def _lock(paste: Paste, day: str | None, arguments: Namespace) -> Sequence[Difference]:
     from perfrepro.environments.closest import closest, write_set
-    from perfrepro.reading.folder import require_empty, wish_for
+    from perfrepro.reading.folder import require_empty
+    from perfrepro.reading.locking import wish_for
 
     require_empty(arguments.out)
     needed = [n for n in FRAMEWORKS if {n, f"{n}-cpu"} & paste.packages.keys()]
@@ -86,7 +105,9 @@ def _lock(paste: Paste, day: str | None, arguments: Namespace) -> Sequence[Diffe
     elif not needed:
         raise InputError(f"{arguments.file}: names no framework; say with --code what must run")
     options = replace(_options(arguments), as_of=arguments.as_of or day)
-    found = closest(wish_for(paste, needed, options))
+    found = closest(
+        wish_for({"python": paste.python, "cuda": paste.cuda, **paste.packages}, needed, options)
+    )
     write_set(arguments.out, found, map(environments.difference, found.differences))
     say(f"wrote a spec and its lock to {arguments.out}")
     return found.differences

@@ -5,29 +5,32 @@ from argparse import Namespace
 from perfrepro.cli import consent
 from perfrepro.cli.options import options_from
 from perfrepro.cli.output import end_progress, print_json, say
+from perfrepro.cli.read import readers_from
 from perfrepro.engine.sandbox import require_closed
 from perfrepro.errors import InputError
 from perfrepro.model.reasons.measuring import BudgetTooShort
 from perfrepro.model.reasons.steps import StepRanOutOfTime
-from perfrepro.reading import folder, github
+from perfrepro.reading import github
+from perfrepro.reading.locking import Options
 from perfrepro.report import terminal
 from perfrepro.report.explanation import as_printed
 from perfrepro.report.triage import page, postable
 from perfrepro.report.wording import sentence
 from perfrepro.steps.triage import run
-from perfrepro.steps.triage.folder import CASE, prepare
+from perfrepro.steps.triage.folder import Prepared, opened
 
 
 def triage(arguments: Namespace) -> int:
-    tokens, options = github.take_tokens(), options_from(arguments)
-    reading = folder.Options(options.conditions.device, arguments.as_of)
-    prepared = prepare(arguments.issue, options.out, reading, tokens, say)
-    if not prepared.draft:
+    tokens, readers = github.take_tokens(), readers_from(arguments)
+    options = options_from(arguments)
+    locking = Options(options.conditions.device, arguments.as_of)
+    origin, folder = opened(arguments.issue, options.out, readers, locking, tokens, say)
+
+    def ask(prepared: Prepared) -> None:
         require_closed(options.conditions.sandbox)
-        consent.ask(
-            options.out / CASE, prepared.packages, options.conditions.sandbox, arguments.yes
-        )
-    found = run.triage(prepared, options, say)
+        consent.ask(folder.case, prepared.packages, options.conditions.sandbox, arguments.yes)
+
+    found = run.triage(origin, folder, options, ask, say)
     answers = found.explanation
     question = found.draft or answers.real.question
     if arguments.json:
@@ -41,9 +44,10 @@ def triage(arguments: Namespace) -> int:
     elif any(isinstance(one.reason, BudgetTooShort) for one in answers.newest.later.values()):
         say("A verdict gets a tenth of --budget. A larger one may decide the newest release.")
     if question:
-        step = 'remove "todo" there, and ' if found.draft else ""
+        is_in_case = not folder.file.exists() or (found.draft and found.draft.lock_failures)
+        file, key = (folder.case / "case.yaml", "todo") if is_in_case else (folder.file, "question")
+        step = f'remove "{key}" there, and' if found.draft else "and"
         raise InputError(
-            f"{sentence(question)} Settle this in {options.out / CASE / 'case.yaml'}, "
-            f"{step}run the same command again."
+            f"{sentence(question)} Settle this in {file}, {step} run the same command again."
         )
     return int(answers.real.trouble)

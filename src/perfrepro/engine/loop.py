@@ -11,15 +11,13 @@ from perfrepro.engine.journal import Journal, Stop
 from perfrepro.engine.opening import open_recorder
 from perfrepro.engine.order import in_order, new_seed, random_seed
 from perfrepro.engine.recorder import Recorder
+from perfrepro.engine.settling import settle
 from perfrepro.judge import budget, slices
 from perfrepro.judge.intervals import next_look
 from perfrepro.judge.outcome import assessed
 from perfrepro.judge.outputs.comparison import Context, WantedRepeat, whole_pair
 from perfrepro.judge.progress import Progress, Situation
 from perfrepro.judge.round_line import round_line
-from perfrepro.judge.stopwatches.binding import settled
-from perfrepro.judge.stopwatches.claims import Findings
-from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.judge.stopwatches.unsettled import without_claims
 from perfrepro.model.case import Block, Cell, Claim, checking_processes
 from perfrepro.model.conditions import Conditions
@@ -291,21 +289,20 @@ def measure_block(
     """The one way to measure. Goes on from what the journal holds, and from `first_samples`."""
     if block.folder and (left_out := contents(Path(block.folder))[1]):
         say(measuring.FilesNotCopied(tuple(left_out)))
-    watched = (finding(cell) for claim in block.claims for cell in claim.cells if cell.watch)
-    cells = list({cell.name: cell for cell in watched}.values())
-    if not cells:
+    if not any(cell.watch for claim in block.claims for cell in claim.cells):
         return _measured(block, environments, conditions, journal_file, say, so_far, firsts or {})
 
-    firsts, begun = first_samples(block, cells, environments, conditions, journal_file, say)
-    findings = Findings(firsts, {name: _script(block, name) for name in block.workloads})
-    block = replace(block, claims=tuple(settled(block.claims, findings, block.main_only)))
+    def take_firsts(cells: Sequence[Cell]) -> tuple[Round, Measured]:
+        return first_samples(block, cells, environments, conditions, journal_file, say)
 
-    def with_claims(measured: Measured) -> Measured:
-        return replace(measured, claims=block.claims, stopwatches=findings.seconds())
-
-    if all(claim.not_run for claim in block.claims):
-        return with_claims(without_claims(block, firsts, begun, conditions))
-    saving = (lambda measured: so_far(with_claims(measured))) if so_far else None
-    return with_claims(
-        _measured(block, environments, conditions, journal_file, say, saving, firsts)
+    scripts = {name: _script(block, name) for name in block.workloads}
+    found = settle(block, scripts, take_firsts)
+    if so_far:
+        so_far(found.completed(found.begun))
+    if all(claim.not_run for claim in found.block.claims):
+        return found.completed(without_claims(found.block, found.firsts, found.begun, conditions))
+    saving = (lambda measured: so_far(found.completed(measured))) if so_far else None
+    used = {name: environments[name] for name in found.block.environments}
+    return found.completed(
+        _measured(found.block, used, conditions, journal_file, say, saving, found.firsts)
     )

@@ -41,7 +41,8 @@ from perfrepro.spawn.policy import Policy
 _TAIL_LINES = 25
 _MEMORY_RESERVE = 1.5
 _LONG_ENOUGH = 0.1  # seconds, of a script's imports and of its work, for the imports to be crowded
-_FOR_JUDGING = ("figure", "rate", "unchecked", "compiled")  # a sample is the same without them
+# A sample is the same without them, or as true a bound.
+_FOR_JUDGING = ("figure", "rate", "unchecked", "compiled", "limit")
 
 _QUOTED = {"stdout", "stderr", "warnings", "printed_lines", "stopwatches", "unchecked", "settings"}
 
@@ -218,7 +219,7 @@ class Recorder:
             request,
             folder=self._workspace.folder(cell),
             variables=own | cell.variables,
-            limit=cell.timeout,
+            limit=cell.allowed,
             keep=self.turn.locks,
             look=watch.look if watch else None,
             policy=policy,

@@ -140,7 +140,7 @@ def _ending(cell: Cell, events: Events, ended: Ended) -> dict[str, str | Reason]
     if ended.stopped_at is None:
         return {"status": "failed", "error": _why_ended(ended.status)}
     calls = len(facts["calls"]) if "setup" in facts else None
-    late = endings.TimedOut(cell.timeout, calls, cell.calls)
+    late = endings.TimedOut(cell.allowed, calls, cell.calls)
     return {"status": "failed" if calls is None else "timeout", "error": late}
 
 

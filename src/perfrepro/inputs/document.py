@@ -109,7 +109,7 @@ def _is_setting(line: str, keys: Collection[str]) -> bool:
     return bool(_MISTYPED.match(line) or near or listing)
 
 
-def _tidy(text: str, path: Path, keys: Collection[str]) -> str:
+def _tidy(text: str, path: str, keys: Collection[str]) -> str:
     """Undo what editors and web pages do to YAML, keeping the line numbers."""
     text = re.sub(r"(?m)^[ \t\xa0]+", lambda m: m[0].expandtabs(4), text).replace("\xa0", " ")
     text = _REFERENCE.sub(lambda m: re.sub(r"(?<=[A-Za-z] )#(?=\d)", _HASH, m[0]), text)
@@ -124,10 +124,14 @@ def _tidy(text: str, path: Path, keys: Collection[str]) -> str:
 
 
 def read_yaml(path: Path, keys: Collection[str]) -> Document:
+    return parse_yaml(read_text(path, limit_mb=1), str(path), keys)
+
+
+def parse_yaml(text: str, path: str, keys: Collection[str]) -> Document:
     """What stands above the first key is a title, unless it resembles one of `keys`."""
-    document, loader = Document(str(path)), YAML()
+    document, loader = Document(path), YAML()
     loader.Constructor = _AsWritten
-    text = _tidy(read_text(path, limit_mb=1), path, keys)
+    text = _tidy(text, path, keys)
     try:
         with warnings.catch_warnings(action="ignore"):
             root = loader.load(text)

@@ -71,6 +71,10 @@ def imported(code: str) -> list[str]:
     return [name for name in tops if name not in (*sys.stdlib_module_names, "__main__")]
 
 
+def package_of(module: str) -> str:
+    return _DISTRIBUTIONS.get(module, module.lower().replace("_", "-"))
+
+
 def needed_packages(code: str, folder: Path | None = None, backend: str | None = None) -> list[str]:
     """PyPI's names for what the code imports, less the modules in its own folder.
 
@@ -87,7 +91,7 @@ def needed_packages(code: str, folder: Path | None = None, backend: str | None =
         backend = own[1] if own else backend
         if backend or set(modules).isdisjoint(BACKENDS):
             modules.append(backend or "tensorflow")
-    names = (_DISTRIBUTIONS.get(name, name.lower().replace("_", "-")) for name in modules)
+    names = map(package_of, modules)
     return [name for name in dict.fromkeys(names) if re.fullmatch(r"[a-z0-9][a-z0-9-]*", name)]
 
 

@@ -21,6 +21,10 @@ def read_text(path: Path, limit_mb: int) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(raw) > limit:
         raise InputError(f"{path}: is larger than the limit of {limit_mb} MB")
+    return decoded(raw, str(path))
+
+
+def decoded(raw: bytes, path: str) -> str:
     text = UnicodeDammit(raw, [json.detect_encoding(raw), "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path}: is not a text file")

@@ -59,7 +59,7 @@ def _as_fix(judged: Judgement) -> Judgement:
 def _remark(claim: Claim, used: Sequence[Row]) -> Reason | None:
     for index, cell in enumerate(claim.sides):
         if any(row.readings[index].is_bound for row in used):
-            return measuring.TimeIsLowerBound(cell_name(cell), cell.timeout)
+            return measuring.TimeIsLowerBound(cell_name(cell), cell.allowed)
     for index, cell in enumerate(claim.sides if claim.metric == "steady" else ()):
         samples = [row.samples[index] for row in used]
         drifts = [warmup.drift(sample.calls[first_steady(sample) :]) for sample in samples]

@@ -12,6 +12,7 @@ from perfrepro.stored import digest
 
 Kind = Literal["slower", "same", "at-least", "cause", "fix", "growth", "cell"]
 DEFAULT_MARGIN = 1.1
+FASTER_THAN_LINEAR = 1.15  # a slope
 SCALES = ("smoke", "standard", "faithful")
 
 
@@ -43,6 +44,11 @@ class Cell:
     prelude: str | None = None  # code that runs as if it were the script's first line
     directory: str | None = None  # where a loose script runs, if not in the working directory
     racing_clocks: bool = False  # set for a process that shows which printed values are timings
+    limit: float | None = None  # seconds, where a budget allows less than `timeout`
+
+    @property
+    def allowed(self) -> float:
+        return min(self.timeout, self.limit or self.timeout)
 
     @property
     def label(self) -> str:
@@ -70,7 +76,30 @@ class Cell:
         mark = digest(more, *filter(None, [self.prelude]))[:4] * any((*more, self.prelude))
         words = (self.module or path.stem, mark, watch.purpose)
         name = ".".join(filter(None, words))
-        return replace(self, variant=name, stopwatch=None, span=None, unchecked=None)
+        return replace(self, variant=name, size=None, stopwatch=None, span=None, unchecked=None)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One of the sides between which first processes choose."""
+
+    cell: Cell
+    name: str = ""  # of its code
+    releases: dict[str, str] = field(default_factory=dict)  # that tell its environment apart
+    is_added: bool = False  # the report does not name its release
+
+
+@dataclass(frozen=True)
+class Choice:
+    """How first processes settled a claim."""
+
+    planned: str = ""  # its name while it was open
+    by: Literal["reader", "figures", "times"] = "times"  # what gave the direction
+    variants: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of its sides as a sentence has them, or of its size
+    subject: str = ""  # what is timed, where the sides are that in other releases or sizes
+    packages: tuple[str, ...] = ()  # in whose releases its sides differ
+    has_added: bool = False  # one of its releases is not the report's
 
 
 @dataclass(frozen=True)
@@ -96,9 +125,13 @@ class Claim:
     reported: str | None = None
     not_run: Reason | None = None
     device: str | None = None  # the one that it is about
-    reported_on: str | None = None  # the device on which it was seen; it may hold on others too
+    reported_on: str | None = None  # the device on which it was seen, or `unknown`
     aside: bool = False
     said: Said | None = None  # set while the first process has yet to show what it compares
+    among: tuple[Candidate, ...] = ()  # of an open claim; the first two are `slow` and `fast`
+    has_direction: bool = True  # or else `among` is in no order
+    choice: Choice | None = None
+    follows: bool = False  # its changed side runs where and as the slow side of its gap does
     of_compiling: bool = False  # so a stopwatch is not at fault for timing that
     checks_results: bool = False  # of the code under its stopwatches, as a fix always does
     # Checks of a verdict on stopwatches: both sides timed fairly, and the later one by itself.
@@ -120,7 +153,17 @@ class Claim:
 
     @property
     def cells(self) -> tuple[Cell, ...]:
-        return (*self.sides, self.baseline) if self.baseline else self.sides
+        more = (self.baseline, *(one.cell for one in self.among if one.cell not in self.sides))
+        return (*self.sides, *filter(None, more))
+
+    @property
+    def planned(self) -> str:
+        return (self.choice and self.choice.planned) or self.name
+
+    @property
+    def is_measured(self) -> bool:
+        """Nobody has claimed it: its direction is what first processes showed."""
+        return self.choice is not None and self.choice.by == "times"
 
 
 @dataclass(frozen=True)
@@ -169,6 +212,14 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Reader:
+    """Who read the issue in place of the rules."""
+
+    model: str | None = None
+    lines: tuple[str, ...] = ()  # of the code, that the issue does not hold
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     title: str
@@ -179,6 +230,8 @@ class Case:
     claims: tuple[Claim, ...]
     blocks: tuple[Block, ...]
     matrix: tuple[Entry, ...] = ()
+    remarks: tuple[str, ...] = ()  # the notes that no reader of a verdict may miss
+    reader: Reader | None = None
 
     @property
     def slug(self) -> str:
@@ -205,6 +258,21 @@ def reading_each(cells: Sequence[Cell], stopwatches: Sequence[str]) -> list[Cell
         replace(cell, stopwatch=name, variant=name if apart else cell.variant)
         for cell, name in zip(cells, stopwatches, strict=True)
     ]
+
+
+def following(fix: Claim, gap: Claim) -> Claim:
+    """A change, applied to whichever side is the slow one of its gap."""
+    assert fix.fast
+    own, slow = fix.fast, gap.slow
+    changed = replace(
+        own,
+        environment=slow.environment,
+        workload=slow.workload if own.instead else own.workload,
+        arguments=slow.arguments,
+        variables=slow.variables,
+        watch=own.watch and slow.watch and Watch(wait=slow.watch.wait),
+    )
+    return replace(fix, slow=slow, fast=changed, baseline=gap.fast, gap=gap.name)
 
 
 def checking_processes(claims: Sequence[Claim]) -> set[str]:

@@ -10,6 +10,8 @@ from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.model.reason import Reason
+from perfrepro.model.reasons.stopwatches import OneSide
+from perfrepro.model.timing import Timing
 from perfrepro.model.workaround import Workaround
 
 Differences = dict[str, list[str | None]]  # of two locks: each package's older and newer release
@@ -39,6 +41,11 @@ class Confirmation(Answer):
     release: str | None = None  # that of the slow side
     good: str | None = None  # that of the fast side, where the sides differ in it alone
     fixes: dict[str, Judgement] = field(default_factory=dict)  # the case's own, if a run has them
+    timings: tuple[Timing, ...] = ()
+
+    @property
+    def is_one_side(self) -> bool:
+        return isinstance(self.question, OneSide)
 
     @property
     def is_real(self) -> bool:

@@ -1,6 +1,6 @@
 """The one table of frameworks. Other lists of them are made from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 
@@ -37,3 +37,17 @@ def version_of(packages: Mapping[str, str], name: str) -> str | None:
     """Under any of the names by which it is published."""
     forms = (name, *(BY_NAME[name].other_names if name in BY_NAME else (f"{name}-cpu",)))
     return next((packages[form] for form in forms if form in packages), None)
+
+
+def main_first(packages: Iterable[str], title: str) -> list[str]:
+    """Frameworks, then those that the title names, and what the others compute with last."""
+
+    def rank(name: str) -> tuple[int, bool, int]:
+        place = FRAMEWORKS.index(name) if name in FRAMEWORKS else len(FRAMEWORKS)
+        return (
+            place,
+            name not in title.lower(),
+            NUMERIC[::-1].index(name) if name in NUMERIC else -1,
+        )
+
+    return sorted(packages, key=rank)

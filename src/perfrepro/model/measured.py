@@ -8,6 +8,7 @@ from perfrepro.model.finding import Diagnosis, Operator
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.model.sample import Sample
+from perfrepro.model.timing import Timing
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,4 @@ class Measured:
     # cell the names of all its stopwatches, with their seconds in the first process.
     claims: tuple[Claim, ...] = ()
     stopwatches: dict[str, dict[str, float]] = field(default_factory=dict)
+    timings: tuple[Timing, ...] = ()

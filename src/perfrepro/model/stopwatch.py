@@ -1,6 +1,5 @@
 """Spans that the user's code times by itself, and what a report's text says of them."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +8,7 @@ from perfrepro.model.reason import Reason
 from perfrepro.model.unfinished import Unfinished
 
 METRIC = "stopwatch"
+LAST = "(last)"  # names the stopwatch that ends last
 Statistic = Literal["steady", "first", "mean", "total", "least", "median"]
 
 
@@ -57,7 +57,7 @@ class Stopwatch:
     calls: tuple[str, ...] = ()  # that led there, outermost first
     stored: str = ""  # where the script keeps the time
     given: str = ""  # a label that the timer was given
-    comment: str = ""
+    comment: str = ""  # only stored journals have it
     file: str = ""
     line: int = 0  # of its outermost call, or else of its code
     region: str = ""  # its statements, if they stand in one block
@@ -145,14 +145,5 @@ class Said:
     """What the claims about a script's stopwatches are fixed from."""
 
     title: str = ""
-    sentences: tuple[str, ...] = ()
+    sentences: tuple[str, ...] = ()  # stored cases have them, and nothing reads them
     figures: tuple[Figure, ...] = ()
-
-
-def unfilled(says: str, subject: str = "what the script times") -> str:
-    """An open claim's sentence, where no names can be put for {slow} and {fast}."""
-    text = re.sub(r"\{(?:slow|fast)\} in ", "", says)
-    if "{slow}" in text and "{fast}" in text:
-        subject = "one thing that the script times"
-    text = text.replace("{slow}", subject).replace("{fast}", "another")
-    return text if text == says else text[:1].upper() + text[1:]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from perfrepro.model.case import Reader
 from perfrepro.model.explanation import Explanation
 from perfrepro.model.reasons.steps import CaseIsDraft
 
@@ -14,5 +15,7 @@ class Triage:
     local_command: str = ""  # the same with its paths, which are not posted
     url: str | None = None
     notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    reader: Reader | None = None
     draft: CaseIsDraft | None = None  # so nothing can be measured
     explanation: Explanation = field(default_factory=Explanation)

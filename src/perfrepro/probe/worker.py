@@ -13,6 +13,7 @@ from typing import Any
 
 from . import origins
 from .events import Events
+from .notice.absent import missing_for, watch_imports
 from .notice.variables import watch_variables
 from .sampler import Sampler
 
@@ -40,8 +41,7 @@ def _report(error: BaseException, events: Events) -> None:
     elif not isinstance(error.code, (int, type(None))):
         print(error.code, file=sys.stderr)
     message = f"{type(error).__name__}: {error}".strip().splitlines()[0][:200]
-    missing = error.name if isinstance(error, ModuleNotFoundError) else None
-    events.emit("facts", {"error": message, "missing": missing})
+    events.emit("facts", {"error": message, "missing": missing_for(error)})
 
 
 def main(request_file: str, at_start: set[str]) -> None:
@@ -57,6 +57,7 @@ def main(request_file: str, at_start: set[str]) -> None:
     sampler, status = kind(request), 0
     try:
         _as_python_would(request, at_start)
+        watch_imports()
         watch_variables(request["withheld"], sampler.events)
         sampler.run()
     except BaseException as error:

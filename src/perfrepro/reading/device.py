@@ -1,43 +1,38 @@
-"""Whether an issue is about a GPU."""
+"""Whether code needs a GPU, and whether the reporter's can have used one."""
 
 import re
+from collections.abc import Collection
 
-from perfrepro.judge.stopwatches.speed_words import PACE
-from perfrepro.reading.issue import Issue
-from perfrepro.reading.said import sentences
+from perfrepro.inputs.timing import is_timed
+from perfrepro.model.frameworks import BACKENDS, NUMERIC
 
-_ASKS = re.compile(r"""\.cuda\(\)|["']cuda(?::\d)?["']|devices\(["']gpu|["']/GPU:""")
-_MODEL = (
-    r"\b(?:[AHVBP][12]00|[GR]TX ?A?\d+|Tesla|GeForce|Quadro|T4|L40?S?|A10G?|MI\d{3}X?|TPU ?v\d)\b"
-)
-_GPU = re.compile(rf"(?i:\b(?:gpus?|cuda|cudnn|cublas|rocm|tpus?|mps|triton|nvidia)\b)|{_MODEL}")
-_CPU = re.compile(r"\bcpus?\b", re.I)
-_PASTED = re.compile(rf"{_MODEL}|CudaDevice|cuda\(id=|NVIDIA-SMI|(?i:device:gpu:0|platform: *gpu)")
-_CHOOSES_ITSELF = re.compile(r"\b(?:import|from) +(?:jax|tensorflow|keras)")
+_ASKS = re.compile(r"""\.cuda\(\)|["']cuda(?::\d)?["']|devices\(["']gpu|["']/GPU:|import cupy""")
+_MAY_DO_WITHOUT = re.compile(r"""is_available|["']/?cpu""", re.I)
+_NAMES_ONE = re.compile(r"(?i)cuda|cupy|rocm|(?<![a-z])(?:[gtx]pus?|mps|xla)(?![a-z])")
+_HELD_TO_CPU = re.compile(r"""(?i)platform(?:s|_name)["']\]?\s*[=,]\s*["']cpu["']""")
+# As the frameworks print their environment.
+_PRINTED_NONE = re.compile(r"(?i:is cuda available: *false)|\[CpuDevice\(id=0\)|No GPU/TPU found")
 
 
-def _without_comments(code: str) -> str:
-    return re.sub(r"(?m)#.*", "", code)
+def _live(code: str) -> str:
+    return re.sub(r"(?m)#.*|torch\.cuda\.is_available\(\) and .*", "", code)
 
 
-def needs_gpu(issue: Issue, code: str) -> bool:
-    """Whether the code cannot run without one."""
-    code = _without_comments(code)
-    is_about_cpu = _CPU.search(issue.title) and not _GPU.search(issue.title)
-    return bool(_ASKS.search(code) and "is_available" not in code and not is_about_cpu)
+def needs_gpu(code: str) -> bool:
+    """Whether it would fail without one before it has timed anything."""
+    code = _live(code)
+    asks = _ASKS.search(code)
+    return bool(asks and not (_MAY_DO_WITHOUT.search(code) or is_timed(code[: asks.start()])))
 
 
-def was_on_gpu(issue: Issue, code: str) -> bool:
-    """Whether the reporter may have seen it on a GPU alone. In doubt, a CPU must not refute it."""
-    complaints = " ".join(text for text in sentences(issue.prose) if PACE.search(text))
-    for said in (issue.title, complaints):
-        if _GPU.search(said) or _CPU.search(said):
-            return bool(_GPU.search(said))
-    code = _without_comments(code)
-    if re.search(r"cuda|\bmps\b|/GPU:", code):
-        return not re.search(r"(?i)cuda available: *(?:false|no)", issue.text)
-    is_held_to_cpu = re.search(r"""(?i)platform(?:s|_name)["']\]?\s*[=,]\s*["']cpu""", code)
-    told = _PASTED.search(issue.text) or re.search(
-        r"(?i)\bon (?:an? |the |my )?[gt]pu", issue.prose
-    )
-    return bool(_CHOOSES_ITSELF.search(code) and told and not is_held_to_cpu)
+def is_shown_to_be_cpu(text: str, code: str) -> bool:
+    has_none = _PRINTED_NONE.search(text) and not re.search(r"(?i)CudaDevice|\bmps\b|xpu", text)
+    return bool(has_none or _HELD_TO_CPU.search(_live(code)))
+
+
+def may_use_gpu(title: str, code: str, imported: Collection[str], locked: Collection[str]) -> bool:
+    """torch takes one only when it is told to, which a library on top of it may do."""
+    backends = {name for name in BACKENDS if name in locked}
+    is_told = not {*imported} <= {"torch", *NUMERIC}
+    chooses = bool(backends - {"torch"} or (backends and is_told))
+    return chooses or bool(_NAMES_ONE.search(f"{title}\n{_live(code)}"))

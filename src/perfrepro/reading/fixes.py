@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from perfrepro.inputs import magics, scripts
 from perfrepro.inputs.timing import is_timed, tree_of
 from perfrepro.reading import names
-from perfrepro.reading.endings import apart
 from perfrepro.reading.names import names_in
-from perfrepro.reading.programs import caption
+from perfrepro.reading.programs import apart
 from perfrepro.reading.snippets import Snippet
 from perfrepro.reading.variations import patched
 
@@ -21,7 +20,7 @@ _SETTING = re.compile(r"os\.environ\[|[\w.]+\.(?:set_\w+|config\.\w+|backends\.[
 
 
 @dataclass(frozen=True)
-class Fix:
+class Proposal:
     comment: int
     shown: str
     script: str | None = None  # the slow side's, changed
@@ -55,13 +54,11 @@ def _with_setting(script: str, code: str) -> str:
     return "\n".join([*lines[: last + 1], code, *lines[last + 1 :]])
 
 
-def _changes(number: int, one: Snippet, script: str) -> Iterator[Fix]:
+def _changes(number: int, one: Snippet, script: str) -> Iterator[Proposal]:
     code, known = one.code, names_in(script)
-    if re.search(r"\b(?:don't|do not|avoid)\b|even (?:slower|worse)", caption(one.lead), re.I):
-        return
     if one.changed is not None:
         if changed := patched(script, code, one.changed):
-            yield Fix(number, "diff", script=changed)
+            yield Proposal(number, "diff", script=changed)
         return
     if one.question or set(names.undefined(code)) - known.defined:
         return
@@ -72,7 +69,7 @@ def _changes(number: int, one: Snippet, script: str) -> Iterator[Fix]:
     if timed and uses_data:
         above = "\n".join(part for part in parts if isinstance(part, str))
         for text in (text for text in timed if text not in script):
-            yield Fix(number, text, instead=f"{above.strip()}\n{TIMED}\n{text}")
+            yield Proposal(number, text, instead=f"{above.strip()}\n{TIMED}\n{text}")
     elif is_timed(code):
         alike = difflib.SequenceMatcher(
             None, script.split("\n")[:400], code.split("\n")[:400]
@@ -82,16 +79,16 @@ def _changes(number: int, one: Snippet, script: str) -> Iterator[Fix]:
             and not names.undefined(code)
             and ast.dump(tree_of(code) or ast.Pass()) != ast.dump(tree_of(script) or ast.Pass())
         ):
-            yield Fix(number, "script", script=code)
+            yield Proposal(number, "script", script=code)
     elif not work and (changed := _redefined(script, code)):
-        yield Fix(number, "definition", script=changed)
+        yield Proposal(number, "definition", script=changed)
     elif work and all(_SETTING.match(line) for line in work.split("\n")):
-        yield Fix(number, work, script=_with_setting(script, code))
+        yield Proposal(number, work, script=_with_setting(script, code))
     elif work and uses_data and work not in script and not work.startswith(("print(", "assert ")):
-        yield Fix(number, work, instead=f"{above}\n{TIMED}\n{work}")
+        yield Proposal(number, work, instead=f"{above}\n{TIMED}\n{work}")
 
 
-def fixes(comments: Sequence[Sequence[Snippet]], script: str, can_replace: bool) -> list[Fix]:
+def fixes(comments: Sequence[Sequence[Snippet]], script: str, can_replace: bool) -> list[Proposal]:
     """Only those that need no other packages, since a commenter's environment is not built."""
     allowed, found = {*scripts.needed_packages(magics.without_timing(script)), "numpy"}, []
     for number, snippets in enumerate(comments, start=1):
@@ -105,7 +102,7 @@ def fixes(comments: Sequence[Sequence[Snippet]], script: str, can_replace: bool)
                 scripts.needed_packages(magics.without_timing(code))
             ):
                 found.append(
-                    Fix(number, fix.shown, *((code, None) if fix.script else (None, code)))
+                    Proposal(number, fix.shown, *((code, None) if fix.script else (None, code)))
                 )
     return list({(fix.script, fix.instead): fix for fix in reversed(found)}.values())[::-1][
         :_MOST_FIXES

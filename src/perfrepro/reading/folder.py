@@ -1,43 +1,38 @@
-"""Writes a case folder from an issue."""
+"""Writes a case folder from a reading."""
 
-import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import yaml
-from packaging.version import Version
 
 from perfrepro import output_lock
-from perfrepro.environments.closest import Closest, Wish, closest, write_set
-from perfrepro.environments.pastes import Paste, read_paste
-from perfrepro.environments.sources import Unreachable
-from perfrepro.errors import BuildError, InputError
+from perfrepro.environments.closest import write_set
+from perfrepro.errors import InputError
 from perfrepro.files import write_whole
-from perfrepro.inputs import scripts
-from perfrepro.model.frameworks import FRAMEWORKS
+from perfrepro.inputs import magics, scripts
+from perfrepro.judge.stopwatches import reported
+from perfrepro.model import says
+from perfrepro.model.case import Reader
+from perfrepro.model.frameworks import main_first
 from perfrepro.model.names import SIDES
-from perfrepro.model.privacy import scrub
-from perfrepro.model.progress import ONGOING
+from perfrepro.model.progress import Say
 from perfrepro.model.reasons.environments import Difference, Obstacle
-from perfrepro.model.stopwatch import unfilled
-from perfrepro.reading.device import needs_gpu, was_on_gpu
-from perfrepro.reading.issue import Issue
-from perfrepro.reading.nearest_releases import Pair, pairs
+from perfrepro.model.secrets import postable_words
+from perfrepro.model.stopwatch import LAST, Figure
+from perfrepro.reading.device import may_use_gpu, needs_gpu
+from perfrepro.reading.fixes import TIMED
+from perfrepro.reading.locking import Options, Placed, lock_sides
 from perfrepro.reading.old_apis import last_day
-from perfrepro.reading.outline import BAD, GOOD, Outline, outline_of
-from perfrepro.reading.regression import Regression
+from perfrepro.reading.programs import as_script
+from perfrepro.reading.schema import SIZE, Reading, Side
 from perfrepro.stored import FORMAT
 
 _STARTER = Path(__file__).parent / "starter"
-
-
-@dataclass(frozen=True)
-class Options:
-    device: str
-    as_of: str | None = None
-    from_source: bool = False
+_LONGEST_NAME = 70
+Worded = Callable[[Difference], str]
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class Written:
     differences: tuple[Difference, ...] = ()
     todo: tuple[str, ...] = ()
     repairs: tuple[str, ...] = ()
-    is_open: bool = False  # its first process will show which stopwatches are meant
+    is_open: bool = False  # its first processes will show what is compared
     lock_failures: tuple[str, ...] = ()  # in the solver's words
 
 
@@ -63,190 +58,268 @@ def write_starter(folder: Path) -> Written:
     return Written(tuple(path.name for path in folder.glob("*.py")))
 
 
-def wish_for(paste: Paste, needed: list[str], options: Options) -> Wish:
-    pins = dict(paste.packages)
-    for name in ("jax", "jaxlib"):  # people drop the leading zero
-        if re.fullmatch(r"[2-9]\.\d+", pins.get(name) or ""):
-            pins[name] = f"0.{pins[name]}"
-    for other in ("tensorflow-cpu", "tensorflow-gpu", "tensorflow-macos", "tf-nightly"):
-        if pins.get(other):
-            pins.setdefault("tensorflow", pins[other])
-    return Wish(
-        needed={name: pins.get(name) for name in needed},
-        device=options.device,
-        pins=pins,
-        python=paste.python,
-        cuda=paste.cuda,
-        as_of=options.as_of,
-        from_source=options.from_source,
-    )
+def _code(side: Side, reading: Reading) -> str:
+    magic = "%%time" if reading.compiling else "%%timeit"
+    return reading.scripts[side.script] + (f"\n{magic}\n{side.statement}" if side.statement else "")
 
 
-def _wishes(outline: Outline, paste: Paste, options: Options) -> dict[str, Wish]:
-    """By the name of the set. Sides that use different frameworks each get their own."""
-    needs = {file: scripts.needed_packages(code) for file, code in outline.files.items()}
-    every = list(dict.fromkeys(name for names in needs.values() for name in names))
-    wish = wish_for(paste, every, options)
-    sides = {
-        n: needs.get(outline.variants[n]["script"], every) for n in SIDES if n in outline.variants
-    }
-    if sides and scripts.must_live_apart(*sides.values()):
-        for name, variant in outline.variants.items():
-            variant["environment"] = name if name in sides else "slow"
-        return {name: wish_for(paste, needed, options) for name, needed in sides.items()}
-    return {"reported": wish}
+def _needs(code: str, reading: Reading) -> list[str]:
+    """A script may import another."""
+    own = {scripts.package_of(name[:-3]): text for name, text in reading.scripts.items()}
+    found = scripts.needed_packages(as_script(code))
+    for name in (name for name in found if name in own):
+        found += [new for new in scripts.needed_packages(as_script(own[name])) if new not in found]
+    return [name for name in found if name not in own]
 
 
-def _lock(
-    wishes: dict[str, Wish], say: Callable[[str], None]
-) -> tuple[dict[str, Closest], dict[str, str]]:
-    """And why not, for each that cannot be locked."""
-    found: dict[str, Closest] = {}
-    failures = {}
-    for name, wish in wishes.items():
-        named = (" ".join(filter(None, pin)) for pin in wish.needed.items())
-        say(f"locking {', '.join(named) or 'Python'} for envs/{name}{ONGOING}")
-        python = next((one.spec.python for one in found.values()), wish.python)
-        try:
-            found[name] = closest(replace(wish, python=python))
-        except Unreachable:
-            raise
-        except BuildError as error:
-            failures[name] = " ".join(scrub(str(error)).split())[:400]
-    return found, failures
+def _work(side: Side) -> str:
+    return repr(side.work.model_copy(update={"packages": {}}))
 
 
-def _lock_releases(
-    outline: Outline, found: Regression, wish: Wish, say: Callable[[str], None]
-) -> tuple[dict[str, Closest], dict[str, str]]:
-    """The paste describes one side, so each takes the companions of its own release day."""
-    base = replace(wish, needed=dict.fromkeys(wish.needed), pins={}, as_of=None, exact=True)
-    options = list(dict.fromkeys(pairs(found, wish.from_source)))
-    chosen = (
-        options[0] if options else Pair("".join(found.good[-1:]) or "the one before", found.bad[0])
-    )
-    locked: dict[str, Closest] = {}
-    failures: dict[str, str] = {}
-    if not options:
-        outline.todo.append(
-            f"Which releases stand for {found.package} {chosen.bad} and {chosen.good}? Neither "
-            "can be had."
+def _name(side: Side, every: Sequence[Side]) -> str:
+    """Of its code. A name that only tells releases apart is left to these."""
+    if side.name and all(other.name == side.name for other in every if _work(other) == _work(side)):
+        return side.name
+    if side.statement:
+        text = "; ".join(filter(None, map(str.strip, side.statement.split("\n"))))
+        return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"
+    words = [side.script] * (len({one.script for one in every}) > 1)
+    if len({repr((one.variables, one.arguments)) for one in every}) > 1:
+        words += postable_words(side.variables, side.arguments) or ["no arguments"] * (not words)
+    return " ".join(words)
+
+
+def _kept(placed: Sequence[Placed], is_draft: bool) -> tuple[list[Placed], list[str]]:
+    """The same code in the same releases is one side. A remark tells of each that is lost."""
+    kept, remarks = dict[object, Placed](), []
+    for one in sorted(placed, key=lambda one: any(map(one.stands_in, one.side.packages))):
+        named = " and ".join(
+            filter(None, (" ".join(filter(None, p)) for p in one.side.packages.items()))
         )
-    for number, pair in enumerate(options):
-        sides = {"good": pair.good, "bad": pair.bad}
-        # The older release has the fewer Pythons to choose from.
-        order = sorted(sides, key=lambda name: Version(sides[name]))
-        tried = _lock(
-            {n: replace(base, needed={**base.needed, found.package: sides[n]}) for n in order}, say
-        )
-        if not (number and tried[1]):
-            chosen, (locked, failures) = pair, tried
-        if not failures:
-            break
-    for mark, version, said in (
-        (BAD, chosen.bad, chosen.said_bad),
-        (GOOD, chosen.good, chosen.said_good),
-    ):
-        text = f"{version} (for the reporter's {said})" if said else version
-        outline.claims[0]["says"] = outline.claims[0]["says"].replace(mark, text)
-    if len({Version(one.spec.python).minor for one in locked.values()}) > 1:
-        outline.notes.append("The two releases share no Python, so the sides differ in that too.")
-    return locked, failures
+        key = _work(one.side), tuple(map(one.version, one.releases)), is_draft and one.side.name
+        if not one.locked:
+            remarks.append(f"{named or one.environment} cannot be installed here: {one.failure}")
+        elif kept.setdefault(key, one) is not one and named:
+            remarks.append(f"{named} cannot be installed here, and was not measured.")
+    sides = [one for one in placed if any(one is other for other in kept.values())]
+    return sides if any(not one.side.added for one in sides) else [], list(dict.fromkeys(remarks))
 
 
-def _qualify(outline: Outline, issue: Issue, differences: list[Difference]) -> None:
+class _Case:
+    def __init__(self, reading: Reading, placed: Sequence[Placed]) -> None:
+        self.reading, self.placed = reading, placed
+        stated = {side.script for side in reading.every if side.statement}
+        plain = {side.script for side in reading.every if not side.statement}
+        imported = {
+            n
+            for code in reading.scripts.values()
+            for n in scripts.imported(magics.without_timing(code))
+        }
+        self.files = {
+            name: as_script(code)
+            for name, code in reading.scripts.items()
+            if name in plain or name not in stated or name[:-3] in imported
+        }
+        self.variants: dict[str, dict[str, Any]] = {}
+
+    def _file(self, name: str, code: str) -> str:
+        name = next((file for file, known in self.files.items() if known == code), name)
+        while self.files.setdefault(name, code) != code:
+            name = f"timed-{name}"
+        return name
+
+    def add(self, name: str, one: Placed, size: int | None = None) -> str:
+        side, code = one.side, _code(one.side, self.reading)
+
+        def sized(text: str) -> str:
+            return text.replace(SIZE, str(size)) if size else text
+
+        variant = {
+            "script": self._file(f"{name}.py", as_script(code)) if side.statement else side.script,
+            "about": _name(side, [other.side for other in self.placed]),
+            "environment": len({other.environment for other in self.placed}) > 1
+            and one.environment,
+            "arguments": list(map(sized, side.arguments)),
+            "variables": {key: sized(value) for key, value in side.variables.items()},
+            "stopwatch": LAST if side.statement else side.stopwatch,
+            "wait": bool(side.statement),
+            "size": size or side.size,
+            "releases": dict(one.releases),
+            "added": side.added,
+            "device": needs_gpu(code) and "cuda",
+        }
+        self.variants[name] = _given(variant)
+        return name
+
+    def main_claim(self, is_directed: bool) -> dict[str, Any]:
+        reading, placed = self.reading, self.placed
+        claim: dict[str, Any] = {"id": "gap", "kind": "slower", "says": says.OPEN}
+        if reading.sizes:
+            is_stepped = SIZE in repr((placed[0].side.arguments, placed[0].side.variables))
+            steps = sorted({*reading.sizes}) if is_stepped else ()
+            names = [self.add(f"size-{n}", placed[0], n) for n in steps] or [
+                self.add("script", placed[0])
+            ]
+            return claim | {"kind": "growth", "sides": names, "measured": not reading.slow}
+        numbered = [f"side-{n + 1}" if placed[1:] else "script" for n in range(len(placed))]
+        names = [*SIDES, *numbered[2:]] if is_directed else numbered
+        claim["sides"] = list(map(self.add, names, placed))
+        times = [Figure(t, has_unit=True) for one in placed[:2] if (t := one.side.reported_seconds)]
+        if is_directed:
+            claim |= dict(zip(SIDES, SIDES, strict=True))
+            claim["reported"] = len(times) == 2 and reported.shown(*times)
+        return claim
+
+    def fix_claims(self) -> Iterator[dict[str, Any]]:
+        first = next(iter(self.variants.values()))
+        for number, fix in enumerate(self.reading.fixes, start=1):
+            name, origin = f"fix-{number}", fix.comment and f"from comment {fix.comment}"
+            variant = {"script": fix.script or first["script"], "about": origin or fix.name}
+            if fix.instead:
+                code = fix.instead if TIMED in fix.instead else f"{TIMED}\n{fix.instead}"
+                variant["instead"] = self._file(f"{name}.py", f"{code.rstrip()}\n")
+            self.variants[name] = variant
+            said = f"{fix.name}{f', {origin},' * bool(origin)} is faster with the same results"
+            yield {
+                "id": name,
+                "kind": "fix",
+                "says": said,
+                "gap": "gap",
+                "changed": name,
+                "follows": True,
+            }
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
+
+
+def _is_other(one: Difference) -> bool:
+    """Another release than the reporter's, or another's build of it."""
+    wished, locked = ((text or "").partition("+")[0] for text in (one.wished, one.locked))
+    is_rebuilt = one.reason.obstacle is Obstacle.ONLY_ON_CONDA_FORGE
+    return bool(locked) and (is_rebuilt or not f"{locked}.".startswith(f"{wished}."))
+
+
+def _stand_in(main: str, differences: Sequence[Difference]) -> str:
     """A claim must not read as if it were about a release that could not be had."""
-    imported = {name for code in outline.files.values() for name in scripts.needed_packages(code)}
-    is_about_numpy = imported.isdisjoint(FRAMEWORKS)
-    others = [
-        f"{one.name} {one.locked}, not the reporter's {one.wished or 'release'}"
-        for one in differences
-        if (one.name in FRAMEWORKS or (one.name == "numpy" and is_about_numpy))
-        and one.name in imported
-        and one.locked
-        and (one.wished or "").partition("+")[0] != one.locked.partition("+")[0]
-    ]
-    others += [
-        f"conda-forge's build of {one.name} {one.locked}"
-        for one in differences
-        if one.reason.obstacle is Obstacle.ONLY_ON_CONDA_FORGE
-        and one.name in (*FRAMEWORKS, "numpy")
-    ]
-    code = "\n".join(outline.files.values())
-    for claim in outline.claims:
-        if others:
-            claim["says"] += f" (with {'; '.join(others)})"
-        if needs_gpu(issue, code):
-            claim["device"] = "cuda"
-        elif was_on_gpu(issue, code):
-            claim["reported_on"] = "cuda"
+    for one in (one for one in differences if one.name == main and _is_other(one)):
+        if one.reason.obstacle is Obstacle.ONLY_ON_CONDA_FORGE:
+            return f" (with conda-forge's build of {main} {one.locked})"
+        return f" (with {main} {one.locked}, not the reporter's {one.wished or 'release'})"
+    return ""
+
+
+def _reported_on(reading: Reading, placed: Sequence[Placed]) -> str | None:
+    if reading.device:
+        return {"gpu": "cuda", "unknown": "unknown"}.get(reading.device)
+    code = "\n".join(_code(one.side, reading) for one in placed)
+    locked = {name for one in placed if one.locked for name in one.locked.lock.versions}
+    return "unknown" if may_use_gpu(reading.title, code, placed[0].needed, locked) else None
+
+
+def _claims(case: _Case, is_whole: bool, differences: Sequence[Difference]) -> list[dict[str, Any]]:
+    """The reporter's direction is not put to the test with other releases than theirs."""
+    reading, placed = case.reading, case.placed
+    stands_in = any(one.stands_in(name) for one in placed[:2] for name in one.side.packages)
+    claim = case.main_claim(bool(reading.fast) and is_whole and not stands_in)
+    if not placed[0].releases:
+        claim["says"] += _stand_in(
+            "".join(main_first(placed[0].needed, reading.title)[:1]), differences
+        )
+    claim |= {"compiling": reading.compiling, "reported_on": _reported_on(reading, placed)}
+    return list(map(_given, (claim, *(() if reading.sizes else case.fix_claims()))))
+
+
+def _draft(case: _Case) -> list[dict[str, Any]]:
+    case.variants |= {name: {"script": f"{name}.py"} for name in SIDES}
+    said = "The slow script is slower than the fast one"
+    return [{"id": "gap", "kind": "slower", "says": said, "slow": "slow", "fast": "fast"}]
 
 
 def write_case(
-    issue: Issue,
+    reading: Reading,
+    reader: Reader | None,
     folder: Path,
     options: Options,
-    say: Callable[[str], None],
-    worded: Callable[[Difference], str],
+    say: Say,
+    worded: Worded,
 ) -> Written:
-    require_empty(folder)
-    outline, paste = outline_of(issue), read_paste(issue.text)
-    given_day = options.as_of or issue.date
-    day = last_day("\n".join(outline.files.values()))
-    if day and not given_day:
-        outline.notes.append(f"The issue has no date, and its code needs the packages of {day}.")
-    options = replace(options, as_of=given_day or day)
-    wishes = _wishes(outline, paste, options) if outline.files else {}
-    if outline.regression:
-        locked, failures = _lock_releases(outline, outline.regression, wishes["reported"], say)
-    else:
-        locked, failures = _lock(wishes, say)
-    outline.todo += [
-        f"Write envs/{name}/spec.yaml. No lock could be made: {why}"
-        for name, why in failures.items()
+    codes = [_code(side, reading) for side in reading.every]
+    given_day, day = options.as_of or reading.date, last_day("\n".join(codes))
+    notes = [f"The issue has no date, and its code needs the packages of {day}."] * bool(
+        day and not given_day
+    )
+    needs = [_needs(code, reading) for code in codes]
+    every = lock_sides(reading, needs, replace(options, as_of=given_day or day), say)
+    placed, remarks = _kept(every, is_draft=bool(reading.question))
+    failures = {} if placed else {one.environment: one.failure for one in every if one.failure}
+    todo = [reading.question] if reading.question else []
+    todo += [
+        f"Write envs/{n}/spec.yaml. No lock could be made: {why}" for n, why in failures.items()
     ]
-    differences = list(dict.fromkeys(d for one in locked.values() for d in one.differences))
-    _qualify(outline, issue, differences)
-    installed = {name for one in locked.values() for name in one.lock.versions}
-    needed = {name for wish in wishes.values() for name in wish.needed}
-    versions = {"python": paste.python, "cuda": paste.cuda}
-    versions |= {name: paste.packages.get(name) for name in sorted(needed)}
-    source = {"url": issue.url, "date": given_day}
-    case = {
+    locks = {one.environment: one.locked for one in placed if one.locked}
+    reporters = (one.locked for one in placed if one.locked and not one.side.added)
+    differences = list(dict.fromkeys(d for one in reporters for d in one.differences))
+    case = _Case(reading, placed or every)
+    is_whole = len(every) > 1 and placed[:2] == every[:2]
+    claims = _claims(case, is_whole, differences) if every else _draft(case)
+    needed = {name for one in every for name in one.needed}
+    installed = {name for one in locks.values() for name in one.lock.versions}
+    told = [d for d in differences if d.name in installed | needed]
+    grave = [d for d in told if d.name in needed and d.wished and _is_other(d)]
+    if 0 < sum("device" in one for one in case.variants.values()) < len(placed):
+        remarks.append("Code that needs a GPU is measured only where there is one.")
+    pins = reading.pins or {}
+    versions = _given({name: pins.get(name) for name in ("python", "cuda", *sorted(needed))})
+    file = {
         "format": FORMAT,
-        "title": issue.title,
+        "title": reading.title,
         "untrusted": True,
-        "todo": outline.todo,
-        "source": {
-            **{key: value for key, value in source.items() if value},
-            "versions": {name: version for name, version in versions.items() if version},
-        },
-        "notes": [
-            *outline.repairs,
-            *outline.notes,
-            *(f"{worded(d)}." for d in differences if d.name in installed | needed),
-        ],
-        "variants": outline.variants,
-        "environments": ["bad"] if outline.regression else list(wishes)[:1],
-        "claims": outline.claims,
-        "said": outline.said,
-    }
-    for name, one in locked.items():
-        write_set(folder / "envs" / name, one, map(worded, one.differences))
-    for name, code in outline.files.items():
-        write_whole(folder / name, code)
-    given = {key: value for key, value in case.items() if value}
-    text = yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=10_000)
-    write_whole(folder / "case.yaml", text)
-    return Written(
-        executes=tuple(outline.files),
-        installs=tuple(
-            dict.fromkeys(r for one in locked.values() for r in one.spec.packages or one.spec.conda)
+        "todo": todo,
+        "source": _given({"url": reading.url, "date": given_day, "versions": versions}),
+        "reader": reader and {"model": reader.model, "lines": list(reader.lines)},
+        "remarks": [*reading.remarks, *remarks * bool(placed), *(f"{worded(d)}." for d in grave)],
+        "notes": [*reading.notes, *notes, *(f"{worded(d)}." for d in told if d not in grave)],
+        "variants": case.variants,
+        "environments": [one.environment for one in case.placed[:1]],
+        "claims": claims,
+        "said": _given(
+            {"figures": [one.model_dump(exclude_defaults=True) for one in reading.figures]}
         ),
-        claims=tuple(unfilled(claim["says"]) for claim in outline.claims),
-        repairs=tuple(outline.repairs),
-        is_open=any("{slow}" in claim["says"] for claim in outline.claims),
+    }
+    for name, one in locks.items():
+        write_set(folder / "envs" / name, one, map(worded, one.differences))
+    for name, code in case.files.items():
+        write_whole(folder / name, code)
+    text = yaml.safe_dump(_given(file), sort_keys=False, allow_unicode=True, width=10_000)
+    write_whole(folder / "case.yaml", text)
+    requirements = (r for one in locks.values() for r in one.spec.packages or one.spec.conda)
+    return Written(
+        executes=tuple(case.files),
+        installs=tuple(dict.fromkeys(requirements)),
+        claims=tuple(_planned(claim, case) for claim in claims),
+        repairs=tuple(reading.notes),
+        is_open=bool(every),
         differences=tuple(differences),
-        todo=tuple(outline.todo),
+        todo=tuple(todo),
         lock_failures=tuple(failures.values()),
     )
+
+
+def _planned(claim: dict[str, Any], case: _Case) -> str:
+    """As far as it can be said before any process has run."""
+
+    def label(name: str) -> str:
+        variant = case.variants[name]
+        own = variant.get("about") or variant.get("stopwatch")
+        releases = (f"{n} {v}" for n, v in variant.get("releases", {}).items() if n != "python")
+        return " with ".join([f"“{own}”" if own else "the script", *releases])
+
+    if claim["kind"] == "growth":
+        return "The time grows faster than in proportion to the size"
+    if "sides" not in claim:
+        return str(claim["says"])
+    if "slow" in claim:
+        return says.begun(says.filled(claim["says"], *map(label, SIDES)))
+    return f"To be measured, in no order: {'; '.join(map(label, claim['sides']))}"

@@ -4,18 +4,19 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 import requests
 
 from perfrepro.environments.pastes import LIMIT_MB
 from perfrepro.errors import InputError
-from perfrepro.model.progress import ONGOING
-from perfrepro.reading.issue import MOST_COMMENTS
+from perfrepro.inputs.text import decoded
+from perfrepro.model.privacy import scrub
+from perfrepro.model.progress import ONGOING, Say
+from perfrepro.reading.issue import LINK, MOST_COMMENTS
 
 _ISSUE = re.compile(
     r"(?P<api>(?:/api/v3)?/repos)?/(?P<repository>[\w.-]+/[\w.-]+)/(?:issues|pull)/(?P<number>\d+)/?"
@@ -29,7 +30,12 @@ _TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _ENTERPRISE_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _LONGEST_WAIT = 61  # seconds; GitHub asks for a minute where it names no time
 _TRIES = 3
-_MOST_PAGES = 100
+_MOST_PAGES, _MOST_LINKS = 100, 6
+_GIST = re.compile(r"/(?:[\w-]+/)?([0-9a-f]{7,40})(?:/raw/.*|/)?")
+_ATTACHED = re.compile(r"/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/([^/]+)")
+_FILE_SERVER = re.compile(r"https://[a-z0-9-]+\.githubusercontent\.com/")
+_READABLE = (".py", ".ipynb", ".txt", ".md", ".log")
+_PUBLIC = ("github.com", "www.github.com", "api.github.com")
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ def _located(address: str, tokens: Tokens) -> tuple[str, str | None]:
             "that is not the address of an issue, such as https://github.com/OWNER/REPO/issues/1"
         )
     issue = f"{found['repository']}/issues/{found['number']}"
-    if parts.hostname in ("github.com", "www.github.com", "api.github.com"):
+    if parts.hostname in _PUBLIC:
         root = os.environ.get("GITHUB_API_URL") or "https://api.github.com"
         return f"{root.rstrip('/')}/repos/{issue}", tokens.public
     api = found["api"] or "/api/v3/repos"
@@ -81,7 +87,7 @@ def _wait(response: requests.Response, message: str) -> float | None:
 
 
 class _Client:
-    def __init__(self, token: str | None, say: Callable[[str], None]) -> None:
+    def __init__(self, token: str | None, say: Say) -> None:
         self._token, self._say = token, say
         self._left = LIMIT_MB * 1_000_000
 
@@ -90,11 +96,12 @@ class _Client:
             request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _read(self, url: str) -> tuple[requests.Response, Any]:
-        body = b""
+    def _bytes(self, url: str, of_api: bool) -> tuple[requests.Response, bytes]:
+        """Only the API gets the token, and leads where it likes."""
+        body, signed = b"", self._signed if of_api else lambda request: request
         try:
             with requests.get(
-                url, headers=_HEADERS, auth=self._signed, timeout=30, stream=True
+                url, headers=_HEADERS, auth=signed, timeout=30, stream=True, allow_redirects=of_api
             ) as response:
                 for chunk in response.iter_content(1 << 20):
                     body += chunk
@@ -106,6 +113,23 @@ class _Client:
                 "save the issue elsewhere, and give the file"
             ) from None
         self._left -= len(body)
+        return response, body
+
+    def attached(self, url: str) -> str:
+        """GitHub sends a file from a server of its own."""
+        home = urlsplit(url)[:2]
+        for _ in range(_TRIES):
+            response, body = self._bytes(url, of_api=False)
+            if not response.is_redirect:
+                response.raise_for_status()
+                return decoded(body, "the attachment")
+            url = urljoin(url, response.headers["location"])
+            if urlsplit(url)[:2] != home and not _FILE_SERVER.match(url):
+                break
+        raise OSError("it leads to another server")
+
+    def _read(self, url: str) -> tuple[requests.Response, Any]:
+        response, body = self._bytes(url, of_api=True)
         try:
             return response, json.loads(body)
         except (ValueError, RecursionError):
@@ -150,24 +174,72 @@ class _Client:
         return data, following
 
 
-def fetch(address: str, tokens: Tokens, say: Callable[[str], None]) -> str:
-    """As JSON in the shape that `gh issue view` saves."""
-    url, token = _located(address, tokens)
-    client = _Client(token, say)
-    issue = client.get(url, dict)[0]
-    comments: list[Any] = []
-    following = f"{url}/comments?per_page=100" if issue.get("comments") != 0 else None
+def _files(link: str, address: str, api: str, client: _Client) -> dict[str, str]:
+    """Of a gist or an attachment on the issue's own server. Any other link has none."""
+    parts, home = urlsplit(link), urlsplit(address if "://" in address else f"https://{address}")
+    site = ("https", "github.com") if home.hostname in _PUBLIC else home[:2]
+    path = parts.path.removeprefix("/gist") if parts[:2] == site else parts.path
+    if (path != parts.path or parts.netloc == f"gist.{site[1]}") and (
+        gist := _GIST.fullmatch(path)
+    ):
+        files = client.get(f"{api.partition('/repos/')[0]}/gists/{gist[1]}", dict)[0]["files"]
+        readable = {n: one for n, one in files.items() if n.lower().endswith(_READABLE)}
+        if any(one["truncated"] for one in readable.values()):
+            raise OSError("it has a file of over 1 MB")
+        return {name: one["content"] for name, one in readable.items()}
+    attached = _ATTACHED.fullmatch(parts.path)
+    if parts[:2] == site and attached and attached[1].lower().endswith(_READABLE):
+        return {unquote(attached[1]): client.attached(link)}
+    return {}
+
+
+def _saved(post: dict[str, Any]) -> dict[str, Any]:
+    login = post["user"].get("login") if isinstance(post.get("user"), dict) else None
+    return {"author": {"login": login}, "body": str(post.get("body") or "")}
+
+
+def _comments(issue: dict[str, Any], url: str, client: _Client, say: Say) -> list[dict[str, Any]]:
+    """Those of an issue that was transferred are at another address."""
+    own = str(issue.get("comments_url"))
+    start = own if urlsplit(own)[:2] == urlsplit(url)[:2] else f"{url}/comments"
+    following = f"{start}?per_page=100" if issue.get("comments") != 0 else None
+    comments: list[dict[str, Any]] = []
     for _ in range(_MOST_PAGES):
         if following and len(comments) < MOST_COMMENTS:
             page, following = client.get(following, list)
-            comments += [{"body": one.get("body")} for one in page if isinstance(one, dict)]
+            comments += [one for one in page if isinstance(one, dict)]
     if following:
         say(f"only the first {len(comments)} comments are read")
-    saved = {
+    return comments
+
+
+def fetch(address: str, tokens: Tokens, say: Say) -> str:
+    """As JSON in the shape that `gh issue view` saves. A comment's address makes it the report."""
+    url, token = _located(address, tokens)
+    client = _Client(token, say)
+    report = issue = client.get(url, dict)[0]
+    comments = _comments(issue, url, client, say)
+    if wanted := re.search(r"#issuecomment-(\d+)", address):
+        at = next((n for n, one in enumerate(comments) if str(one.get("id")) == wanted[1]), None)
+        if at is None:
+            raise InputError(f"the issue has no comment {wanted[1]} among those that are read")
+        report, comments = comments[at], comments[at + 1 :]
+    body, replies = _saved(report), list(map(_saved, comments))
+    if report is not issue and "```" not in body["body"]:
+        replies.append(_saved(issue) | {"opening": True})
+    own = (one for one in (body, *replies) if one["author"] == body["author"] or "opening" in one)
+    followed: list[str] = []
+    for post, link in [(one, link) for one in own for link in LINK.findall(one["body"])]:
+        try:
+            is_due = link not in followed and len(followed) < _MOST_LINKS
+            if files := _files(link, address, url, client) if is_due else None:
+                post["files"] = post.get("files", {}) | files
+                followed.append(link)
+        except (OSError, InputError, ValueError, LookupError, TypeError, AttributeError) as error:
+            say(f"{link.partition('?')[0]} was not followed: {scrub(str(error))[:200]}")
+    about = {
         "title": issue.get("title"),
-        "body": issue.get("body") or "",
-        "url": issue.get("html_url") or address,
-        "createdAt": issue.get("created_at"),
-        "comments": comments,
+        "url": report.get("html_url") or address,
+        "createdAt": report.get("created_at"),
     }
-    return json.dumps(saved, indent=1) + "\n"
+    return json.dumps(about | body | {"comments": replies, "followed": followed}, indent=1) + "\n"

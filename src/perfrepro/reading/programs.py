@@ -7,49 +7,51 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from perfrepro.inputs import magics
-from perfrepro.inputs.timing import is_timed, times_several, tree_of
+from perfrepro.inputs.timing import is_timed, tree_of
 from perfrepro.model.frameworks import FRAMEWORKS
-from perfrepro.model.stopwatch import Figure
 from perfrepro.reading import names
+from perfrepro.reading.figures import times_in
 from perfrepro.reading.lines import CELL_MARK
 from perfrepro.reading.names import names_in
-from perfrepro.reading.said import figures_in, sentences
 from perfrepro.reading.snippets import Snippet
 
 _MOST_SNIPPETS = 60
 _DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 
-def caption(lead: str) -> str:
-    """The last words before a snippet, fit for a comment."""
-    text = re.sub(
-        r"[\x00-\x1f\x7f\x85\u2028\u2029*]|(?<=coding)[:=]", " ", "".join(sentences(lead)[-1:])
-    )
-    return " ".join(text.split()).strip("#-:. ")[-160:]
+_ASIDE = re.compile(
+    r"print\(|assert |plt\.|.*\b(?:seed|manual_seed|set_\w+|allclose|assert\w+|update|show\w*)\("
+)
 
 
-def with_caption(code: str, lead: str) -> str:
-    """Above its one stopwatch, which is then known by these words too."""
-    lines = code.split("\n")
-    first = next((n for n, line in enumerate(lines) if is_timed(line) and line[:1] != "#"), None)
-    if first is None or not caption(lead) or times_several(code) or lines[first][:1].isspace():
-        return code
-    mended = "\n".join([*lines[:first], f"# {caption(lead)}", *lines[first:]])
-    return mended if tree_of(mended) else code
+def is_aside(statement: str) -> bool:
+    """Whether it only prints, checks or sets something."""
+    return bool(_ASIDE.match(statement))
+
+
+def apart(code: str) -> tuple[str, str]:
+    """What a snippet defines first, and the work that follows."""
+    tree, lines = tree_of(code), code.split("\n")
+    body = tree.body if tree else []
+    last = max((one.end_lineno or 0 for one in body if isinstance(one, _DEFINITIONS)), default=0)
+    return "\n".join(lines[:last]), "\n".join(lines[last:]).strip("\n")
+
+
+def heading(lead: str) -> str:
+    """The line above a snippet, if it is short enough to be its name."""
+    text = lead.rpartition("\n")[2].strip("#*-:. ")
+    return text if re.fullmatch(r"[\w.+=-]{1,20}(?: [\w.+=-]{1,20}){0,2}", text) else ""
 
 
 @dataclass(frozen=True)
 class Program:
     snippets: tuple[Snippet, ...]
-    figures: tuple[Figure, ...] = ()  # that follow it
     borrowed: tuple[str, ...] = ()  # statements from elsewhere in the issue
     context: str = ""
 
     @property
     def _own(self) -> str:
-        several = sum(is_timed(one.code) for one in self.snippets) > 1
-        codes = (with_caption(one.code, one.lead) if several else one.code for one in self.snippets)
-        return "\n\n".join([*self.borrowed, *codes])
+        return "\n\n".join([*self.borrowed, *(one.code for one in self.snippets)])
 
     @property
     def code(self) -> str:
@@ -58,7 +60,7 @@ class Program:
 
     @property
     def lead(self) -> str:
-        return next((one.lead for one in reversed(self.snippets) if one.lead), "")
+        return self.snippets[0].lead if self.snippets else ""
 
     @property
     def repairs(self) -> list[str]:
@@ -93,13 +95,13 @@ def as_script(code: str) -> str:
     return magics.with_stopwatches([code]).replace(f"\n{CELL_MARK}", "").strip("\n") + "\n"
 
 
-def inline_code(prose: str) -> Iterator[tuple[str, str]]:
-    """Each span of code in a sentence, with the words that belong to it."""
+def inline_code(prose: str) -> Iterator[str]:
     for line in prose.split("\n"):
-        pieces = re.split(r"`+", line[:2000])
-        for index in range(1, len(pieces) - 1, 2):
-            before = "".join(sentences(pieces[index - 1])[-1:])
-            yield pieces[index].strip(), before if len(pieces) > 3 else f"{before} {pieces[2][:60]}"
+        yield from map(str.strip, re.split(r"`+", line[:2000])[1:-1:2])
+
+
+def _inline_definitions(prose: str) -> list[str]:
+    return [x for x in inline_code(prose) if re.match(r"[\w, ]+=[^=]|import |from ", x)][:200]
 
 
 def does_work(code: str) -> bool:
@@ -177,7 +179,7 @@ def _without_own_modules(snippets: Sequence[Snippet]) -> list[Snippet]:
     own = {
         name
         for one in coded
-        for name in re.findall(r"\b(\w+)\.py\b", f"{caption(one.lead)} {one.code[:60]}")
+        for name in re.findall(r"\b(\w+)\.py\b", f"{one.lead[-160:]} {one.code[:60]}")
     }
     either = "|".join(own - {*FRAMEWORKS, "numpy", *sys.stdlib_module_names})
     form = (
@@ -192,6 +194,10 @@ def _without_own_modules(snippets: Sequence[Snippet]) -> list[Snippet]:
     ]
 
 
+def _has_time(one: Snippet) -> bool:
+    return any(time.is_plainly_time for line in one.lines[:200] for time in times_in(line.text))
+
+
 def programs(snippets: Sequence[Snippet], context: str) -> list[Program]:
     """`context` is the title and the prose."""
     groups: list[list[int]] = []
@@ -204,7 +210,7 @@ def programs(snippets: Sequence[Snippet], context: str) -> list[Program]:
         if any(other.code.strip() == one.code.strip() for other in group):
             continue
         is_bare = not (is_timed(one.code) or names_in(one.code).defined or one.question)
-        if is_bare and any(is_timed(other.code) for other in group) and figures_in([one]):
+        if is_bare and any(is_timed(other.code) for other in group) and _has_time(one):
             continue  # output, in which code serves as a label
         if (
             group
@@ -214,20 +220,14 @@ def programs(snippets: Sequence[Snippet], context: str) -> list[Program]:
             groups[-1].append(index)
         else:
             groups.append([index])
-    inline = [
-        code for code, _ in inline_code(context) if re.match(r"[\w, ]+=[^=]|import |from ", code)
-    ][:200]
-    found = []
-    for own, following in zip(groups, [*groups[1:], [len(snippets)]], strict=False):
-        figures = figures_in(snippets[own[0] : following[0]])
-        program = Program(tuple(snippets[n] for n in own), tuple(figures), (), context[:5000])
+    found, inline = [], _inline_definitions(context)
+    for own in groups:
+        program = Program(tuple(snippets[n] for n in own), (), context[:5000])
         others = [snippets[n].code for n in coded if n not in own or n > own[0]]
         found.append(_without_quotations(_completed(program, [*others, *inline])))
     return found
 
 
 def from_prose(context: str, statements: Sequence[Snippet], sources: Sequence[str]) -> Program:
-    inline = [
-        code for code, _ in inline_code(context) if re.match(r"[\w, ]+=[^=]|import |from ", code)
-    ][:200]
-    return _completed(Program(tuple(statements), (), (), context[:5000]), [*sources, *inline])
+    program = Program(tuple(statements), (), context[:5000])
+    return _completed(program, [*sources, *_inline_definitions(context)])

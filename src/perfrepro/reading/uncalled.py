@@ -1,6 +1,7 @@
 """Code that defines its work and never runs it. Its whole time would say nothing."""
 
 import ast
+import re
 
 from perfrepro.inputs.timing import is_timed, tree_of
 
@@ -29,3 +30,7 @@ def as_asv_runs(defined: list[Definition]) -> list[str]:
             lines += [f"benchmark = {one.name}()", *["benchmark.setup()"] * ("setup" in methods)]
             lines += [f"%timeit benchmark.{name}()" for name in timed]
     return lines
+
+
+def has_idle_timer(code: str) -> bool:
+    return bool(re.search(r"\bTimer\(\s*(?:stmt|[\"'])", code)) and not is_timed(code)

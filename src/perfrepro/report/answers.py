@@ -71,6 +71,21 @@ def cause(found: Explanation) -> view.Text:
     return view.text("No cause was found in the code itself, whose time is mostly spent", at, ".")
 
 
+def spent(found: Explanation) -> view.Text:
+    """Where the time of a lone side goes."""
+    diagnosis = found.cause.diagnosis
+    named = [one for one in (diagnosis.findings if diagnosis else ()) if one.cause in _CAUSES]
+    if named and named[0].share >= _LEAST_EXPLAINED:
+        at = _at(found, f"{named[0].file}:{named[0].line}")
+        return view.text(
+            f"Of its time, {named[0].share:.0%} goes to {_CAUSES[named[0].cause]}", at, "."
+        )
+    place = diagnosis.busiest if diagnosis else None
+    is_named = any(one.name == found.cause.lines.get(place or "") for one in found.real.timings)
+    at = () if is_named else _at(found, place)
+    return view.text("Most of its time is spent", at, ".") if at else ()
+
+
 def _beside(found: Explanation, differences: Differences) -> str:
     """Another library that the script uses may have made the difference."""
     changed = [
@@ -86,7 +101,7 @@ def _since(found: Explanation) -> str:
     if why := why_unknown(found.since):
         return f"When it began is {why}"
     if since is None:
-        return "When it began is unknown, as the report names no earlier, faster release"
+        return "When it began is unknown, as no earlier, faster release was measured"
     if since.first_bad is None:
         return "When it began is unknown, as no release stands out"
     beside = _beside(found, found.since.differences)

@@ -5,8 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from perfrepro.model.conditions import Conditions
+from perfrepro.model.reasons.stopwatches import OneSide
 from perfrepro.model.sample import packages_in
-from perfrepro.report import answers, explanation, matrix, phrases, sentences, tables, view, work
+from perfrepro.report import (
+    answers,
+    explanation,
+    matrix,
+    phrases,
+    sentences,
+    tables,
+    timings,
+    view,
+    work,
+)
 from perfrepro.report.results import CaseResult, ClaimResult
 from perfrepro.report.wording import sentence
 
@@ -15,6 +26,7 @@ SIDE_BY_SIDE = (
     "Some processes ran side by side with other measurements on this machine, each on a GPU or "
     "cores of its own; they shared its memory and caches."
 )
+_DECIDED = ("reproduced", "not-reproduced", "reversed")
 _MOST_NAMED = 2  # causes, and fixes
 
 
@@ -31,6 +43,10 @@ def _says(result: ClaimResult, case: CaseResult) -> str:
 
 def _answer(result: ClaimResult, case: CaseResult, device: str) -> list[view.Text]:
     judged = replace(result.judged, says=_says(result, case))
+    if judged.reason == OneSide() and case.timings:
+        used = _used(result, case)
+        times = sentences.times_alone(result.claim, case.timings, device, case.environments, used)
+        return [times, view.text(sentence(OneSide()))]
     return sentences.answer(result.claim, judged, device, case.environments, _used(result, case))
 
 
@@ -115,7 +131,8 @@ def _change(result: ClaimResult, case: CaseResult) -> str:
     said = sentences.with_ratio(_says(result, case), result.judged)
     if result.judged.outputs == "differ":
         return f"{said}, though the results then differ"
-    return f"{said}, with the same results" if result.claim.kind == "fix" else said
+    is_unsaid = result.claim.kind == "fix" and not result.claim.follows
+    return f"{said}, with the same results" if is_unsaid else said
 
 
 def _verdicts(case: CaseResult, device: str) -> Iterator[view.Text]:
@@ -161,7 +178,11 @@ def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | No
         rows.append(
             (
                 says,
-                sentences.RESULTS[judged.verdict]
+                (
+                    "measured"
+                    if claim.is_measured and judged.verdict in _DECIDED
+                    else sentences.RESULTS[judged.verdict]
+                )
                 + (": the results differ" if _is_wrong_fix(one) else ""),
                 " against ".join(filter(None, times)),
                 phrases.with_interval(judged),
@@ -202,7 +223,9 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
     has_matrix = len({entry.column for entry in case.case.matrix}) > 1 and not smoke
     return view.page(
         view.Paragraph(view.joined(opening(case, conditions.device))),
-        figures(case, _named(case)),
+        timings.remarks(case.case.remarks, case.case.reader),
+        figures(case, [one for one in _named(case) if one.judged.reason != OneSide()]),
+        timings.table(case.timings) if case.headline.claim.choice else None,
         view.paragraph(small) if small else None,
         view.fold("What the answers rest on", explanation.table(case.explained))
         if case.explained

@@ -8,7 +8,7 @@ from packaging.version import Version
 from perfrepro.model.explanation import Explanation
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reason import Reason
-from perfrepro.report import bisection, canvas, phrases, tables, view, workarounds
+from perfrepro.report import bisection, canvas, phrases, tables, timings, view, workarounds
 from perfrepro.report.wording import as_json, sentence
 from perfrepro.stored import stamped
 
@@ -20,7 +20,9 @@ def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
     real, since, mended = found.real, found.since.since, found.fixed.mended
     package, good, fixed_in = real.package, real.good, found.fixed.fixed_in
     if real.judged:
-        yield f"{package} {real.release} against {good}" if good else "as reported", real.judged
+        names = real.claim.choice.names if real.claim and real.claim.choice else ()
+        sides = " against ".join(names) if len(names) > 1 else "as reported"
+        yield f"{package} {real.release} against {good}" if good else sides, real.judged
     if since and since.first_bad and since.claim != real.judged:
         yield f"{package} {since.first_bad} against {since.last_good}", since.claim
     if mended and fixed_in:
@@ -111,7 +113,8 @@ def as_printed(found: Explanation) -> dict[str, Any]:
     is_refuted = judged and judged.verdict in ("not-reproduced", "reversed")
     findings = diagnosis.findings if diagnosis else () if is_refuted else None
     return {
-        "claim": judged and stamped(as_json(judged)),
+        "claim": None if found.real.is_one_side else judged and stamped(as_json(judged)),
+        "timings": timings.as_printed(found.real.timings),
         "package": found.real.package,
         "last_good": since and since.last_good,
         "first_bad": since and since.first_bad,

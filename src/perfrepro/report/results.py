@@ -15,7 +15,8 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES
 from perfrepro.model.reasons.cases import NotMeasuredYet
 from perfrepro.model.sample import Sample
-from perfrepro.model.stopwatch import unfilled
+from perfrepro.model.says import unfilled
+from perfrepro.model.timing import Timing
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,12 @@ class CaseResult:
         return {name: one for block in self.blocks for name, one in block.diagnoses.items()}
 
     @property
+    def timings(self) -> tuple[Timing, ...]:
+        """Of the block of its headline."""
+        own = (one for one in self.blocks if self.headline.claim.name in one.judgements)
+        return next((one.timings for one in own), ())
+
+    @property
     def interleaved(self) -> bool:
         return any(sample.sliced for block in self.blocks for sample in block.samples)
 
@@ -113,7 +120,7 @@ def _settled(case: Case, records: Sequence[Measured]) -> Case:
     found: dict[str, list[Claim]] = {}  # by the name of the claim that was planned
     planned, last = {claim.name for block in case.blocks for claim in block.claims}, ""
     for claim in (one for record in records for one in record.claims):
-        last = claim.name if claim.name in planned else last
+        last = claim.planned if claim.planned in planned else last
         found.setdefault(last, []).append(claim)
 
     def fixed(claims: Sequence[Claim]) -> tuple[Claim, ...]:
@@ -131,7 +138,8 @@ def _settled(case: Case, records: Sequence[Measured]) -> Case:
     for claim in (one for each in opened for one in found.get(each.name, ()) if not one.not_run):
         entries += [Entry(cell.environment, cell, claim.metric) for cell in claim.sides]
     matrix = {(entry.column, entry.cell.label): entry for entry in entries}
-    return replace(case, claims=fixed(case.claims), blocks=blocks, matrix=tuple(matrix.values()))
+    shown = tuple(one for one in fixed(case.claims) if one.kind != "cell" or one in case.claims)
+    return replace(case, claims=shown, blocks=blocks, matrix=tuple(matrix.values()))
 
 
 def join(

@@ -1,7 +1,7 @@
 """Sentences for the person in the thread: no ids, and no keywords."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
@@ -11,8 +11,9 @@ from perfrepro.model.reason import Verbatim
 from perfrepro.model.reasons.cases import NeedsGpu
 from perfrepro.model.reasons.caveats import MeasuredWithoutGpu
 from perfrepro.model.reasons.measuring import FasterButUnchecked
-from perfrepro.model.reasons.stopwatches import StopwatchAtFault
-from perfrepro.report import phrases, view, wording, work
+from perfrepro.model.reasons.stopwatches import Flaw, StopwatchAtFault
+from perfrepro.model.timing import Timing
+from perfrepro.report import phrases, timings, view, wording, work
 from perfrepro.report.wording import sentence
 from perfrepro.report.wording.numbers import factor as factor
 
@@ -30,6 +31,7 @@ _COMPARATIVE = re.compile(r"(?<!\S)(?:slower|faster)(?![^\s,;:)])")
 _QUALIFIED = re.compile(r"(?<![^\s(])(?:times|twice|much|far|no|not)(?![^\s,;:)])|\dx\b|%")
 _NOTICEABLE = 1.05
 _SMALL = 1.5
+_DECIDED = ("reproduced", "reversed")
 _FAR = 2  # times the upper limit of what was measured
 
 
@@ -112,29 +114,66 @@ def _undecided(judged: Judgement) -> str:
     return wording.clause(judged.reason)
 
 
+def _about(claim: Claim, judged: Judgement) -> str:
+    """With its figure. A claim that nobody has made is not quoted, if its sides have names."""
+    choice, ratio = claim.choice, _ratio(judged)
+    if not (claim.is_measured and choice and choice.names and ratio):
+        return f"for {quoted(judged.says)}" + (f", {ratio}" if ratio else "")
+    if judged.slope is not None:
+        first, last = (f"{cell.size:,}" for cell in (claim.sizes[0], claim.sizes[-1]))
+        limits = f" ({judged.low:.2f} to {judged.high:.2f})" if judged.low and judged.high else ""
+        return (
+            f"the time of {choice.subject} grows with {choice.names[0]} to the power of "
+            f"{judged.slope:.1f}{limits}, from {first} to {last}"
+        )
+    slow, fast = choice.names
+    sides = (
+        f"{choice.subject} with {slow} and with {fast}" if choice.subject else f"{slow} and {fast}"
+    )
+    return f"for {sides}, {ratio}"
+
+
+def _unfinished(claim: Claim, judged: Judgement) -> str:
+    if (
+        claim.metric != "total"
+        or judged.high is not None
+        or not (judged.low and judged.slow_seconds)
+    ):
+        return ""
+    slow, fast = map(phrases.duration, (judged.slow_seconds, judged.fast_seconds))
+    return f" (the slow side had not finished after {slow}, and the other takes {fast})"
+
+
 def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
     """The lead, and what follows it."""
     says, reason = quoted(judged.says), judged.reason
     if judged.ratio is not None or judged.slope is not None:
         where += f", {work.figure(claim)}"
     doubt = ", with the caveat below" if judged.caveats else ""
-    if judged.verdict == "reproduced":
+    if judged.verdict == "reproduced" and not (claim.is_measured and claim.sizes):
         found = with_ratio(judged.says, judged) + _short_of_report(judged)
-        return "Confirmed", f"{where}{doubt}: {found}"
-    if judged.verdict == "not-reproduced":
-        found = f"for {says}, {_ratio(judged)}" if _ratio(judged) else says
+        found = re.sub("^The ", "the ", found) if claim.choice else found
+        found += _unfinished(claim, judged)
+        found += f" ({_ratio(judged)})" if claim.choice and claim.sizes else ""
+        return "Measured" if claim.is_measured else "Confirmed", f"{where}{doubt}: {found}"
+    if judged.verdict == "not-reproduced" or (claim.is_measured and judged.verdict in _DECIDED):
+        found = _about(claim, judged) if _ratio(judged) else says
         if claim.kind == "slower" and (judged.ratio or 1) > _NOTICEABLE:
             found += f", below the {claim.threshold:g} that counts as slower"
-        return "Not confirmed", f"{where}{doubt}: {found}"
+        return "Measured" if claim.is_measured else "Not confirmed", f"{where}{doubt}: {found}"
     if judged.verdict == "reversed":
         gain = f"{factor(1 / (judged.ratio or 1))} times faster"
         found = f"in {says}, the side that is called slow is {gain}"
         return "The opposite holds", f"{where}{doubt}: {found}"
     if isinstance(reason, MeasuredWithoutGpu) and reason.needs_one:
-        return "Not settled here", f"because {says} needs a GPU; {where}, {_ratio(judged)}"
+        origin = "is about a GPU" if reason.is_known else "may come from a GPU"
+        found = f"{_about(claim, judged)}; the report {origin}, so this does not refute it"
+        return f"Not seen on {device('cpu')}", f"{where.removeprefix('on a CPU')}: {found}".strip()
     if judged.verdict == "inconclusive":
-        parts = ", and ".join(filter(None, (_ratio(judged), _undecided(judged))))
-        return "Undecided", f"{where}: for {says}, {parts or 'too little was measured'}"
+        why = _undecided(judged) or ("" if _ratio(judged) else "too little was measured")
+        found = _about(claim, judged) + _unfinished(claim, judged)
+        joint = ", and " if _ratio(judged) else ", "
+        return "Undecided", f"{where}: {found}{joint * bool(why)}{why}"
     if isinstance(reason, NeedsGpu):
         return "Not tested", f"here: {says} needs a GPU, and this was run on a CPU"
     lead = "Not tested" if judged.verdict == "not-run" else "Not decided"
@@ -155,7 +194,7 @@ def _ended(judged: Judgement, *start: object) -> view.Text:
 def verdict(claim: Claim, judged: Judgement, where: str) -> view.Text:
     """`where` is such as "on a CPU with jax 0.7.1"."""
     lead, rest = _finding(claim, judged, where)
-    return _ended(judged, view.strong(lead), " ", rest)
+    return _ended(judged, view.strong(lead), " " * rest[0].isalpha(), rest)
 
 
 def other_hardware(judgements: Iterable[Judgement]) -> str | None:
@@ -175,9 +214,50 @@ def _fault(claim: Claim, judged: Judgement, where: str) -> list[view.Text]:
         f"script times it, and {factor(judged.fair_ratio or 1)} with the device waited for and "
         "compiling apart"
     )
+    if fault and claim.choice and all(one.flaw is Flaw.COMPILES for one in fault.faults):
+        # Nothing tells whether the reporter means that time.
+        said = f"for {quoted(judged.says)}, a stopwatch includes compiling"
+        lead = view.text(view.strong("Measured"), f" {where}: {said}.")
+        return [lead, _ended(judged, f"The ratio{ratios.partition(', the ratio')[2]}")]
     if fault and fault.holds is not None:
         ratios += f", so {quoted(judged.says)} {'holds' if fault.holds else 'does not hold'}"
     return [view.text(view.strong("The stopwatch is at fault"), why, "."), _ended(judged, ratios)]
+
+
+def _where(
+    claim: Claim,
+    said: str,
+    on: str,
+    environments: Mapping[str, Environment],
+    used: Iterable[str],
+    subject: str | None,
+) -> str:
+    """With the releases that the rest of the sentence does not name."""
+    used = list(used)
+    sides = [
+        environments[cell.environment] for cell in claim.sides if cell.environment in environments
+    ]
+    named = dict.fromkeys(name for one in sides for name in releases(one, used, subject))
+    unsaid = [name for name in named if name.rpartition(" ")[2] not in said]
+    where = f"on {device(on)}" + (f" with {phrases.listing(unsaid)}" if unsaid else "")
+    if any(one.stand_in for one in sides):
+        where += " (not the exact build that was asked for)"
+    return where
+
+
+def times_alone(
+    claim: Claim,
+    every: Sequence[Timing],
+    on: str,
+    environments: Mapping[str, Environment],
+    used: Iterable[str],
+    subject: str | None = None,
+) -> view.Text:
+    """Where there are times and no verdict."""
+    said = timings.sentence(every)
+    is_one_place = len({one.environment for one in every if one.seconds is not None}) == 1
+    where = _where(claim, said, on, environments if is_one_place else {}, used, subject)
+    return view.text(view.strong("Measured"), f" {where}: {said}.")
 
 
 def answer(
@@ -189,15 +269,9 @@ def answer(
     subject: str | None = None,
 ) -> list[view.Text]:
     """Whether a claim is real, in one sentence or two. `used` are the packages that it loads."""
-    used = list(used)
-    sides = [
-        environments[cell.environment] for cell in claim.sides if cell.environment in environments
-    ]
-    named = dict.fromkeys(name for one in sides for name in releases(one, used, subject))
-    said = [name for name in named if name.rpartition(" ")[2] not in judged.says]
-    where = f"on {device(on)}" + (f" with {phrases.listing(said)}" if said else "")
-    if any(one.stand_in for one in sides):
-        where += " (not the exact build that was asked for)"
+    where = _where(claim, judged.says, on, environments, used, subject)
     if judged.stopwatch_at_fault:
         return _fault(claim, judged, where)
-    return [verdict(claim, judged, where)]
+    added = "The report names only one of these releases; the other was chosen for comparison."
+    is_added = claim.choice and claim.choice.has_added
+    return [verdict(claim, judged, where), *([view.text(added)] if is_added else [])]

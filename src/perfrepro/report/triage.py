@@ -20,6 +20,7 @@ from perfrepro.report import (
     markdown,
     phrases,
     sentences,
+    timings,
     view,
 )
 from perfrepro.report.wording import clause, sentence
@@ -48,10 +49,27 @@ def _left_open(question: Reason) -> str:
     return f", because the report leaves something open. {text[: text.rfind('?') + 1] or text}"
 
 
+def _without_verdict(triage: Triage) -> list[view.Text]:
+    found, real = triage.explanation, triage.explanation.real
+    assert real.claim
+    times = sentences.times_alone(
+        real.claim, real.timings, triage.device, real.environments, real.loaded, real.package
+    )
+    if real.question is None:
+        return [times, view.text(f"The verdict is {answers.why_unknown(real)}.")]
+    return [times, *filter(None, [answers.spent(found)]), view.text(sentence(real.question))]
+
+
 def opening(triage: Triage) -> list[view.Text]:
     found, real = triage.explanation, triage.explanation.real
     if triage.draft:
         return [view.text(view.strong("Not tested"), _obstacle(triage.draft))]
+    if (
+        real.claim
+        and any(one.seconds for one in real.timings)
+        and (real.question or not real.judged)
+    ):
+        return _without_verdict(triage)
     if real.question:
         return [view.text(view.strong("Not tested"), _left_open(real.question))]
     if not (real.claim and real.judged):
@@ -70,7 +88,7 @@ def _setting(triage: Triage) -> view.Page:
     machines = [phrases.machine(found.machine)] if found.machine else []
     judged, claim = found.judged, found.claim
     facts: list[object] = [triage.url and view.text("The report: ", full.address(triage.url))]
-    if judged and claim:
+    if judged and claim and not found.is_one_side:
         facts.append(f"{judged.says}: {judged.verdict}. {' '.join(phrases.remarks(judged))}")
     if judged and claim and judged.ratio:
         facts.append(f"{phrases.against(claim, judged)}, over {judged.rounds} rounds.")
@@ -102,7 +120,9 @@ def page(triage: Triage, picture: view.Picture | None = None) -> view.Page:
     small = sentences.other_hardware(filter(None, [triage.explanation.real.judged]))
     whole = view.page(
         view.Paragraph(view.joined(opening(triage))),
-        explanation.table(triage.explanation),
+        timings.remarks(triage.remarks, triage.reader),
+        None if triage.explanation.real.question else explanation.table(triage.explanation),
+        timings.table(triage.explanation.real.timings),
         view.paragraph(small) if small else None,
         picture,
         explanation.folds(triage.explanation),

@@ -16,7 +16,7 @@ def _stopwatches(claim: Claim) -> str:
     names = list(dict.fromkeys(cell.stopwatch for cell in claim.sides if cell.stopwatch))
     if claim.checks_results and claim.slow.watch and claim.slow.watch.wait:
         return "timing each statement"
-    if all(name in claim.says for name in names):
+    if claim.sizes or all(name in claim.says for name in names):
         return "by the script's own stopwatches"
     quoted = listing(f"“{name}”" for name in names)
     return f"by the stopwatch {quoted}" if len(names) == 1 else f"by the stopwatches {quoted}"

@@ -66,7 +66,10 @@ def _basis(step: Step, known: Explanation) -> str:
 
 
 def _applies(step: Step, known: Explanation) -> bool:
-    return not step.needs or known.real.is_real
+    """Where the time goes can be asked of one side too, if that finishes."""
+    real = known.real
+    is_ended = real.is_one_side and all(one.high for one in real.timings if one.seconds)
+    return not step.needs or real.is_real or (step.name == "cause" and is_ended)
 
 
 def is_due(step: Step, known: Explanation) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from perfrepro.judge.stopwatches.binding import unbound
+from perfrepro.model.case import following
 from perfrepro.model.explanation import Explanation, Helps
 from perfrepro.model.workaround import ChangeKind, Workaround
 from perfrepro.report.wording.steps import variant_change
@@ -38,8 +39,9 @@ def _own_fixes(inquiry: Inquiry, slowdown: Slowdown, known: Explanation) -> Iter
     """In a case from an issue, these are the code of its comments."""
     main = replace(unbound(slowdown.claim), aside=True)
     for claim in inquiry.case.claims:
-        if claim.kind != "fix" or claim.not_run or claim.gap != main.name:
+        if claim.kind != "fix" or claim.not_run or claim.gap != main.planned:
             continue
+        claim = following(claim, main) if claim.follows else replace(claim, gap=main.name)
         judged = known.real.fixes.get(claim.name)
         if judged is None:
             built = slowdown.environments | inquiry.environments(claim)

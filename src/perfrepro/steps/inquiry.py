@@ -39,9 +39,9 @@ class Inquiry:
     journals: Path
     environment: Callable[[str], Environment]  # one of the case's, ready to use
     supplier: Supplier
-    told: str = ""  # the issue without its code
     locks: str | None = None  # the folder that keeps those of other releases
     records: tuple[Measured, ...] = ()  # of the case's blocks, if a run has measured them
+    on_firsts: Callable[[Measured], None] = lambda firsts: None  # of the main claim
 
     @property
     def folder(self) -> Path:

@@ -1,7 +1,7 @@
 """What the investigations share: they measure scripts, and start no Snakemake."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -108,9 +108,13 @@ class Session:
         return resumable(self.results_folder / stored.digest(identity))
 
     def measure(
-        self, claim: Claim, environments: dict[str, Environment], journals: Path
+        self,
+        claim: Claim,
+        environments: dict[str, Environment],
+        journals: Path,
+        so_far: Callable[[Measured], None] | None = None,
     ) -> tuple[Block, Measured]:
-        return self.measure_all([claim], environments, journals)
+        return self.measure_all([claim], environments, journals, so_far=so_far)
 
     def measure_all(
         self,
@@ -118,11 +122,12 @@ class Session:
         environments: dict[str, Environment],
         journals: Path,
         firsts: Round | None = None,
+        so_far: Callable[[Measured], None] | None = None,
     ) -> tuple[Block, Measured]:
         block, conditions = self.block(claims), self.options.conditions
         used = {name: environments[name] for name in block.environments}
         journal = journals / f"{block.name}.jsonl"
-        return block, measure_block(block, used, conditions, journal, self.say, firsts=firsts)
+        return block, measure_block(block, used, conditions, journal, self.say, so_far, firsts)
 
     def first_samples(
         self, cells: Sequence[Cell], environments: dict[str, Environment], journals: Path

@@ -10,9 +10,8 @@ from perfrepro.model.reasons.stopwatches import (
     OrderUnchecked,
     RunningSecondHelps,
     Unlike,
-    WhichIsSlower,
 )
-from perfrepro.model.stopwatch import Said
+from perfrepro.model.stopwatch import Figure, Said
 
 JAX = """
 import time
@@ -31,6 +30,10 @@ print("jax", time.time() - t)
 WAIT = ".block_until_ready()"
 
 
+def reported(slow, fast):
+    return Said("A title", (), (Figure(2, slow), Figure(1, fast)))
+
+
 def faults(reason):
     return [(one.side.label, one.flaw) for one in reason.faults]
 
@@ -39,7 +42,7 @@ def test_a_script_that_does_not_wait_for_jax_is_at_fault(current):
     code = JAX.format(
         sorted=1_000_000, function="jnp.sort", warm=f"f(y){WAIT}", wait="; time.sleep(0.01)"
     )
-    (found,) = own_claims(code, current, Said("numpy is slower than jax"))
+    (found,) = own_claims(code, current, reported("numpy", "jax"))
     assert found.ratio > 1 > found.fair_ratio and found.verdict == "inconclusive"
     assert faults(found.reason) == [("jax", Flaw.STOPS_EARLY)]
 
@@ -47,7 +50,7 @@ def test_a_script_that_does_not_wait_for_jax_is_at_fault(current):
 @pytest.mark.wide
 def test_a_script_that_times_the_first_call_is_at_fault(current):
     code = JAX.format(sorted=50_000, function="lambda v: v[0] + 1", warm="", wait=WAIT)
-    (found,) = own_claims(code, current, Said("jax is slower than numpy"))
+    (found,) = own_claims(code, current, reported("jax", "numpy"))
     assert found.ratio > 1 > found.fair_ratio and found.stopwatch_at_fault
     assert faults(found.reason) == [("jax", Flaw.COMPILES)]
 
@@ -68,7 +71,7 @@ def test_a_result_that_a_timer_drops_is_seen_to_be_pending(current):
         print("sleep", timeit.timeit(lambda: time.sleep(0.1), number=1))
         print("jax", timeit.timeit("time.sleep(0.01); f(y)", globals=globals(), number=1))
     """
-    (found,) = own_claims(code, current, Said("sleep is slower than jax"))
+    (found,) = own_claims(code, current, reported("sleep", "jax"))
     assert faults(found.reason) == [("jax", Flaw.STOPS_EARLY)]
 
 
@@ -172,10 +175,10 @@ def test_set_up_and_totals_are_not_compared():
     found = own_claims("""
         import time
         begun = time.time()
-        time.sleep(0.2)
+        data = time.sleep(0.2)
         print("loading data:", time.time() - begun)
         for name, seconds in (("short", 0.01), ("long", 0.15)):
-            t = time.time(); time.sleep(seconds); print(name, time.time() - t)
+            t = time.time(); time.sleep(data or seconds); print(name, time.time() - t)
         print("all:", time.time() - begun)
     """)
     assert [(one.says, one.verdict) for one in found] == [
@@ -183,16 +186,16 @@ def test_set_up_and_totals_are_not_compared():
     ]
 
 
-def test_the_text_and_not_our_times_says_which_is_slow():
+def test_the_reporters_figures_say_which_is_slow_and_words_do_not():
     code = """
         import time
         for name, seconds in (("apple", 0.01), ("pear", 0.1)):
             t = time.time(); time.sleep(seconds); print(name, time.time() - t)
     """
-    (found,) = own_claims(code, said=Said("apple is slower than pear"))
+    (found,) = own_claims(code, said=reported("apple", "pear"))
     assert (found.says, found.verdict) == ("“apple” is slower than “pear”", "reversed")
-    (found,) = own_claims(code, said=Said("A question about fruit"))
-    assert found.verdict == "not-run" and found.reason == WhichIsSlower(("apple", "pear"))
+    (found,) = own_claims(code, said=Said("apple is slower than pear"))
+    assert (found.says, found.verdict) == ("“pear” is slower than “apple”", "reproduced")
 
 
 def test_totals_of_unlike_loop_counts_give_no_verdict():

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from perfrepro.cli.arguments.cases import add_hosts, add_new, add_run, add_triage
+from perfrepro.cli.arguments.cases import add_hosts, add_new, add_read, add_run, add_triage
 from perfrepro.cli.arguments.environments import add_env
 from perfrepro.cli.arguments.scripts import add_bisect, add_compare, add_diagnose
 
@@ -23,6 +23,7 @@ def parser() -> ArgumentParser:
     for add in (
         add_triage,
         add_compare,
+        add_read,
         add_new,
         add_run,
         add_diagnose,

@@ -28,6 +28,32 @@ def _case_options(command: ArgumentParser) -> None:
     add("--scale", help="smoke, standard or faithful; default: faithful on a GPU, else standard")
 
 
+def _add_readers(choose: Any, from_file: bool = True) -> None:
+    choose(
+        "--model",
+        metavar="NAME",
+        help="send the issue to this language model at OPENAI_BASE_URL, to read it",
+    )
+    if from_file:
+        choose("--reading", type=Path, metavar="FILE", help="a reading that you or an agent wrote")
+
+
+def add_read(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "read",
+        "read:read",
+        "Print what an issue says, as the reading that a case is built from. It executes nothing.",
+        "read issue.md > reading.yaml",
+        "read issue.md --prompt  # for an agent, whose answer goes to triage --reading",
+    )
+    command.add_argument("issue", nargs="?", metavar="FILE-or-URL", help="as for triage")
+    choose = command.add_mutually_exclusive_group().add_argument
+    choose("--schema", action="store_true", help="print the JSON Schema of a reading")
+    choose("--prompt", action="store_true", help="print all that a model would be sent")
+    _add_readers(choose, from_file=False)
+
+
 def add_triage(commands: Any) -> None:
     command = add_command(
         commands,
@@ -49,6 +75,7 @@ def add_triage(commands: Any) -> None:
         metavar="MINUTES",
         help="for all steps together, with their downloads; default: 30",
     )
+    _add_readers(command.add_mutually_exclusive_group().add_argument)
     add_as_of(command)
     add_machine_options(command)
     add_sandbox_options(command)
@@ -60,12 +87,13 @@ def add_new(commands: Any) -> None:
         "new",
         "new:new",
         "Make a case folder from a saved issue, or a small one to start from. It executes nothing.",
-        "new issue.json --out my-case  # gh issue view N --json title,body,comments,url,createdAt",
+        "new issue.json --out my-case  # from gh issue view N --json title,author,body,comments",
         "new --out my-case",
     )
     add = command.add_argument
     add("file", nargs="?", type=Path, metavar="FILE", help="Markdown, a notebook, or gh's JSON")
     add("--out", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
+    _add_readers(command.add_mutually_exclusive_group().add_argument)
     add_paste_options(command)
 
 

@@ -17,9 +17,12 @@ from perfrepro.model.reasons.caveats import (
 def without_its_gpu(grounds: Grounds) -> Iterator[Caveat]:
     """A CPU can show that a slowdown is there too, but not that a GPU lacks it."""
     has_gpu = any(sample.gpu for row in grounds.rows for sample in row.samples)
-    if grounds.claim.reported_on == "cuda" and not has_gpu:
-        refutes = grounds.judged.verdict in ("not-reproduced", "reversed")
-        yield Caveat(MeasuredWithoutGpu(needs_one=refutes), overturns=refutes)
+    refutes, on = (
+        grounds.judged.verdict in ("not-reproduced", "reversed"),
+        grounds.claim.reported_on,
+    )
+    if not has_gpu and (on == "cuda" or (on == "unknown" and refutes)):
+        yield Caveat(MeasuredWithoutGpu(refutes, is_known=on == "cuda"), overturns=refutes)
 
 
 def off_the_gpu(grounds: Grounds) -> Iterator[Caveat]:

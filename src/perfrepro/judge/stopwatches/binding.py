@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from perfrepro.judge.readings import seconds_of
-from perfrepro.judge.stopwatches.claims import Findings, Unsettled
+from perfrepro.judge.stopwatches.findings import Findings
 from perfrepro.judge.stopwatches.naming import Named
 from perfrepro.judge.stopwatches.processes import target
 from perfrepro.model.case import Cell, Claim
-from perfrepro.model.stopwatch import METRIC, Span, Target, Watch, unfilled
+from perfrepro.model.stopwatch import METRIC, Span, Target, Watch
 
 _WORTH_STOPPING = 2.0  # seconds that a script goes on for after the last span that is needed
 
@@ -115,6 +115,10 @@ class Binding:
     def bound(self, claim: Claim) -> Claim:
         if claim.metric != METRIC or claim.not_run:
             return claim
+        if claim.sizes:  # a slope has no check, so it is timed fairly where that could matter
+            read = self._fair if any(map(self._may_be_unfair, claim.sizes)) else self._plain
+            sizes = tuple(read(cell, claim) for cell in claim.sizes)
+            return replace(claim, slow=sizes[0], sizes=sizes)
         if claim.fast is None:
             return replace(claim, slow=self._plain(claim.slow, claim))
         if claim.kind in ("fix", "cause") or claim.checks_results:
@@ -145,16 +149,6 @@ def unbound(claim: Claim) -> Claim:
     return replace(claim, slow=slow, fast=fast, fair=(), pending=(), alone=None, misread=None)
 
 
-def settled(claims: Sequence[Claim], findings: Findings, main_only: bool) -> list[Claim]:
-    """One that cannot be settled has a question in `not_run`. An open one may become several."""
-    fixed: list[Claim] = []
-    for claim in claims:
-        try:
-            found = findings.fixed(claim, fixed)[: 1 if main_only else None]
-            for cell in (cell for one in found for cell in one.cells if cell.watch):
-                findings.of(cell)
-            fixed += found
-        except Unsettled as asked:
-            fixed.append(replace(claim, says=unfilled(claim.says), not_run=asked.question))
-    binding = Binding(findings, [claim for claim in fixed if not claim.not_run])
-    return [binding.bound(claim) for claim in fixed]
+def bound(claims: Sequence[Claim], findings: Findings) -> list[Claim]:
+    binding = Binding(findings, [claim for claim in claims if not claim.not_run])
+    return [binding.bound(claim) for claim in claims]

@@ -1,241 +1,218 @@
-"""Which stopwatches a report compares. Its text decides, and our own times have no say."""
+"""Which two times a claim sets against each other, or which row of sizes it follows.
+
+Only first processes have a say, and no verdict uses their times.
+"""
 
 import itertools
-import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from perfrepro.judge.stopwatches import reported, speed_words
-from perfrepro.judge.stopwatches.naming import Named
-from perfrepro.judge.stopwatches.speed_words import Definitions, Words
-from perfrepro.model.stopwatch import Said
+from perfrepro.judge.stopwatches import likeness, reported, survey
+from perfrepro.judge.stopwatches.findings import Findings, Unsettled, listed
+from perfrepro.judge.stopwatches.survey import Seen
+from perfrepro.model.case import Candidate
+from perfrepro.model.reasons import stopwatches as reasons
+from perfrepro.model.stopwatch import LAST, Figure, Said
 
-_MOST_CLAIMS = 4
-_MOST_COMPARED = 60
-_LEAST_LEAN = 0.25
-_LEAST_RATIO, _SLIGHT = 1.05, 1.5
-_FACTOR = re.compile(r"(?<![\w.])(\d{1,6}(?:\.\d+)?) ?(?:[x×]|times)(?!\w)", re.I)
-_SETUP = re.compile(
-    r"(?<![a-z])(?:set.?up|load(?:ing)?|init\w*|creat\w*|generat(?:e|ing|ion)|prepar\w*|warm.?up"
-    r"|build\w*|import\w*|overall)(?![a-z])",
-    re.I,
-)
-_OF_COMPILING = re.compile(
-    r"compil(?:e|ation|ing)[ -]times?|compilation|(?:slow|long) (?:\w+ )?compil|to (?:jit"
-    r"|compile)\b"
-    r"|compil\w* (?:is|takes|of)|tracing|first (?:call|run|iteration|time|execution)",
-    re.I,
-)
-_NOT_OF_COMPILING = re.compile(
-    r"(?:after|excluding|without|post|despite|with|under)[ -](?:\w+ )?(?:compil|first)|\.compile",
-    re.I,
-)
+NOTICEABLE = 1.25  # between single processes, to be worth a verdict that nobody asked for
 
 
 @dataclass(frozen=True)
 class Pair:
-    slow: Named
-    fast: Named
-    reported: str | None = None
+    slow: Seen
+    fast: Seen
+    figures: tuple[Figure, Figure] | None = None  # the reporter's, which gave the direction
 
+    @property
+    def gap(self) -> float:
+        return (self.slow.seconds + self.slow.noise) / (self.fast.seconds + self.fast.noise)
 
-def is_about_compiling(said: Said) -> bool:
-    return bool(_OF_COMPILING.search(said.title) and not _NOT_OF_COMPILING.search(said.title))
+    @property
+    def releases(self) -> list[str]:
+        """The packages in which the sides differ. Python counts only where nothing else does."""
+        ours, theirs = self.slow.side.releases, self.fast.side.releases
+        names = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
+        return [name for name in names if name != "python"] or names
 
-
-def _is_setup(one: Named) -> bool:
-    return bool(_SETUP.search(f"{one.label or ''} {one.stopwatch.stored}"))
-
-
-def _holds(outer: Named, inner: Named) -> bool:
-    """Whether one span lies within the other, as a part does within a total."""
-    a, b = outer.stopwatch, inner.stopwatch
-    return a is not b and a.begun <= b.begun and b.first_ended <= a.first_ended
-
-
-def _feeds(one: Named, other: Named) -> bool:
-    """Whether the second works on what the first has made, and makes something else."""
-    made, remade = (set(re.findall(r"(?:^|; )(\w+) = ", x.stopwatch.code)) for x in (one, other))
-    used = set(re.findall(r"(?<![\w.])\w+\b(?! = )", other.stopwatch.code))
-    return one.stopwatch.ended <= other.stopwatch.begun and bool(made & used - remade)
-
-
-def _words(one: Named, definitions: Definitions) -> Words:
-    stopwatch = one.stopwatch
-    line = stopwatch.line
-    timer = stopwatch.by not in ("clock", "CUDA events")
-    calls = stopwatch.calls[:-1] if timer else stopwatch.calls
-    # A helper's own body is the same for all that call it.
-    arguments = " ".join(re.sub(r"^[\w.]+\(", lambda m: f"_.{m[0]}", call) for call in calls)
-    found = definitions.words(f"{arguments} {' '.join(stopwatch.values.values())}", line)
-    for word, weight in definitions.words(stopwatch.code, line).items():
-        found[word] = max(found.get(word, 0), weight)
-    own = f"{one.label or ''} {one.heading} {stopwatch.given} {stopwatch.stored}"
-    found |= dict.fromkeys(speed_words.words_in(stopwatch.comment) - found.keys(), 0.8)
-    found |= dict.fromkeys(speed_words.words_in(own), 1.2)
-    return found | ({"first": 1.0, "compil": 1.0} if one.is_first_call else {})
-
-
-def _pace(one: Named) -> int:
-    stopwatch = one.stopwatch
-    texts = (one.name, stopwatch.comment, one.heading, stopwatch.code, *stopwatch.calls[:1])
-    return next(filter(None, map(speed_words.pace_of, texts)), 0)
-
-
-class Reader:
-    """The text's view of one script's stopwatches."""
-
-    def __init__(self, named: Sequence[Named], said: Said, script: str) -> None:
-        self.named, self._said = named[:_MOST_COMPARED], said
-        self._definitions = Definitions(script)
-        self.words = [dict(_words(one, self._definitions)) for one in self.named]
-        usual = [n for n, one in enumerate(self.named) if not one.is_first_call]
-        for index, word in zip(usual, ("first", "second", "third"), strict=False):
-            if len(usual) <= 3:
-                self.words[index].setdefault(word, 0.8)
-        self.title = list(speed_words.contrasts(said.title, 1.0, is_title=True))
-        self.prose = [one for text in said.sentences for one in speed_words.contrasts(text, 0.5)]
-        factors = _FACTOR.findall(" ".join((said.title, *said.sentences)))
-        self._factors = [float(text) for text in factors if float(text) > 1]
-        self.figures = reported.figures_for(self.named, self.words, said.figures)
-
-    def _lean(self, a: int, b: int) -> float:
-        sides = self.words[a], self.words[b]
-        prose = speed_words.lean(self.prose, *sides) / math.sqrt(max(len(self.prose), 1))
-        own = _pace(self.named[a]) - _pace(self.named[b])
-        return speed_words.lean(self.title, *sides) + prose + own / 2
-
-    def _ratio(self, a: int, b: int) -> tuple[float, str] | None:
-        """Of several pasted runs, the one with the largest gap."""
-        runs = zip(self.figures.get(a, ()), self.figures.get(b, ()), strict=False)
-        found = [(r, reported.shown(*run)) for run in runs if (r := reported.ratio_of(*run))]
-        return max(found, default=None)
-
-    def side_issue(self, index: int) -> float:
-        """How unlikely it is that this one is what the report is about."""
-        one = self.named[index]
-        if is_about_compiling(self._said):
-            return (
-                0.0
-                if one.stopwatch.compiled and one.statistic not in ("steady", "least", "median")
-                else _is_setup(one)
-            )
-        return 4.0 * one.is_first_call + 1.5 * (_is_setup(one) or one.is_said_to_compile)
-
-    def _confounds(self, a: int, b: int) -> float:
-        """In how many more respects than one the two differ."""
-        one, other = self.named[a], self.named[b]
-        x, y = one.stopwatch, other.stopwatch
-        values = sum(
-            x.values.get(name) != y.values.get(name) for name in x.values.keys() & y.values
+    @property
+    def is_one_code(self) -> bool:
+        ours, theirs = (
+            replace(one.side.cell, variant="", environment="") for one in (self.slow, self.fast)
         )
-        numbers = (
-            set(re.findall(r"(?<![\w.])\d{2,}", f"{n.name} {n.heading}")) for n in (one, other)
+        return ours == theirs and self.slow.side is not self.fast.side
+
+    @property
+    def has_added(self) -> bool:
+        return self.slow.side.is_added or self.fast.side.is_added
+
+    @property
+    def differences(self) -> int:
+        """In how many respects the sides differ."""
+        ours, theirs = (one.named and one.named.stopwatch for one in (self.slow, self.fast))
+        count = int(self.slow.side.cell.device != self.fast.side.cell.device)
+        if ours and theirs and self.slow.side is self.fast.side:
+            names = {*ours.values, *theirs.values}
+            count += ours.site != theirs.site
+            return count + sum(ours.values.get(n) != theirs.values.get(n) for n in names)
+        return count + len(self.releases) + (not self.is_one_code)
+
+    def named_in(self, title: str) -> int:
+        ours, theirs = self.slow.words, self.fast.words
+        return survey.is_in_title(ours - theirs, title) + survey.is_in_title(theirs - ours, title)
+
+
+def _is_one_size(one: Seen, other: Seen) -> bool:
+    return not (one.size and other.size) or (
+        (one.size.value, one.size.every) == (other.size.value, other.size.every)
+    )
+
+
+def _within(seen: Sequence[Seen]) -> Iterator[Pair]:
+    kept = likeness.contenders([one.named for one in seen if one.named])
+    for a, b in itertools.combinations([one for one in seen if one.named in kept], 2):
+        assert a.named and b.named
+        overlap = likeness.holds(a.named, b.named) or likeness.holds(b.named, a.named)
+        if _is_one_size(a, b) and not (overlap or a.script.is_same_code(a.named, b.named)):
+            yield Pair(a, b)
+
+
+def _twins(ours: Sequence[Seen], theirs: Sequence[Seen]) -> list[Pair]:
+    """The stopwatches of two processes that are one: by their name, their place or their turn."""
+    every = [(a, b, a.named, b.named) for a in ours for b in theirs if a.named and b.named]
+    named = [Pair(a, b) for a, b, x, y in every if x.name == y.name]
+    placed = [Pair(a, b) for a, b, x, y in every if x.span.id == y.span.id]
+    in_turn = list(map(Pair, ours, theirs)) if len(ours) == len(theirs) else []
+    return max(named, placed, in_turn, key=len)
+
+
+def _wholes(sides: Sequence[Candidate], findings: Findings) -> Pair | None:
+    slow, fast = (survey.whole(side, findings) for side in sides)
+    return Pair(slow, fast) if slow and fast and not (slow.is_bound and fast.is_bound) else None
+
+
+def _between(ours: Sequence[Seen], theirs: Sequence[Seen], wholes: Pair | None) -> list[Pair]:
+    is_cut = wholes is not None and (wholes.slow.is_bound or wholes.fast.is_bound)
+    if ours and theirs and not (is_cut and len(ours) != len(theirs)):
+        every = (Pair(a, b) for a in ours for b in theirs if _is_one_size(a, b))
+        return _twins(ours, theirs) or list(every)
+    # A timer fills a set time with loops, so its script's time says nothing.
+    fills_time = any(one.named and one.named.stopwatch.by != "clock" for one in (*ours, *theirs))
+    return [wholes] if wholes and (is_cut or not fills_time) else []
+
+
+def directed(slow: Candidate, fast: Candidate, findings: Findings, title: str) -> Pair:
+    """Between two sides of which the first is said to be slow."""
+    wholes = _wholes((slow, fast), findings)
+    is_cut = wholes is not None and (wholes.slow.is_bound or wholes.fast.is_bound)
+    firsts = [findings.first(side.cell) for side in (slow, fast)]
+    seen = []
+    for side, first in zip((slow, fast), firsts, strict=True):
+        own = survey.stopwatches(side, findings)
+        if side.cell.stopwatch not in (None, LAST):
+            try:
+                named = findings.of(side.cell)
+                own = [Seen(side, findings.script(side.cell), named.seconds, named)]
+            except Unsettled:
+                if first and first.status == "ok":
+                    raise
+                own = []
+        seen.append(own)
+    if all(seen) and not (is_cut and len(seen[0]) != len(seen[1])):
+        if not (pairs := _twins(*seen)):
+            names = (listed(findings.named(side.cell)) for side in (slow, fast))
+            raise Unsettled(reasons.WhichStopwatches(*names))
+        shared = set.intersection(*(pair.slow.words for pair in pairs))
+
+        def rank(pair: Pair) -> tuple[object, ...]:
+            is_named = survey.is_in_title(pair.slow.words - shared, title)
+            return pair.gap > NOTICEABLE, is_named, pair.gap
+
+        return max(pairs, key=rank)
+    if wholes is None or (is_cut and slow.cell.name == fast.cell.name):
+        raise Unsettled(reasons.FirstProcessFailed())
+    return wholes
+
+
+def _turned(pair: Pair, seen: Sequence[Seen], said: Said, are_releases: bool) -> Pair:
+    """With the slow side first: by the reporter's figures, or else by our times."""
+    back = Pair(pair.fast, pair.slow)
+    if pair.slow.named and pair.fast.named and not pair.releases:
+        here = [s.named for s in seen if s.named and s.side.releases == pair.slow.side.releases]
+        ours, theirs = (
+            reported.figures_for(named, here, said.figures)
+            for named in (pair.slow.named, pair.fast.named)
         )
-        texts = (re.sub(r"\d+", "", n.name) for n in (one, other))
-        sizes = len(set(map(frozenset, numbers))) > 1 and len(set(texts)) > 1 and not values
-        shared = set(re.findall(r"\w+", x.code)) & set(re.findall(r"\w+", y.code))
-        lookup = self._definitions.text
-        rebound = x.code != y.code and any(lookup(n, x.line) != lookup(n, y.line) for n in shared)
-        scales = x.site == y.site and all(
-            re.fullmatch(r"[\d\W]+", v) for n, v in x.values.items() if v != y.values.get(n)
-        )
-        return max((x.site != y.site) + min(values, 2) - 1, 0) + sizes + rebound / 2 + scales
-
-    def _evidence(self, ratio: float) -> float:
-        """People report their large gaps, and often name the factor."""
-        values = [one.value for some in self.figures.values() for one in some if one.value]
-        is_slight = ratio < _SLIGHT and max(values) / min(values) > 2 * _SLIGHT
-        is_named = any(0.7 < ratio / factor < 1.4 for factor in self._factors)
-        return 2 + min(math.log10(ratio), 3) / 2 - 3 * is_slight + is_named
-
-    def _score(self, a: int, b: int) -> float | None:
-        one, other = self.named[a], self.named[b]
-        if _holds(one, other) or _holds(other, one):
-            return None
-        lean, ratio = self._lean(a, b), self._ratio(a, b)
-        if (ratio[0] < _LEAST_RATIO) if ratio else (lean < _LEAST_LEAN):
-            return None
-        sides = self.words[a], self.words[b]
-        fit = (
-            speed_words.relevance(self.title, *sides)
-            + speed_words.relevance(self.prose[:4], *sides) / 4
-        )
-        evidence = self._evidence(ratio[0]) if ratio else 0
-        distance = min(abs(a - b), 6) / 20 + (_feeds(one, other) or _feeds(other, one))
-        doubts = self.side_issue(a) + self.side_issue(b) + 2.5 * self._confounds(a, b) + distance
-        return 2 * lean + fit + evidence - doubts + (a + b) / 1000
-
-    def pairs(self) -> list[Pair]:
-        """The main one first, and then the same comparison where the figures show it again."""
-        every = itertools.permutations(range(len(self.named)), 2)
-        scores = {pair: score for pair in every if (score := self._score(*pair)) is not None}
-        ranked = sorted(scores, key=lambda pair: -scores[pair])
-
-        def kind(pair: tuple[int, int]) -> object:
-            a, b = (self.named[index].stopwatch for index in pair)
-            differing = [(v, b.values.get(n)) for n, v in a.values.items() if v != b.values.get(n)]
-            return a.site, b.site, differing
-
-        found = []
-        for pair in ranked:
-            ratio = self._ratio(*pair)
-            if pair == ranked[0] or (kind(pair) == kind(ranked[0]) and ratio and ratio[0] > 1.2):
-                found.append(Pair(self.named[pair[0]], self.named[pair[1]], ratio and ratio[1]))
-        return found[:_MOST_CLAIMS]
-
-    def main(self) -> list[Named]:
-        """For a script that is compared with another: its stopwatches, the likeliest first."""
-
-        def score(index: int) -> float:
-            values = [figure.value for figure in self.figures.get(index, ()) if figure.value]
-            gap = min(math.log10(max(values) / min(values)), 1) if values else 0
-            fit = speed_words.relevance(self.title, self.words[index], {})
-            one = self.named[index]
-            first = is_about_compiling(self._said) and (one.is_first_call or one.is_said_to_compile)
-            return fit + 3 * gap + 3 * first - self.side_issue(index) + index / 1000
-
-        return [self.named[i] for i in sorted(range(len(self.named)), key=score, reverse=True)]
+        # Where the text names several releases, two runs may be two of those.
+        if len(ours) == 1 or not are_releases:
+            for way, figures in ((pair, (ours, theirs)), (back, (theirs, ours))):
+                if found := reported.least_gap(*figures):
+                    return replace(way, figures=found)
+    is_ahead = pair.slow.is_bound or (pair.gap >= 1 and not pair.fast.is_bound)
+    return pair if is_ahead else back
 
 
-_ASIDE: tuple[Callable[[Named, Sequence[Named]], bool], ...] = (
-    lambda one, others: one.statistic == "first",
-    lambda one, others: any(_holds(one, other) for other in others),
-    lambda one, others: one.is_first_call,
-    lambda one, others: _is_setup(one),
-    lambda one, others: any(_feeds(one, other) for other in others),
-)
+def _pairs(sides: Sequence[Candidate], findings: Findings, said: Said) -> list[Pair]:
+    seen = [survey.stopwatches(side, findings) for side in sides]
+    pairs = [pair for own in seen for pair in _within(own)]
+    for a, b in itertools.combinations(range(len(sides)), 2):
+        if sides[a].cell.size == sides[b].cell.size and not (
+            sides[a].is_added and sides[b].is_added
+        ):
+            pairs += _between(seen[a], seen[b], _wholes((sides[a], sides[b]), findings))
+    are_releases = any(pair.releases and not pair.has_added for pair in pairs)
+    every = list(itertools.chain(*seen))
+    return [_turned(pair, every, said, are_releases) for pair in pairs]
 
 
-def _is_size(name: str, named: Sequence[Named]) -> bool:
-    """A number that varies by itself, and not only along with a label."""
-
-    def is_number(text: str) -> bool:
-        return bool(re.fullmatch(r"[\d\W]+", text))
-
-    every = [one.stopwatch.values for one in named]
-    labels = [tuple(text for text in values.values() if not is_number(text)) for values in every]
-    pairs = {(label, values[name]) for label, values in zip(labels, every, strict=True)}
-    return all(is_number(values[name]) for values in every) and len(pairs) > len(set(labels))
+def _names_a_release(title: str, pair: Pair) -> bool:
+    own = [
+        one.side.releases.get(name, "") for one in (pair.slow, pair.fast) for name in pair.releases
+    ]
+    numbers = re.findall(r"\d+\.\d+", title)
+    return any(f"{version}.".startswith(f"{number}.") for version in own for number in numbers)
 
 
-def without_text(named: Sequence[Named]) -> list[Pair]:
-    """Each against the fastest of those that it can be compared with, the largest gap first."""
-    left = list(named)
-    for is_aside in _ASIDE:
-        kept = [one for one in left if not is_aside(one, left)]
-        left = kept if len(kept) > 1 else left
-    several = len({one.stopwatch.site for one in left}) > 1
-    groups: dict[object, list[Named]] = {}
-    for one in left:  # like is compared with like: the same size, or the same case of a sweep
-        values = one.stopwatch.values.items()
-        shared = [(n, v) for n, v in values if all(n in other.stopwatch.values for other in left)]
-        sizes = [(name, value) for name, value in shared if _is_size(name, left)]
-        groups.setdefault(tuple(shared if several else sizes), []).append(one)
-    pairs = []
-    for group in [group for group in groups.values() if len(group) > 1] or [left]:
-        fastest = min(group, key=lambda one: one.seconds, default=None)
-        pairs += [Pair(one, fastest) for one in group if fastest and one is not fastest]
-    pairs = [pair for pair in pairs if not _holds(pair.slow, pair.fast)]
-    return sorted(pairs, key=lambda pair: pair.fast.seconds / pair.slow.seconds)
+def measured(sides: Sequence[Candidate], findings: Findings, said: Said) -> Pair | None:
+    """The pair that the report most surely means, among sides in no order."""
+    pairs = _pairs(sides, findings, said)
+
+    def rank(pair: Pair) -> tuple[object, ...]:
+        gap = reported.ratio_of(*pair.figures) if pair.figures else pair.gap
+        is_reporters = pair.slow.side.releases == sides[0].releases
+        named = pair.named_in(said.title)
+        return not pair.releases, is_reporters, named, bool(pair.figures), -pair.differences, gap
+
+    of_code = max((p for p in pairs if not (p.is_one_code or p.has_added)), key=rank, default=None)
+    of_releases = max(
+        (pair for pair in pairs if pair.is_one_code),
+        key=lambda pair: (len(pair.releases) <= 1, pair.gap),
+        default=None,
+    )
+    shows = of_releases is not None and of_releases.gap > NOTICEABLE
+    if of_releases is None or (of_releases.has_added and not shows):
+        return of_code
+    if of_code is None:
+        return of_releases
+    if of_code.named_in(said.title) == 2:
+        return of_code
+    return (
+        of_releases
+        if _names_a_release(said.title, of_releases) or (shows and not of_code.figures)
+        else of_code
+    )
+
+
+def growing(sides: Sequence[Candidate], findings: Findings) -> list[Seen]:
+    """The longest row of sizes, smallest first. Of rows that are as long, the slowest."""
+    rows: dict[object, dict[int, Seen]] = {}
+    for side in (side for side in sides if not side.is_added):
+        for one in survey.stopwatches(side, findings) or filter(
+            None, [survey.whole(side, findings)]
+        ):
+            is_first_call = one.named and one.named.is_first_call
+            if one.size and one.size.value and not (one.is_bound or is_first_call):
+                code = side.cell.workload if side.cell.size else side.cell.name
+                rows.setdefault((code, one.size.row), {})[one.size.value] = one
+    ordered = ([row[size] for size in sorted(row)] for row in rows.values() if len(row) > 1)
+    return max(ordered, key=lambda row: (len(row), row[-1].seconds), default=[])

@@ -8,6 +8,7 @@ from perfrepro.model.case import Block
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.judgement import without_figures
 from perfrepro.model.measured import Measured
+from perfrepro.model.reasons.stopwatches import OneSide
 from perfrepro.model.sample import Round
 
 
@@ -18,7 +19,8 @@ def without_claims(
     judgements, trouble = {}, False
     situation = Situation(block, so_far.environments, (), [firsts], conditions)
     for claim in block.claims:
-        cells = [finding(cell) for cell in claim.cells if cell.watch]
+        watched = () if claim.not_run == OneSide() else claim.cells
+        cells = [finding(cell) for cell in watched if cell.watch]
         asking = without_figures(claim, "not-run", claim.not_run)
         ended = situation.obstacle(claim, cells, asking)
         judgements[claim.name] = ended.judged if ended else asking

@@ -98,9 +98,10 @@ class VariableHeldBack(Reason):
 
 @dataclass(frozen=True)
 class MeasuredWithoutGpu(Reason):
-    """Though the report is about one."""
+    """Though the report is about one, or may be."""
 
     needs_one: bool
+    is_known: bool = True
 
 
 @dataclass(frozen=True)

@@ -113,8 +113,23 @@ class SpansOverlap(Reason):
 
 
 @dataclass(frozen=True)
-class WhichIsSlower(Reason):
+class WhichStopwatches(Reason):
+    """Two scripts time several things each, and nothing tells which belong together."""
+
+    slow: tuple[str, ...]
+    fast: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NoSizes(Reason):
+    """Growth was asked for."""
+
     stopwatches: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class OneSide(Reason):
+    """Something was measured, and nothing that it could be set against."""
 
 
 @dataclass(frozen=True)

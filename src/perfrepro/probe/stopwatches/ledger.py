@@ -115,14 +115,10 @@ def _stored(site: Site) -> str:
 def described(calls: Iterable[Site], code: Code | None, keeper: Site | None) -> dict[str, Any]:
     """`keeper` is where the script subtracts."""
     calls = list(calls)
-    comments = [
-        site.source.comments(site.statement.lineno, site.node.end_lineno) for site in calls[:1]
-    ]
     keeper = calls[0] if calls else keeper
     return {
         "calls": [site.source.text(site.node) for site in calls],
         "stored": _stored(keeper) if keeper else "",
-        "comment": comments[0] if comments else code.comment if code else "",
         "file": calls[0].source.name if calls else code.source.name if code else "",
         "line": calls[0].statement.lineno if calls else code.line if code else 0,
     }

@@ -140,13 +140,6 @@ class Source:
         plain = (re.sub(r"""(^|\s)#[^'"]*$""", "", line.decode()) for line in lines)
         return " ".join(" ".join(plain).split())[:_LONGEST]
 
-    def comments(self, first: int, last: int) -> str:
-        """Those on these lines and right above them."""
-        while first > 1 and self.lines[first - 2].lstrip().startswith("#"):
-            first -= 1
-        found = (re.search(r"(?:^|\s)#+(.*)", line) for line in self.lines[first - 1 : last][:20])
-        return " ".join(" ".join(one[1] for one in found if one).split())[:_LONGEST]
-
     def loops(self, outer: Any, inner: ast.AST) -> list[Loop]:
         """Those of `outer` that run `inner`."""
         if isinstance(outer, (ast.For, ast.AsyncFor)) and inner in outer.body:

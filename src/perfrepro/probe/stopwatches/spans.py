@@ -64,8 +64,6 @@ class Code:
         self.place = self.region or f"{source.name}:{position(self.lap or first)}"
         if not (self.region or self.lap):
             self.place += f">{position(end.statement)}"
-        last = first if whole else end.statement
-        self.comment = source.comments(start.statement.lineno, last.end_lineno)
 
     def _in_block(self, statements: list[Any]) -> list[Any]:
         if statements and not _leaves(statements):

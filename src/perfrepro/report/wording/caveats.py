@@ -146,6 +146,11 @@ def _variable_held_back(found: caveats.VariableHeldBack) -> str:
 
 @words.register
 def _measured_without_gpu(found: caveats.MeasuredWithoutGpu) -> str:
+    if not found.is_known:
+        return (
+            "The report may come from a GPU, and this was measured on a CPU. If so, it needs a GPU "
+            "to be settled."
+        )
     needs = " It needs a GPU to be settled." if found.needs_one else ""
     return f"The report is about a GPU, and this was measured on a CPU.{needs}"
 

@@ -179,13 +179,34 @@ def _overlap(reason: reasons.SpansOverlap) -> str:
 
 
 @clause_words.register
-def _text_does_not_tell(reason: reasons.WhichIsSlower) -> str:
-    return f"the text does not say which of {_listed(reason.stopwatches)} is slower than which"
+def _several_each(reason: reasons.WhichStopwatches) -> str:
+    return f"one side times {_listed(reason.slow)}, and the other {_listed(reason.fast)}"
 
 
 @words.register
-def _which(reason: reasons.WhichIsSlower) -> str:
-    return f"Which of these is said to be slower than which: {_listed(reason.stopwatches)}?"
+def _which(reason: reasons.WhichStopwatches) -> str:
+    return f"{_as_sentence(reason)} Which stopwatch of each is meant?"
+
+
+@clause_words.register
+def _no_sizes_clause(reason: reasons.NoSizes) -> str:
+    has = f", only {_listed(reason.stopwatches)}" if reason.stopwatches else ""
+    return f"nothing was timed at several sizes{has}"
+
+
+@words.register
+def _no_sizes(reason: reasons.NoSizes) -> str:
+    return f"{_as_sentence(reason)} How does the size reach the code?"
+
+
+@clause_words.register
+def _one_side_clause(_: reasons.OneSide) -> str:
+    return "nothing was found to set against it"
+
+
+@words.register
+def _one_side(_: reasons.OneSide) -> str:
+    return "Which other code, setting or release is this to be compared with?"
 
 
 @clause_words.register

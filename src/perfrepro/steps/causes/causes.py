@@ -41,7 +41,8 @@ Told = tuple[Site, Reason] | None  # where it shows, and how
 def _compile_time(spent: Attribution) -> Told:
     firsts = sorted(((first, n) for n, (first, _) in enumerate(spent.unit_seconds)), reverse=True)
     few = sum(first for first, _ in firsts[:_FEW])
-    if not firsts or firsts[0][0] < _LONG_COMPILE or few < spent.seconds("compile-time") / 3:
+    is_long = firsts and firsts[0][0] >= _LONG_COMPILE * spent.seen.stretch
+    if not is_long or few < spent.seconds("compile-time") / 3:
         return None
     top = spent.seen.units[firsts[0][1]]
     return top.site, LongCompile(top.name, firsts[0][0])

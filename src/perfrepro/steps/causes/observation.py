@@ -92,6 +92,7 @@ class Observation:
     cores: int = 1
     cpu: float = 0.0  # seconds of all threads, imports aside
     wall: float = 0.0
+    stretch: float = 1.0  # by which a neighbour may have lengthened its seconds
     failure: Reason | None = None
     disturbance: Reason | None = None
 
@@ -133,7 +134,10 @@ def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
     # --busy-limit is about timings, which are repeated. An observation is taken once.
     disturbed = disturbance(sample, Conditions.busy_limit)
     cpu = sample.cpu - sample.imports
-    return replace(seen, cores=cores, cpu=cpu, wall=sample.wall, disturbance=disturbed)
+    stretch = max(sample.wall / sample.cpu, 1) if disturbed and sample.cpu else 1
+    return replace(
+        seen, cores=cores, cpu=cpu, wall=sample.wall, stretch=stretch, disturbance=disturbed
+    )
 
 
 def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | Reason:

@@ -1,8 +1,7 @@
 """A triage's folder: the issue, its case, the locks of other releases, and what is reported."""
 
 import re
-import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from perfrepro import stored
@@ -18,24 +17,26 @@ from perfrepro.model.progress import Say
 from perfrepro.model.reasons.steps import CaseIsDraft
 from perfrepro.owned import OwnedFolder
 from perfrepro.reading import github
-from perfrepro.reading.folder import Options, write_case
 from perfrepro.reading.issue import read_issue
-from perfrepro.report.wording.environments import difference
+from perfrepro.reading.locking import Options
+from perfrepro.reading.text import FILE
+from perfrepro.steps.read import Readers, ReadFolder
 
 CASE, LOCKS = "case", "envs"
 _ORIGIN = "results/triage/origin.json"
 
 
 def _plain(address: str) -> str:
-    """Without a login, a query and a fragment, any of which may hold a secret."""
-    return re.sub(r"://[^/]*@", "://", re.split(r"[#?]", address)[0]).rstrip("/")
+    """Without a login, a query and any other fragment, all of which may hold a secret."""
+    comment = "".join(re.findall(r"#issuecomment-\d+", address)[:1])
+    return re.sub(r"://[^/]*@", "://", re.split(r"[#?]", address)[0]).rstrip("/") + comment
 
 
 @dataclass(frozen=True)
 class Origin:
     source: str  # an address, or a digest of a file's text
     saved: str  # the issue's file in the folder
-    lock_failures: tuple[str, ...] = ()  # of the environments that its case lacks
+    lock_failures: tuple[str, ...] = ()  # only stored folders have them here
 
     @property
     def postable(self) -> str:
@@ -49,7 +50,6 @@ class Prepared:
     folder: Path
     origin: Origin
     title: str
-    told: str  # the issue without its code
     code: dict[str, str]
     packages: tuple[str, ...]
     draft: CaseIsDraft | None
@@ -60,9 +60,14 @@ def _save(source: str, out: Path, tokens: github.Tokens, say: Say) -> Origin:
     path, is_remote = Path(source), github.is_address(source) and not Path(source).exists()
     text = "" if is_remote else read_text(path, LIMIT_MB)
     identity = _plain(source) if is_remote else stored.digest(text)
-    if (out / _ORIGIN).exists() and (out / CASE).exists():
+    if (out / _ORIGIN).exists() and ((out / CASE).exists() or (out / FILE).exists()):
         origin = stored.load(Origin, out / _ORIGIN)
-        if identity == _plain(origin.source) or path.resolve() == (out / origin.saved).resolve():
+        is_older = not (out / FILE).exists() and identity.partition("#")[0] == origin.source
+        if (
+            identity == _plain(origin.source)
+            or is_older
+            or path.resolve() == (out / origin.saved).resolve()
+        ):
             return origin
         raise InputError(
             f"{out}: holds the triage of another issue, or of another text; name a new folder"
@@ -81,27 +86,28 @@ def _save(source: str, out: Path, tokens: github.Tokens, say: Say) -> Origin:
     return origin
 
 
-def prepare(source: str, out: Path, options: Options, tokens: github.Tokens, say: Say) -> Prepared:
-    """Executes nothing. A case that is there stays as it is, since the user may have edited it."""
-    origin, case = _save(source, out, tokens, say), out / CASE
-    issue = read_issue(out / origin.saved)
-    if not case.exists():
-        partial = (out / _ORIGIN).with_name("case.partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        written = write_case(issue, partial, options, say, difference)
-        origin = replace(origin, lock_failures=written.lock_failures)
-        stored.save(out / _ORIGIN, origin)
-        partial.rename(case)
+def opened(
+    source: str, out: Path, readers: Readers, options: Options, tokens: github.Tokens, say: Say
+) -> tuple[Origin, ReadFolder]:
+    origin = _save(source, out, tokens, say)
+    return origin, ReadFolder(
+        out, out / CASE, read_issue(out / origin.saved), readers, options, say
+    )
+
+
+def prepare(origin: Origin, folder: ReadFolder) -> Prepared:
+    """Executes nothing."""
+    folder.settle()
+    case, failures = folder.case, folder.state.lock_failures or origin.lock_failures
     data = read_yaml(case / "case.yaml", CaseFile.model_fields).data
     data = data if isinstance(data, dict) else {}
     specs = read_matrix([case / "envs"]).specs.values()
     todo = tuple(map(str, listed(data.get("todo") or [])))
     return Prepared(
-        out,
+        folder.out,
         origin,
         title=str(data.get("title")),
-        told=issue.told,
         code={path.name: read_text(path, LIMIT_MB) for path in sorted(case.glob("*.py"))},
         packages=tuple(dict.fromkeys(r for spec in specs for r in spec.packages or spec.conda)),
-        draft=CaseIsDraft(todo, origin.lock_failures) if todo else None,
+        draft=CaseIsDraft(todo, failures) if todo else None,
     )

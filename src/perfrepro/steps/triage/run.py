@@ -2,6 +2,7 @@
 
 import functools
 import shlex
+from collections.abc import Callable
 from dataclasses import replace
 
 from perfrepro.cases.expand import Setting, expand
@@ -17,9 +18,11 @@ from perfrepro.model.triage import Triage
 from perfrepro.report.triage import write_triage
 from perfrepro.steps import explain
 from perfrepro.steps.inquiry import Inquiry, main_block
+from perfrepro.steps.read import ReadFolder
 from perfrepro.steps.releases import LocalSupplier
 from perfrepro.steps.session import Options, Session
-from perfrepro.steps.triage.folder import CASE, LOCKS, Prepared
+from perfrepro.steps.triage.folder import CASE, LOCKS, Origin, Prepared, prepare
+from perfrepro.steps.triage.setbacks import Mended, mend
 from perfrepro.steps.triage.state import key_of, split_state
 from perfrepro.stored import digest
 
@@ -40,9 +43,10 @@ def _confined_case(options: Options, matrix: Matrix) -> Case:
     return replace(case, blocks=tuple(replace(block, untrusted=True) for block in case.blocks))
 
 
-def triage(prepared: Prepared, options: Options, say: Say) -> Triage:
-    """The caller holds the lock of the folder."""
-    deadline, out = Deadline(working_time() + options.budget, working_time), options.out
+def _attempt(
+    prepared: Prepared, read: ReadFolder, options: Options, deadline: Deadline, say: Say
+) -> Triage:
+    out = options.out
     posted, local = (_repeat(prepared, options, with_paths) for with_paths in (False, True))
     found = Triage(prepared.title, options.conditions.device, posted, local)
     if prepared.draft:
@@ -51,7 +55,9 @@ def triage(prepared: Prepared, options: Options, say: Say) -> Triage:
         return found
     matrix = visible_matrix(out / CASE)
     case = _confined_case(options, matrix)
-    found = replace(found, url=case.source.url, notes=case.notes)
+    found = replace(
+        found, url=case.source.url, notes=case.notes, remarks=case.remarks, reader=case.reader
+    )
     each = replace(options, budget=options.budget / _VERDICTS)
     session = Session("triage", each, say, main_block(case))
     locks = [matrix.specs[cell.environment].digest for claim in case.claims for cell in claim.cells]
@@ -68,10 +74,34 @@ def triage(prepared: Prepared, options: Options, say: Say) -> Triage:
         write_triage(out, replace(found, explanation=explain.read_answers(folder)))
 
     supplier = LocalSupplier(session.provider)
-    inquiry = Inquiry(case, session, folder, environment, supplier, prepared.told, str(out / LOCKS))
+    inquiry = Inquiry(
+        case,
+        session,
+        folder,
+        environment,
+        supplier,
+        str(out / LOCKS),
+        on_firsts=functools.partial(mend, read),
+    )
     report()
     explain.take_all(inquiry, folder, deadline, report)
     answers = explain.read_answers(folder)
     if not any(explain.is_due(step, answers) for step in explain.STEPS.values()):
         finish(folder)
     return replace(found, explanation=answers)
+
+
+def triage(
+    origin: Origin, read: ReadFolder, options: Options, ask: Callable[[Prepared], None], say: Say
+) -> Triage:
+    """The caller holds the lock of the folder. `ask` raises unless the user agrees to a case."""
+    left = options.budget
+    while True:
+        prepared = prepare(origin, read)
+        if not prepared.draft:
+            ask(prepared)
+        deadline = Deadline(working_time() + left, working_time)
+        try:
+            return _attempt(prepared, read, options, deadline, say)
+        except Mended:
+            left = deadline.left

@@ -1,0 +1,94 @@
+"""Every time that was measured, as a table; and as a sentence where there is no verdict."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from perfrepro.model.case import Reader
+from perfrepro.model.reasons.measuring import EnvironmentUnavailable
+from perfrepro.model.timing import Timing
+from perfrepro.report import view
+from perfrepro.report.wording import clause
+from perfrepro.report.wording.numbers import duration, listing
+
+_MOST_NAMED, _MOST_OPEN = 3, 10  # in a sentence, and in a table that is not folded
+_MOST_LINES = 200
+
+
+def _releases(one: Timing, every: Sequence[Timing]) -> str:
+    """Those in which the sides differ."""
+    own = one.releases.items()
+    named = [f"{n} {v}" for n, v in own if any(other.releases.get(n) != v for other in every)]
+    return ", ".join(name.replace("python ", "Python ") for name in named)
+
+
+def _time(one: Timing) -> str:
+    if one.failure:
+        is_unbuilt = isinstance(one.failure, EnvironmentUnavailable)
+        return "cannot be installed here" if is_unbuilt else f"fails ({clause(one.failure)})"
+    if one.high is None:
+        return f"had not finished after {duration(one.seconds)}"
+    return f"takes {duration(one.seconds)}"
+
+
+def _name(one: Timing) -> str:
+    return f"“{one.name}”" if one.name else "the script"
+
+
+def sentence(every: Sequence[Timing]) -> str:
+    """From a lower-case letter on, and without a full stop."""
+    timed = [one for one in every if one.seconds is not None]
+    names = {one.name for one in timed}
+    parts = []
+    for number, one in enumerate(timed[:_MOST_NAMED]):
+        releases, is_again = _releases(one, every), number and len(names) == 1 and one.high
+        said = duration(one.seconds) if is_again else f"{_name(one)} {_time(one)}"
+        parts.append(said + (f" with {releases}" if releases else ""))
+    return listing(parts) + "; the table has the rest" * bool(every[len(parts) :])
+
+
+def _row(one: Timing, every: Sequence[Timing]) -> tuple[object, ...]:
+    spread = (
+        f"{duration(one.low)} to {duration(one.high)}" if one.high and one.processes > 1 else ""
+    )
+    name = one.name or "the whole script"
+    time = _time(one).removeprefix("takes ")
+    return (
+        view.strong(name) if one.is_chosen else name,
+        _releases(one, every),
+        time,
+        spread,
+        one.processes or "",
+    )
+
+
+def table(every: Sequence[Timing]) -> view.Part | None:
+    """Unless the verdict has said it all."""
+    if all(one.is_chosen for one in every) and len(every) < _MOST_NAMED:
+        return None
+    header = ("Timed", "With", "Median", "Range", "Processes")
+    found = view.table(header, (_row(one, every) for one in every))
+    return view.fold("Every timing", found) if every[_MOST_OPEN:] else found
+
+
+def as_printed(every: Sequence[Timing]) -> list[dict[str, Any]]:
+    keys = ("environment", "seconds", "low", "high")
+    timed = (one for one in every if one.seconds is not None)
+    return [
+        {"name": one.name or "the whole script"} | {k: getattr(one, k) for k in keys}
+        for one in timed
+    ]
+
+
+def remarks(said: Sequence[str], reader: Reader | None) -> view.Page:
+    """What no reader of the verdict may miss about how the issue was read."""
+    lines, read = reader.lines if reader else (), []
+    if reader:
+        who = f"A language model, {reader.model}," if reader.model else "A person or an agent"
+        count = f"{len(lines)} lines of the code are" if lines[1:] else "1 line of the code is"
+        whose = f"{count} not the reporter's" if lines else "The code is the reporter's"
+        read = [f"{who} read the issue and chose what to measure. {whose}."]
+    shown = "\n".join([*lines[:_MOST_LINES], *["…"] * bool(lines[_MOST_LINES:])])
+    return view.page(
+        view.paragraph(" ".join([*said, *read])) if said or read else None,
+        view.fold("Lines that are not the reporter's", view.Code(shown) if lines else None),
+    )
