@@ -171,10 +171,13 @@ class _Case:
         return claim
 
     def fix_claims(self) -> Iterator[dict[str, Any]]:
-        first = next(iter(self.variants.values()))
+        first, side = next(iter(self.variants.values())), self.placed[0].side
         for number, fix in enumerate(self.reading.fixes, start=1):
             name, origin = f"fix-{number}", fix.comment and f"from comment {fix.comment}"
             variant = {"script": fix.script or first["script"], "about": origin or fix.name}
+            if fix.script and side.statement:
+                code = _code(side.model_copy(update={"script": fix.script}), self.reading)
+                variant["script"] = self._file(f"{name}.py", as_script(code))
             if fix.instead:
                 code = fix.instead if TIMED in fix.instead else f"{TIMED}\n{fix.instead}"
                 variant["instead"] = self._file(f"{name}.py", f"{code.rstrip()}\n")

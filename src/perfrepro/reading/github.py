@@ -228,14 +228,15 @@ def fetch(address: str, tokens: Tokens, say: Say) -> str:
     if report is not issue and "```" not in body["body"]:
         replies.append(_saved(issue) | {"opening": True})
     own = (one for one in (body, *replies) if one["author"] == body["author"] or "opening" in one)
-    followed: list[str] = []
+    followed, failed = list[str](), list[str]()
     for post, link in [(one, link) for one in own for link in LINK.findall(one["body"])]:
         try:
-            is_due = link not in followed and len(followed) < _MOST_LINKS
+            is_due = link not in (*followed, *failed) and len(followed + failed) < _MOST_LINKS
             if files := _files(link, address, url, client) if is_due else None:
                 post["files"] = post.get("files", {}) | files
                 followed.append(link)
         except (OSError, InputError, ValueError, LookupError, TypeError, AttributeError) as error:
+            failed.append(link)
             say(f"{link.partition('?')[0]} was not followed: {scrub(str(error))[:200]}")
     about = {
         "title": issue.get("title"),

@@ -124,6 +124,9 @@ def _shared(reading: Reading) -> Reading:
 
 
 def _planned(reading: Reading, needs: Sequence[Sequence[str]]) -> Iterator[Placed]:
+    if any(reading.packages.keys() - {*own} for own in needs):
+        # PyPI may know a module under another name, which `packages` then gives.
+        needs = [[name for name in own if regular(name)] for own in needs]
     every = [name for own in needs for name in own]
     are_apart = scripts.must_live_apart(*needs)
     for side, own in zip(reading.every, needs, strict=True):

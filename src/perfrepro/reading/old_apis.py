@@ -1,4 +1,4 @@
-"""What old code needs in order to run: a date before its API went, or a small change."""
+"""What code needs in order to run here: a date before its API went, or a small change."""
 
 import re
 
@@ -31,6 +31,8 @@ def renewed(code: str) -> tuple[str, list[str]]:
     for old, new, what in _CHANGES:
         code, count = re.subn(old, new, code)
         repairs += [f"`{new.rstrip('()')}` stands for {what}."] * bool(count)
+    code, count = re.subn(r"(?m)^(\s*%%?timeit\b(?: +-r *\d+)?) +-n *(?!1\b)\d+", r"\1", code)
+    repairs += ["`%timeit` chooses its own number of loops."] * bool(count)
     if _FIRST_TENSORFLOW.search(code):
         first = "import tensorflow.compat.v1 as tf; tf.disable_v2_behavior()"
         code, count = re.subn(r"(?m)^import tensorflow as tf[ \t]*$", first, code)

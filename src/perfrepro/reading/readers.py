@@ -16,6 +16,7 @@ from perfrepro.reading.schema import Reading, Side, json_schema, parse_reading
 
 MOST_ERRORS = 3
 _MOST_OF_ISSUE, _MOST_OF_COMMENT, _MOST_OF_THREAD = 40_000, 6_000, 70_000  # characters
+_MOST_SEARCHED = 200_000
 _INSTRUCTIONS = Path(__file__).with_name("prompt.md")
 # Text of these would reach the comment as perfrepro's own, or is known without a reader.
 _NOT_FOR_MODELS = (
@@ -124,7 +125,8 @@ def foreign_lines(reading: Reading, issue: Issue) -> tuple[str, ...]:
     def squeezed(text: str) -> str:
         return re.sub(r"\s+", "", text.replace('"', "'"))
 
-    known = squeezed(issue.text)
+    text = issue.text[:_MOST_SEARCHED].replace('"', "'")
+    known = squeezed(text)
     is_fix = {fix.script for fix in reading.fixes} - {side.script for side in reading.every}
     codes = [code for name, code in reading.scripts.items() if name not in is_fix]
     codes += [side.statement or "" for side in reading.every]
@@ -134,6 +136,6 @@ def foreign_lines(reading: Reading, issue: Issue) -> tuple[str, ...]:
         """`n = 10` is not the reporter's `n = 1000`."""
         words = map(re.escape, re.findall(r"\w+|\S", line.replace('"', "'")))
         form = r"(?<![\w.])" + r"\s*".join(words) + r"(?![\w.]| ?[*(\[])"
-        return squeezed(line) in known and bool(re.search(form, issue.text.replace('"', "'")))
+        return squeezed(line) in known and bool(re.search(form, text))
 
     return tuple(line for line in lines if line and line[0] != "#" and not is_known(line))

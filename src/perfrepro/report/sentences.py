@@ -272,6 +272,6 @@ def answer(
     where = _where(claim, judged.says, on, environments, used, subject)
     if judged.stopwatch_at_fault:
         return _fault(claim, judged, where)
-    added = "The report names only one of these releases; the other was chosen for comparison."
+    added = "The report names only one of these releases, so it may mean another comparison."
     is_added = claim.choice and claim.choice.has_added
     return [verdict(claim, judged, where), *([view.text(added)] if is_added else [])]

@@ -39,7 +39,7 @@ def postable(value: T, triage: Triage) -> T:
 def _obstacle(draft: CaseIsDraft) -> str:
     if draft.lock_failures:
         why = phrases.listing(dict.fromkeys(clause(Verbatim(one)) for one in draft.lock_failures))
-        return f", because the reporter's versions cannot be installed: {why}."
+        return f", because its packages cannot be installed: {why}."
     return _left_open(draft)
 
 

@@ -3,6 +3,7 @@
 Only first processes have a say, and no verdict uses their times.
 """
 
+import difflib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -53,13 +54,20 @@ class Pair:
         count = int(self.slow.side.cell.device != self.fast.side.cell.device)
         if ours and theirs and self.slow.side is self.fast.side:
             names = {*ours.values, *theirs.values}
-            count += ours.site != theirs.site
+            count += ours.site != theirs.site and _edits(ours.code, theirs.code)
             return count + sum(ours.values.get(n) != theirs.values.get(n) for n in names)
         return count + len(self.releases) + (not self.is_one_code)
 
     def named_in(self, title: str) -> int:
         ours, theirs = self.slow.words, self.fast.words
         return survey.is_in_title(ours - theirs, title) + survey.is_in_title(theirs - ours, title)
+
+
+def _edits(one: str, other: str) -> int:
+    """1 if two pieces of code differ in one place, as `np.sum(a, 0)` and `np.sum(a, 1)` do."""
+    ours, theirs = (re.findall(r"\w+|\S", code[:400]) for code in (one, other))
+    steps = difflib.SequenceMatcher(None, ours, theirs).get_opcodes()
+    return 1 if sum(step[0] != "equal" for step in steps) <= 1 else 2
 
 
 def _is_one_size(one: Seen, other: Seen) -> bool:
@@ -181,7 +189,8 @@ def measured(sides: Sequence[Candidate], findings: Findings, said: Said) -> Pair
         gap = reported.ratio_of(*pair.figures) if pair.figures else pair.gap
         is_reporters = pair.slow.side.releases == sides[0].releases
         named = pair.named_in(said.title)
-        return not pair.releases, is_reporters, named, bool(pair.figures), -pair.differences, gap
+        shown = bool(pair.figures), (gap or 1) > NOTICEABLE
+        return not pair.releases, is_reporters, named, shown, -pair.differences, gap
 
     of_code = max((p for p in pairs if not (p.is_one_code or p.has_added)), key=rank, default=None)
     of_releases = max(
