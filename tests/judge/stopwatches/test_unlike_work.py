@@ -11,7 +11,7 @@ from perfrepro.engine.journal import Journal
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.judge.caveats.figures import doubtful_figures
 from perfrepro.judge.readings import Reading, Row
-from perfrepro.judge.stopwatches.binding import settled
+from perfrepro.judge.stopwatches.binding import bound
 from perfrepro.judge.stopwatches.claims import Findings
 from perfrepro.model.case import Claim
 from perfrepro.model.judgement import without_figures
@@ -80,7 +80,7 @@ def doubts(*parts, seconds=(0.01, 0.02)):
     cell = replace(read_command("timed.py").cell("a", OWN.name, 120), watch=Watch())
     sides = (replace(cell, stopwatch=name) for name in (last, first))
     claim = Claim("case", "gap", "slower", "", METRIC, *sides)
-    (claim,) = settled([claim], Findings({sample.cell: sample}, {}), main_only=False)
+    (claim,) = bound([claim], Findings({sample.cell: sample}, {}))
     rows = [Row((sample, sample), tuple(map(Reading, reversed(seconds))))] * 3
     judged = without_figures(claim, "reproduced", None)
     found = list(doubtful_figures(Grounds(claim, judged, rows, [{sample.cell: sample}], {})))
