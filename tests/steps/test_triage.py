@@ -189,3 +189,15 @@ def test_a_loop_over_sizes_gives_growth_and_no_pair(index):
     found = answer("triage", write("issue.md", f"# Slow\n```\n{code}\n```"), *WORDS)
     assert found["claim"]["kind"] == "growth" and "grows with n to the power" in above_the_fold()
     assert "#   20" in Path("out/reading.yaml").read_text()
+
+
+@pytest.mark.wide
+def test_a_stopwatch_that_ended_is_shown_though_the_next_never_does(index):
+    line = "t = time.time(); time.sleep({}); print('{}', time.time() - t)\n".format
+    issue = write("issue.md", f"# Slow\n```\nimport time\n{line(0.1, 'a')}{line(900, 'b')}```")
+    found = answer("triage", issue, *WORDS, "--budget", "1", status=2)
+    assert [(one["name"], bool(one["high"])) for one in found["timings"]] == [
+        ("a", True),
+        ("the whole script", False),
+    ]
+    assert "smaller size" in found["question"]

@@ -92,6 +92,6 @@ def settle(
     findings = Findings(firsts, scripts)
     claims = [_within_time(one, block, findings) for one in with_stopwatches(claims, findings)]
     claims = bound(claims, findings)
-    if claims[0].not_run == OneSide():
+    if isinstance(claims[0].not_run, OneSide):
         claims += _for_ranges(claims[0], block, findings)
     return Settled(block, replace(block, claims=tuple(claims)), firsts, findings, begun)

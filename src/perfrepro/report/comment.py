@@ -43,10 +43,10 @@ def _says(result: ClaimResult, case: CaseResult) -> str:
 
 def _answer(result: ClaimResult, case: CaseResult, device: str) -> list[view.Text]:
     judged = replace(result.judged, says=_says(result, case))
-    if judged.reason == OneSide() and case.timings:
+    if isinstance(judged.reason, OneSide) and case.timings:
         used = _used(result, case)
         times = sentences.times_alone(result.claim, case.timings, device, case.environments, used)
-        return [times, view.text(sentence(OneSide()))]
+        return [times, view.text(sentence(judged.reason))]
     return sentences.answer(result.claim, judged, device, case.environments, _used(result, case))
 
 
@@ -224,7 +224,7 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
     return view.page(
         view.Paragraph(view.joined(opening(case, conditions.device))),
         timings.remarks(case.case.remarks, case.case.reader),
-        figures(case, [one for one in _named(case) if one.judged.reason != OneSide()]),
+        figures(case, [one for one in _named(case) if not isinstance(one.judged.reason, OneSide)]),
         timings.table(case.timings) if case.headline.claim.choice else None,
         view.paragraph(small) if small else None,
         view.fold("What the answers rest on", explanation.table(case.explained))

@@ -36,12 +36,14 @@ def _name(one: Timing) -> str:
 
 def sentence(every: Sequence[Timing]) -> str:
     """From a lower-case letter on, and without a full stop."""
-    timed = [one for one in every if one.seconds is not None]
-    names = {one.name for one in timed}
-    parts = []
-    for number, one in enumerate(timed[:_MOST_NAMED]):
+    names, parts = {one.name for one in every}, []
+    unended = [one for one in every if one.high is None][:1]
+    ended = [one for one in every if one.high][: _MOST_NAMED - len(unended)]
+    for number, one in enumerate((*ended, *unended)):
         releases, is_again = _releases(one, every), number and len(names) == 1 and one.high
-        said = duration(one.seconds) if is_again else f"{_name(one)} {_time(one)}"
+        is_rest = not (one.name or one.high) and ended and ended[0].by_stopwatch
+        name = "the rest of the script" if is_rest else _name(one)
+        said = duration(one.seconds) if is_again else f"{name} {_time(one)}"
         parts.append(said + (f" with {releases}" if releases else ""))
     return listing(parts) + "; the table has the rest" * bool(every[len(parts) :])
 

@@ -121,13 +121,15 @@ def _one_side(claim: Claim, findings: Findings) -> Claim:
     ]
     if not seen:
         raise Unsettled(reasons.FirstProcessFailed())
+    firsts = (findings.first(side.cell) for side in survey.candidates(claim) if not side.is_added)
+    endings = {first.status for first in firsts if first}
     longest = max(seen, key=lambda one: one.seconds)
     return replace(
         claim,
         says=says.unfilled(claim.says),
         slow=replace(longest.cell, span=longest.named.span if longest.named else None),
         fast=None,
-        not_run=reasons.OneSide(),
+        not_run=reasons.OneSide("failed" in endings, "timeout" in endings),
         choice=Choice(claim.name),
     )
 

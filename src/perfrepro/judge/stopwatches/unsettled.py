@@ -19,7 +19,7 @@ def without_claims(
     judgements, trouble = {}, False
     situation = Situation(block, so_far.environments, (), [firsts], conditions)
     for claim in block.claims:
-        watched = () if claim.not_run == OneSide() else claim.cells
+        watched = () if isinstance(claim.not_run, OneSide) else claim.cells
         cells = [finding(cell) for cell in watched if cell.watch]
         asking = without_figures(claim, "not-run", claim.not_run)
         ended = situation.obstacle(claim, cells, asking)

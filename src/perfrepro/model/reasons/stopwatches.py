@@ -131,6 +131,9 @@ class NoSizes(Reason):
 class OneSide(Reason):
     """Something was measured, and nothing that it could be set against."""
 
+    has_failed: bool = False  # some code, which may have held the other side
+    is_unfinished: bool = False
+
 
 @dataclass(frozen=True)
 class FirstProcessFailed(Reason):

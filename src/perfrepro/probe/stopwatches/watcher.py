@@ -27,7 +27,7 @@ from .sites import Loop, Site, source_of
 from .spans import Code, is_aside
 
 _DEEPEST = 12  # frames of the user's that tell stopwatches apart
-_MOST_LOOSE = 200
+_MOST_LOOSE, _MOST_SAVED_SINGLY = 200, 40
 # With other threads about, longer bookkeeping means that one of them ran in between.
 _LONGEST_BOOKKEEPING = 200e-6
 _RUNS_TASKS = re.compile(r"/(?:threading|asyncio/\w+|futures/thread)\.py$")
@@ -94,7 +94,7 @@ class Watcher:
         self.watch, self._events, self._frameworks = watch, events, frameworks
         self.ledger, self.printing = Ledger(), Printing(self)
         self.is_first = watch["purpose"] == "first"  # so no verdict uses its times
-        self.tick = 0
+        self.tick = self._known = 0
         self.spent = 0.0  # seconds that the user's clocks do not show
         self.stalled = 0.0  # those among them that were spent waiting for a core, where it matters
         self.results: dict[str, dict[str, Any]] = {}  # by a target's site and values
@@ -197,6 +197,9 @@ class Watcher:
             mark.threads, self._slow = working_threads(), True
         if len(self._loose) < _MOST_LOOSE:
             self._loose.append(mark)
+        if self.is_first and self._known < len(self.ledger.entries) <= _MOST_SAVED_SINGLY:
+            self._known, self._slow = len(self.ledger.entries), True
+            self.save(final=False)  # the span that begins here may never end
         return mark
 
     def _code(self, start: Stack, end: Stack) -> tuple[int, Code]:

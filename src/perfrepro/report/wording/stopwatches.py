@@ -205,7 +205,11 @@ def _one_side_clause(_: reasons.OneSide) -> str:
 
 
 @words.register
-def _one_side(_: reasons.OneSide) -> str:
+def _one_side(reason: reasons.OneSide) -> str:
+    if reason.has_failed:
+        return "What does the code need in order to run to its end?"
+    if reason.is_unfinished:
+        return "At which smaller size does it show, and what is it to be compared with?"
     return "Which other code, setting or release is this to be compared with?"
 
 

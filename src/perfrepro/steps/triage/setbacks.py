@@ -17,7 +17,7 @@ def _setback(firsts: Measured) -> str | None:
     """Nothing of how long a side took, so that no reading is tuned to a result."""
     main = firsts.claims[0]
     failed = [one for one in firsts.samples if one.status == "failed"]
-    if main.not_run is None or (main.not_run == OneSide() and not failed):
+    if main.not_run is None or (isinstance(main.not_run, OneSide) and not failed):
         return None
     crashes = {f"{sentence(one.error)}\n{one.tail[-_MOST_OUTPUT:]}" for one in failed}
     return "\n".join(f"a side failed: {one}" for one in sorted(crashes)) or sentence(main.not_run)
