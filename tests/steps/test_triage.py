@@ -147,7 +147,7 @@ def test_a_lone_script_gets_its_missing_package_its_releases_and_the_question(in
         )
     issue = write("issue.md", "# It crawls\n\nWith cog 2.0:\n\n```\nimport cog\ncog.work()\n```")
     found = answer("triage", issue, *WORDS, status=2)
-    assert found["claim"] is None and "compared with?" in found["question"]
+    assert found["claim"] is None and "compared with here?" in found["question"]
     assert [one["environment"][:7] for one in found["timings"]] == ["cog-2-0", "cog-1-0"]
     assert all(0.3 <= one["low"] <= one["seconds"] <= one["high"] for one in found["timings"])
     assert above_the_fold().startswith("**Measured**") and "`cog.work()`" in above_the_fold()

@@ -82,6 +82,7 @@ def _name(side: Side, every: Sequence[Side]) -> str:
         return side.name
     if side.statement:
         text = "; ".join(filter(None, map(str.strip, side.statement.split("\n"))))
+        text = text.replace(":; ", ": ")
         return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"
     words = [side.script] * (len({one.script for one in every}) > 1)
     if len({repr((one.variables, one.arguments)) for one in every}) > 1:

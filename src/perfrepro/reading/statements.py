@@ -3,6 +3,8 @@
 import ast
 import re
 import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
 
 from perfrepro.inputs.timing import tree_of
 from perfrepro.reading import names
@@ -42,12 +44,25 @@ def endings(program: Program) -> list[Form]:
     return _several([_form(f"{setup}\n{above}", work, program.context) for above, work in pieces])
 
 
-def _is_needed(earlier: ast.stmt, later: ast.stmt) -> bool:
+def _is_needed(earlier: ast.stmt, later: str) -> bool:
     """A call such as `model.fit(x)` may be the set-up of `model.predict(x)`."""
     receiver = re.match(r"(\w+)(?:\.\w+)+\(", ast.unparse(earlier))
-    is_read = receiver and receiver[1] in names.reads_and_writes(later)[0]
-    is_object = receiver and not names.usual_import(receiver[1], receiver[0])
-    return not isinstance(earlier, ast.Expr) or bool(is_read and is_object)
+    changed = names.reads_and_writes(earlier)[1]
+    if receiver and not names.usual_import(receiver[1], receiver[0]):
+        changed.add(receiver[1])
+    return not changed.isdisjoint(names_in(later).needed)
+
+
+def _side(one: ast.stmt, others: Sequence[ast.stmt], lines: Sequence[str], context: str) -> Form:
+    """Its set-up is all that stands above it, less the `others` that it does not need."""
+    is_timer = isinstance(one, ast.With)
+    work = ast.unparse(ast.Module(one.body, []) if isinstance(one, ast.With) else one)
+    setup = list(lines[: one.lineno - 1])
+    for other in reversed(others):
+        if not _is_needed(other, "\n".join([*setup[other.end_lineno :], work])):
+            del setup[other.lineno - 1 : other.end_lineno]
+    label = re.match(r"with [\w.]+\('([^']+)'", ast.unparse(one)) if is_timer else None
+    return replace(_form("\n".join(setup), work, context), name=label[1] if label else "")
 
 
 def within(program: Program) -> list[Form]:
@@ -63,16 +78,12 @@ def within(program: Program) -> list[Form]:
             times = times_in(split_comment(lines[(one.end_lineno or 1) - 1])[1])
             marked += [one] if any(time.scale for time in times) else []
             bare = [*bare, one] if isinstance(one, ast.Expr) and re.search(r"[(\[@]", text) else []
-    chosen, forms = marked if len(marked) > 1 else bare, []
-    for at, one in enumerate(chosen[: MOST_SIDES + 1]):
-        dropped = (other for other in chosen[:at] if not _is_needed(other, one))
-        gone = {n for other in dropped for n in range(other.lineno - 1, other.end_lineno or 0)}
-        setup = (line for n, line in enumerate(lines[: one.lineno - 1]) if n not in gone)
-        work = ast.unparse(
-            ast.Module(one.body, []) if one in marked and isinstance(one, ast.With) else one
-        )
-        forms.append(_form("\n".join(setup), work, program.context))
-    return _several(forms) if len({one.lineno for one in chosen}) == len(chosen) else []
+    chosen = (marked if len(marked) > 1 else bare)[: MOST_SIDES + 1]
+    if len({one.lineno for one in chosen}) < len(chosen):
+        return []
+    return _several(
+        [_side(one, chosen[:n], lines, program.context) for n, one in enumerate(chosen)]
+    )
 
 
 def _is_statement(code: str) -> bool:

@@ -177,6 +177,8 @@ def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
     if isinstance(reason, NeedsGpu):
         return "Not tested", f"here: {says} needs a GPU, and this was run on a CPU"
     lead = "Not tested" if judged.verdict == "not-run" else "Not decided"
+    if reason and claim.among and not claim.has_direction:  # so there is no claim to quote
+        return lead, f"{where}: {wording.clause(reason)}"
     if not reason:
         return lead, f"{where}: {says}"
     if isinstance(reason, Verbatim):  # which may not fit into a sentence
@@ -270,6 +272,8 @@ def answer(
 ) -> list[view.Text]:
     """Whether a claim is real, in one sentence or two. `used` are the packages that it loads."""
     where = _where(claim, judged.says, on, environments, used, subject)
+    if claim.among:  # it has not run, and its environment holds only what it needs
+        where = _where(claim, "", on, environments, (*FRAMEWORKS, "numpy"), subject)
     if judged.stopwatch_at_fault:
         return _fault(claim, judged, where)
     added = "The report names only one of these releases, so it may mean another comparison."

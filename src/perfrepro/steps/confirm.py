@@ -79,10 +79,10 @@ def _with_package(inquiry: Inquiry, found: Confirmation, claim: Claim) -> Confir
 
 def _question(claim: Claim, measured: Measured) -> Reason | None:
     """Releases that were added, and show no gap, leave the report with its one side."""
-    verdict = measured.judgements[claim.name].verdict
-    if claim.choice and claim.choice.has_added and verdict in ("not-reproduced", "reversed"):
-        return OneSide()
-    return None if measured.trouble else claim.not_run
+    if measured.trouble:
+        return None
+    is_shown = measured.judgements[claim.name].verdict == "reproduced"
+    return OneSide() if claim.choice and claim.choice.has_added and not is_shown else claim.not_run
 
 
 def _confirmation(inquiry: Inquiry, planned: Claim, measured: Measured) -> Confirmation:

@@ -24,6 +24,8 @@ def _label(one: Seen, other: Seen | None = None) -> str:
     """The side's own name, with its stopwatch's where that says more."""
     name, stopwatch = one.side.name, one.named and one.named.name
     is_shared = other and other.named and other.named.name == stopwatch
+    if one.side.cell.stopwatch and not stopwatch:
+        return f"the script with {_quoted(name or one.side.cell.stopwatch)}"
     if name and (not stopwatch or is_shared or one.side.cell.stopwatch):
         return _quoted(name)
     if stopwatch:

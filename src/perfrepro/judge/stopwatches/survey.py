@@ -88,9 +88,12 @@ def candidates(claim: Claim) -> tuple[Candidate, ...]:
 
 
 def _name(one: Seen) -> str:
-    if one.named is None or one.side.name in ("", one.named.name):
-        return one.named.name if one.named else one.side.name
-    return f"{one.side.name}: {one.named.name}"
+    name, is_one = one.side.name, bool(one.side.cell.stopwatch)
+    if one.named is None:
+        return f"the script with {name}" if name and is_one else name
+    if name and one.side.cell.stopwatch == LAST:
+        return name
+    return one.named.name if name in ("", one.named.name) else f"{name}: {one.named.name}"
 
 
 def _timing(one: Seen, samples: Sequence[Sample], chosen: Sequence[Cell]) -> Timing:

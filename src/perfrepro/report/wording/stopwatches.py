@@ -210,7 +210,7 @@ def _one_side(reason: reasons.OneSide) -> str:
         return "What does the code need in order to run to its end?"
     if reason.is_unfinished:
         return "At which smaller size does it show, and what is it to be compared with?"
-    return "Which other code, setting or release is this to be compared with?"
+    return "Which other code, setting or release can it be compared with here?"
 
 
 @clause_words.register
