@@ -114,7 +114,7 @@ def _locked(one: Placed, wishes: Iterator[Wish], say: Say) -> Placed:
 def _shared(reading: Reading) -> Reading:
     """Sides that differ in their code share an environment, unless they ask for two releases."""
     asked = {pin for side in reading.every for pin in side.packages.items()}
-    works = {repr(side.work.model_copy(update={"packages": {}})) for side in reading.every}
+    works = {repr(side.code) for side in reading.every}
     if len(dict(asked)) < len(asked) or len(works) < len(reading.every):
         return reading
     bare = [side.model_copy(update={"packages": {}}) for side in reading.every]

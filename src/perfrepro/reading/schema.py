@@ -74,6 +74,11 @@ class Side(Section):
         """Without what only describes it."""
         return self.model_copy(update={"name": "", "reported_seconds": None, "added": False})
 
+    @property
+    def code(self) -> "Side":
+        """Without its releases too."""
+        return self.work.model_copy(update={"packages": {}})
+
 
 class Fix(Section):
     name: Annotated[Text, Field(max_length=100)]
