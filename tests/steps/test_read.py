@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from making import write
+from making import expanded, write
 
 from perfrepro.errors import InputError
 from perfrepro.reading.issue import read_issue
@@ -84,3 +84,14 @@ def test_a_release_is_never_set_against_its_own_stand_in(settle):
     settle(**regression("4.0", "3.0"))
     assert case()["claims"][0]["sides"] == ["script"]
     assert case()["remarks"] == ["cog 3.0 cannot be installed here, and was not measured."]
+
+
+def test_a_case_opens_with_the_claims_that_a_run_has_fixed(settle):
+    settle(
+        scripts={"a.py": "x = 1\n"}, sides={"script": "a.py"}, fixes={"name": "A", "instead": "x"}
+    )
+    claim = {"id": "gap", "kind": "slower", "says": "Slower", "slow": "script", "fast": "script"}
+    fixed = {"format": 1, "claims": [claim | {"stopwatches": ["a", "b"], "measured": True}]}
+    write("out/case/claims.yaml", json.dumps(fixed))
+    gap, fix = expanded(Path("out/case")).claims
+    assert gap.is_measured and (fix.slow.stopwatch, fix.fast.instead.split()[-1]) == ("a", "x")

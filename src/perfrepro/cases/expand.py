@@ -134,7 +134,8 @@ class _Expansion:
         return Said(self.file.title, tuple(self.file.said.sentences), figures)
 
     def are_statements(self, cells: Iterable[Cell]) -> bool:
-        return all(self.file.variants[cell.variant].stopwatch == LAST for cell in cells)
+        variants = (self.file.variants.get(cell.variant) for cell in cells)
+        return all(one and one.stopwatch == LAST for one in variants)
 
     def with_candidates(
         self, claim: Claim, section: ClaimSection, row: Target, place: Place

@@ -16,7 +16,7 @@ from perfrepro.model.case import Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.report.wording import sentence
 from perfrepro.steps.causes.causes import diagnose
-from perfrepro.steps.causes.observation import observe
+from perfrepro.steps.causes.observation import Observation, Spent, Unit, observe
 
 DEAR = (
     "compile-time-torch",
@@ -75,7 +75,19 @@ def test_a_slow_script_gets_its_cause_first_and_its_repair_does_not_get_it(examp
 
 @pytest.mark.parametrize("example", sampled(HEALTHY, lambda example: example.framework[:5]))
 def test_a_healthy_training_loop_gets_no_finding(example, findings_of):
-    assert findings_of(example, False) == [()]
+    """Whether its compilation is a long one depends on the machine; see the next test."""
+    (found,) = findings_of(example, False)
+    assert [one for one in found if one.cause != "compile-time"] == []
+
+
+@pytest.mark.parametrize(
+    ("seconds", "stretch", "is_long"), [(1.2, 1, False), (2, 1, True), (2, 2, False)]
+)
+def test_a_compilation_is_a_cause_only_if_it_is_long_without_a_neighbour(seconds, stretch, is_long):
+    spent = [Spent("a.py", 1, labels=(f"compile:{n}",), seconds=seconds) for n in (0, 1)]
+    units = (Unit("a.py", 1, "step", 1), Unit("a.py", 1, "start", 1))
+    found = diagnose(Observation(tuple(spent), units=units, stretch=stretch)).findings
+    assert [one.cause for one in found] == ["compile-time"] * is_long
 
 
 def test_a_cause_that_can_be_switched_off_is_confirmed_at_the_line_that_sets_it(current):
