@@ -181,6 +181,7 @@ def test_two_commands_make_two_sides():
 def test_magics_get_no_figures_unless_each_has_one():
     code = "```\n%timeit max(range(9))\n%timeit min(range(9))\n```\n"
     assert read(code + "1 ms per loop").figures == []
+    assert read(code.replace("%timeit", "# 1 ms per loop\n%timeit")).figures == []
     assert len(read(code + "1 ms per loop\n\n2 ms per loop").figures) == 2
 
 
@@ -224,6 +225,13 @@ def test_the_reporters_replies_supply_code_and_versions_and_others_do_not():
     other = ("bob", "Same on numpy 1.26.4:\n```\nimport os\nos.getpid()\n```")
     found = by_rules(thread("It crawls.", other, ("ann", code), ("ann", "I have numpy 2.2.6")))
     assert found.pins == {"numpy": "2.2.6"} and SCRIPT in code_of(found) and not found.fixes
+
+
+def test_what_the_reporter_quotes_is_not_theirs():
+    issue = thread(
+        "It crawls.", ("bob", "numpy 2.0.1: 3 ms"), ("ann", "> numpy 2.0.1: 3 ms\n\nOh.")
+    )
+    assert "2.0.1" not in issue.text and "Oh." in issue.text
 
 
 def test_a_thread_that_was_saved_as_text_keeps_its_authors():

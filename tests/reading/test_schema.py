@@ -45,6 +45,7 @@ def test_a_reading_is_the_same_however_it_was_saved(saving):
         ("packages: {cog: 1.9}", "arguments: ['{size}']", ':7: {size} needs "sizes"'),
         ("  bench.py: |", "  ../bench.py: |", ":3: .*plain name"),
         ("bench.py", "cog.py", ":3: cog.py would hide the module"),
+        ("  packages: {cog: 1.9}", "  reported_seconds: 9", ":6: the slow side's reported time"),
         ("slow: ", "sides: ", ':7: "fast" needs "slow"'),
         ("device: CPU", "devise: cpu", ':10: unknown key "devise"'),
         ("device: CPU", "sizes: [1, 2]", ":10: .*one side"),

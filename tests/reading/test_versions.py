@@ -32,6 +32,7 @@ def read(index):
         "It takes 0.3 s on motor 0.6.0 and 10.5 s on 0.6.1, with Python 3.11.4.",
         "| motor | time |\n|-|-|\n| 0.6.0 | 1.1 s |\n| 0.6.1 | 7 s |",
         "motor 0.6.0:\nstep 10 ms\n\nmotor 0.6.1:\nstep 90 ms",
+        "0.6.1: 1min 50s\n0.6.0: 90 s",
         "- v0.6.1: **2 s**\n- v0.6.0: **1 s**",
     ],
 )
@@ -46,6 +47,10 @@ def test_figures_that_pair_with_releases_give_the_direction(read, told):
         "I expect 0.6.1 to be as fast as 0.6.0.",
         "From 0.6.0 to 0.6.1 it went from 1 s to 3 s.",
         "0.6.0 takes 1 s, 0.6.1 takes 3 s.\nWith more rows 0.6.0 takes 9 s, 0.6.1 takes 4 s.",
+        "0.6.1: 40 ms slower\n0.6.0: 100 ms",
+        "0.6.1: 50 ms for 1000 calls\n0.6.0: 500 ms for 100000 calls",
+        "0.6.1: 0,9 s\n0.6.0: 0,125 s",
+        "Slow with motor 0.6.1, fine with motor 0.6.0. Ubuntu 22.04, PyCharm 2023.1.2",
         "0.6.0: 1.00 s\n0.6.1: 1.02 s",
         "before  : 0.6.0\nafter   : 0.6.1",
     ],
@@ -68,6 +73,8 @@ def test_a_report_with_two_sides_gets_no_neighbours_unless_its_title_has_the_rel
 def test_a_bare_version_is_of_each_imported_package_that_has_it(read):
     code = "import motor, oil\nmotor.spin(oil)"
     assert read("Slower in v3.2 than in v3.1", "", code) == "oil-3.2 oil-3.1"
+    table = "| motor | time |\n|-|-|\n| 0.7.0 | 1 s |\n| 0.9.0 | 7 s |"
+    assert read("Slow", table, code) == "0.9.0 0.7.0 <"
     assert read("Slow", "I tried 0.7.0 and 0.9.0.", code) == "0.9.0 0.7.0 oil-0.9.0 oil-0.7.0"
 
 

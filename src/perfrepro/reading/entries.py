@@ -178,10 +178,12 @@ def draft_claims(case: Entries) -> list[dict[str, Any]]:
 def planned(claim: dict[str, Any], case: Entries) -> str:
     """As far as it can be said before any process has run."""
 
+    named = {name for side in case.reading.every for name in side.packages}
+
     def label(name: str) -> str:
         variant = case.variants[name]
         own = variant.get("about") or variant.get("stopwatch")
-        releases = (f"{n} {v}" for n, v in variant.get("releases", {}).items() if n != "python")
+        releases = (f"{n} {v}" for n, v in variant.get("releases", {}).items() if n in named)
         return " with ".join([f"“{own}”" if own else "the script", *releases])
 
     if claim["kind"] == "growth":

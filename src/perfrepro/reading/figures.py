@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from perfrepro.environments.pastes import WELL_KNOWN, normal_name
 from perfrepro.inputs import magics
 from perfrepro.judge.stopwatches.lines import Timing, says_nothing, timings_in
 from perfrepro.model.stopwatch import Figure
@@ -10,13 +11,24 @@ from perfrepro.reading.lines import CODE, Line, split_comment
 from perfrepro.reading.snippets import Snippet
 
 _MOST_FIGURES, _MOST_LINES, _LONGEST_LABEL = 60, 2000, 8  # the last in words
+_VERSION = re.compile(r"v?\d+\.\d+\.\w[\w.+]*")
 _OF_A_MAGIC = re.compile(r"per loop|Wall time")
 
 
 def times_in(text: str) -> list[Timing]:
-    """A number such as 1.21 without a unit may be a version."""
-    found = timings_in(text.replace("*", "").replace("`", "").rstrip(": "))
-    return [one for one in found if one.is_plainly_time or one.rounding < 1e-3 or one.number < 1]
+    """None from a line with decimal commas. A bare number after a package is its version."""
+    text = text.replace("*", "").replace("`", "").rstrip(": ")
+    found = (
+        [] if re.search(r"(?<![\d.,])(?:0,\d+|\d+,\d\d?) ?[mµμun]?s", text) else timings_in(text)
+    )
+
+    def is_version(one: Timing) -> bool:
+        word = normal_name("".join(one.label.split()[-1:]))
+        return (
+            one.rounding > 1e-3 and one.number >= 1 and word in (*WELL_KNOWN, "python", "version")
+        )
+
+    return [one for one in found if one.is_plainly_time or not is_version(one)]
 
 
 def _labelled(text: str) -> Iterator[Figure]:
@@ -26,15 +38,19 @@ def _labelled(text: str) -> Iterator[Figure]:
 
 
 def rows(lines: Sequence[str]) -> Iterator[str]:
-    """A table's cell becomes a line with its row's and its column's name."""
+    """A table's cell becomes a line with its row's name and versions, and its column's name."""
     header: list[str] = []
     for line, below in zip(lines, [*lines[1:], ""], strict=True):
         cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
         if len(cells) > 1 and re.fullmatch(r"[\s|:-]+", below[:500]) and "-" in below:
             header = cells
         elif header and len(cells) == len(header):
-            own = zip(header[1:], cells[1:], strict=True)
-            yield from (f"{cells[0]} {name}: {cell}" for name, cell in own)
+            named = list(zip(header, cells, strict=True))
+            versions = [pair for pair in named if _VERSION.fullmatch(pair[1])]
+            first = [] if named[0] in versions else cells[:1]
+            label = " ".join([*first, *map(" ".join, versions)])
+            rest = [f"{label} {n}: {cell}" for n, cell in named[1:] if (n, cell) not in versions]
+            yield from rest or [label]
         else:
             header = header if re.fullmatch(r"[\s|:-]+", line[:500]) else []
             yield line
@@ -71,8 +87,9 @@ def _events(one: Snippet) -> Iterator[str | Timing | Figure]:
 
 
 def figures_in(snippets: Sequence[Snippet]) -> list[Figure]:
-    """Magics get the times that follow them only if there is one for each."""
+    """Magics get the times that follow them only if there is one for each, throughout."""
     found: list[Figure] = []
+    runs: list[tuple[list[str], list[Timing]]] = []
     codes: list[str] = []
     times: list[Timing] = []
     for event in (*(event for one in snippets[:_MOST_LINES] for event in _events(one)), ""):
@@ -81,8 +98,10 @@ def figures_in(snippets: Sequence[Snippet]) -> list[Figure]:
         elif isinstance(event, Timing):
             times.append(event)
         elif times:
-            found += map(_at, codes, times) if len(codes) == len(times) else ()
+            runs.append((codes, times))
             codes, times = [event], []
         else:
             codes.append(event)
+    if all(len(codes) == len(times) for codes, times in runs):
+        found += (figure for run in runs for figure in map(_at, *run))
     return found if len(found) <= _MOST_FIGURES else []

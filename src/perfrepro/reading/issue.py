@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -142,6 +142,31 @@ def _title(header: str) -> str:
     return "" if _FORM_HEADING.match(title) else title.lstrip("# ")
 
 
+def _without_quotes(body: Post, replies: Sequence[Post]) -> Iterator[Post]:
+    """What the reporter quotes from others is not the reporter's."""
+    theirs: set[str] = set()
+    for post in replies:
+        if post.author is None or post.author != body.author:
+            theirs |= {line.strip() for part in post.parts for line in part.text.split("\n")} - {""}
+            yield post
+        else:
+            own = (
+                [
+                    x
+                    for x in part.text.split("\n")
+                    if part.kind != "prose" or x.strip() not in theirs
+                ]
+                for part in post.parts
+            )
+            yield replace(
+                post,
+                parts=tuple(
+                    Part("\n".join(lines), part.kind)
+                    for lines, part in zip(own, post.parts, strict=True)
+                ),
+            )
+
+
 def _issue(body: Post, replies: Sequence[Post], about: dict[str, Any]) -> Issue:
     own = body.parts
     header = (
@@ -154,7 +179,7 @@ def _issue(body: Post, replies: Sequence[Post], about: dict[str, Any]) -> Issue:
     return Issue(
         title=" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", title[:2000]).split())[:200],
         body=body,
-        replies=tuple(replies[:MOST_COMMENTS]),
+        replies=tuple(_without_quotes(body, replies[:MOST_COMMENTS])),
         followed=tuple(str(link) for link in _within(about, "followed", list)),
         url=str(address)[:300] if address else url[1] if url else None,
         date=_day(str(about.get("createdAt") or about.get("created_at") or header)),

@@ -111,7 +111,9 @@ def _releases(named: Named, subjects: Sequence[str], forms: Sequence[Form]) -> l
     if len(several) == 1 and len(forms) == 1:
         ((name, own),) = several.items()
         if pair := versions.by_figures(name, own):
-            timed = [{"packages": {name: str(v)}, "reported_seconds": own[v][0]} for v in pair]
+            timed = [
+                {"packages": {name: str(v)}, "reported_seconds": own[v][0].seconds} for v in pair
+            ]
             return [*timed, *({"packages": {name: str(v)}} for v in own if v not in pair)]
     if several:
         return [{"packages": {n: str(v)}} for n, own in several.items() for v in reversed(own)]

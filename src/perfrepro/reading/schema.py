@@ -157,6 +157,9 @@ def _of_sides(reading: Reading) -> Iterator[tuple[Place, str]]:
         yield ("sides",), f"at most {MOST_SIDES} sides, and as many fixes, are measured"
     if reading.slow and reading.fast and reading.slow.work == reading.fast.work:
         yield ("fast",), "the fast side is the same as the slow one; say how it differs"
+    slow, fast = (side and side.reported_seconds for side in (reading.slow, reading.fast))
+    if isinstance(slow, float) and isinstance(fast, float) and slow < fast:
+        yield ("slow", "reported_seconds"), "the slow side's reported time is the shorter one"
     for place, side in reading.placed:
         if side.statement and side.stopwatch:
             yield (*place, "stopwatch"), 'a side has "statement" or "stopwatch", and not both'

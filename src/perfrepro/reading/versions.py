@@ -27,6 +27,7 @@ _ROW = re.compile(
     r"(?! ?[mµμun]?s\b)(?:\s.*)?"
 )
 _CLAUSE = re.compile(r"[,;]|\. | (?:and|vs\.?|versus|but|while|whereas|compared) |->|→")
+_TIME = re.compile(r"\d[\d.,]* ?(?:[mµμun]?s(?:ec\w*)?|min\w*)\b")
 _SHORT = {"np": "numpy", "pd": "pandas", "jaxlib": "jax"}
 _OTHER_SOFTWARE = {*WELL_KNOWN, "python", "cuda", "cudnn", "ipython"}
 _LEAST_LISTING, _MOST_MENTIONS, _MOST_RELEASES, _LONGEST_HEADING = 3, 200, 4, 8
@@ -37,13 +38,20 @@ class Mention:
     line: int  # 0 is the title
     version: Version
     package: str | None  # None for a bare one
+    is_named: bool  # or else the package only stands earlier in its line
+
+
+@dataclass(frozen=True)
+class Time:
+    seconds: float
+    words: tuple[str, ...]  # that stand with it; only times with the same ones are of one kind
 
 
 @dataclass
 class Named:
     """For each package its releases, oldest first, with the times that stand at each."""
 
-    releases: dict[str, dict[Version, list[float]]] = field(default_factory=dict)
+    releases: dict[str, dict[Version, list[Time]]] = field(default_factory=dict)
     titled: set[str] = field(default_factory=set)  # packages with a release in the title
     spoken: set[str] = field(default_factory=set)  # or with one outside the lists
     unowned: list[str] = field(default_factory=list)  # in the title, and of no package
@@ -75,7 +83,7 @@ def _mentions(text: str, line: int, ours: Sequence[str], others: set[str]) -> It
         # A version without a name belongs to what the line last named.
         owner = name if name in (*ours, *others) else owner
         if name in ours or (others and is_sure and owner in (None, *ours)):
-            yield Mention(line, version, owner)
+            yield Mention(line, version, owner, name in ours)
 
 
 def _name(word: str) -> str:
@@ -90,31 +98,39 @@ def _has(package: str, version: Version) -> bool:
 
 def _owners(one: Mention, every: Sequence[Mention], ours: Sequence[str]) -> list[str]:
     if one.package:
-        return [one.package]
+        is_gone = all(one.version < other.version for other in releases(one.package))
+        return [one.package] if one.is_named or is_gone or _has(one.package, one.version) else []
     stated = [other.package for other in every if other.package and other.version == one.version]
     return stated[:1] or [name for name in ours if _has(name, one.version)]
 
 
-def _times(lines: Sequence[str], number: int, own: Version, every: set[Version]) -> list[float]:
+def _times(
+    lines: Sequence[str], number: int, own: Version, every: set[Version], ours: Sequence[str]
+) -> list[Time]:
     """In a clause with no other version, or else in the lines below a short heading."""
 
     def versions(text: str) -> set[Version]:
         return {version for _, version in _numbers(text)} & every
 
-    def seconds(text: str) -> list[float]:
-        return [one.value for one in times_in(_VERSION.sub(without_version, text)) if one.scale]
+    def marked(found: re.Match[str]) -> str:
+        is_ours = Version(found["number"]) in every
+        return f"{found['name'] or ''} § " if is_ours else found[0]
 
-    def without_version(found: re.Match[str]) -> str:
-        return " " if versions(found["number"]) else found[0]
+    def timed(text: str) -> list[Time]:
+        text = _VERSION.sub(marked, text).partition("±")[0]
+        rest = _TIME.sub(" § ", text)
+        start = rest.find("§") if "§" in text else 0
+        words = tuple(w for w in re.findall(r"[\w.]*\w", rest[start:]) if _name(w) not in ours)
+        return [Time(one.value, words) for one in times_in(text) if one.scale]
 
     line = lines[number]
-    if seconds(line):
-        return [t for part in _CLAUSE.split(line) if versions(part) == {own} for t in seconds(part)]
+    if timed(line):
+        return [t for part in _CLAUSE.split(line) if versions(part) == {own} for t in timed(part)]
     if versions(line) != {own} or len(line.split()) > _LONGEST_HEADING:
         return []
     below = list(itertools.takewhile(lambda text: not versions(text), lines[number + 1 :][:40]))
-    is_before = next((seconds(text) for text in below if text.strip()), None)
-    return [t for text in below for t in seconds(text)] if is_before else []
+    is_before = next((timed(text) for text in below if text.strip()), None)
+    return [t for text in below for t in timed(text)] if is_before else []
 
 
 def named_in(title: str, told: str, ours: Sequence[str], paste: Paste) -> Named:
@@ -130,29 +146,33 @@ def named_in(title: str, told: str, ours: Sequence[str], paste: Paste) -> Named:
         found.unowned += [str(one.version)] if one.line == 0 and not owners else []
         for name in owners:
             times = found.releases.setdefault(name, {}).setdefault(one.version, [])
-            times += _times(lines, one.line, one.version, versions) if one.line else []
+            times += _times(lines, one.line, one.version, versions, ours) if one.line else []
             found.titled |= {name} if one.line == 0 else set()
             found.spoken |= set() if one.line in listed else {name}
     found.releases = {name: _distinct(own) for name, own in found.releases.items()}
     return found
 
 
-def _distinct(own: dict[Version, list[float]]) -> dict[Version, list[float]]:
+def _distinct(own: dict[Version, list[Time]]) -> dict[Version, list[Time]]:
     """1.2 is the release of that series that the text names. Of many, the last are kept."""
     series = {one.release[:2] for one in own if len(one.release) > 2}
     kept = (one for one in own if len(one.release) > 2 or own[one] or one.release not in series)
     return {one: own[one] for one in sorted(kept)[-_MOST_RELEASES:]}
 
 
-def by_figures(package: str, own: dict[Version, list[float]]) -> tuple[Version, Version] | None:
+def by_figures(package: str, own: dict[Version, list[Time]]) -> tuple[Version, Version] | None:
     """The slow and the fast release: of those with one time each, the neighbours furthest apart."""
     if any(len({*times}) > 1 for times in own.values()):
         return None
-    timed = {version: times[0] for version, times in own.items() if times and times[0]}
+    timed = {version: times[0] for version, times in own.items() if times and times[0].seconds}
     usable = (one for one in timed if any(r.version == one for r in releases(package)))
-    pairs = [(a, b) if timed[a] > timed[b] else (b, a) for a, b in itertools.pairwise(usable)]
-    best = max(pairs, key=lambda pair: timed[pair[0]] / timed[pair[1]], default=None)
-    return best if best and timed[best[0]] > LEAST_RATIO * timed[best[1]] else None
+    alike = [(a, b) for a, b in itertools.pairwise(usable) if timed[a].words == timed[b].words]
+
+    def ratio(pair: tuple[Version, Version]) -> float:
+        return timed[pair[0]].seconds / timed[pair[1]].seconds
+
+    best = max([*alike, *((b, a) for a, b in alike)], key=ratio, default=None)
+    return best if best and ratio(best) > LEAST_RATIO else None
 
 
 def neighbours(package: str, named: Version) -> list[Version]:

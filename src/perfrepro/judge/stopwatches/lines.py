@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from perfrepro.judge.units import NUMBER, TIME, unit_after, unit_within
 
 _VALUE = re.compile(
-    rf"(?<![\w.,])(?:(?P<clock>\d{{1,2}}:\d\d:\d\d\.\d+)|(?P<minutes>\d+) ?min (?=\d)"
-    rf"|(?P<n>{NUMBER}))"
-    r"(?!\.?\d)"
+    rf"(?<![\w.,])(?:(?P<minutes>\d+) ?min (?=\d[\d.]* ?s)"
+    rf"|(?:(?P<clock>\d{{1,2}}:\d\d:\d\d\.\d+)|(?P<n>{NUMBER}))(?!\.?\d))"
 )
 _SPREAD = re.compile(rf"(?:±|\+/?-) ?{NUMBER} ?(?:(?:{TIME})\b)?|\((?:mean|std)\b[^()]*\)", re.I)
 _BEST_OF = re.compile(r"\d[\d,]* loops?, best of \d+:|(?:time )?per loop:?", re.I)
