@@ -54,6 +54,7 @@ def test_nothing_is_sent_without_the_option_or_without_an_address(chat, monkeypa
         (completion('{"scripts": {"a.py": "n', "length"), "cut off"),
         (completion("I think that it is slow."), "did not work"),
         (completion(None), "no side"),
+        (completion(READING | {"scripts": {"a.py": "max([1])"}}), "no line of the reporter's"),
     ],
 )
 def test_a_reading_that_is_invalid_gets_its_error(chat, ask, first, told):

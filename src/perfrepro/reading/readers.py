@@ -93,6 +93,23 @@ def _only_reported(reading: Reading, issue: Issue) -> Reading:
     return Reading().changed(**kept | {"sides": list(map(checked, reading.sides))})
 
 
+def _lines(reading: Reading) -> list[str]:
+    """Of the sides' code."""
+    is_fix = {fix.script for fix in reading.fixes} - {side.script for side in reading.every}
+    codes = [code for name, code in reading.scripts.items() if name not in is_fix]
+    codes += [side.statement or "" for side in reading.every]
+    lines = dict.fromkeys(line.strip() for code in codes for line in code.split("\n")[:2000])
+    return [line for line in lines if line and line[0] != "#"]
+
+
+def _require_reporters_code(reading: Reading, issue: Issue) -> None:
+    """A weak model copies the prompt's example, whose verdict would answer another report."""
+    own = set(_lines(reading)) - set(foreign_lines(reading, issue))
+    keeps_some = any(not line.startswith(("import ", "from ")) for line in own)
+    if reading.every and any(post.has_code for post in issue.own) and not keeps_some:
+        raise InputError("it keeps no line of the reporter's code, apart from imports")
+
+
 def by_model(issue: Issue, chat: Chat, setbacks: Sequence[str] = ()) -> Reading:
     """`setbacks` are what went wrong with each of its valid readings so far."""
     messages, waiting = [{"role": "user", "content": prompt(issue)}], list(setbacks)
@@ -105,6 +122,7 @@ def by_model(issue: Issue, chat: Chat, setbacks: Sequence[str] = ()) -> Reading:
                     "the answer was cut off at the limit on its length; keep it shorter"
                 )
             reading = parse_reading(text, "the reading")
+            _require_reporters_code(reading, issue)
             if not waiting:
                 return _only_reported(reading, issue)
             error = waiting.pop(0)
@@ -127,10 +145,6 @@ def foreign_lines(reading: Reading, issue: Issue) -> tuple[str, ...]:
 
     text = issue.text[:_MOST_SEARCHED].replace('"', "'")
     known = squeezed(text)
-    is_fix = {fix.script for fix in reading.fixes} - {side.script for side in reading.every}
-    codes = [code for name, code in reading.scripts.items() if name not in is_fix]
-    codes += [side.statement or "" for side in reading.every]
-    lines = dict.fromkeys(line.strip() for code in codes for line in code.split("\n")[:2000])
 
     def is_known(line: str) -> bool:
         """`n = 10` is not the reporter's `n = 1000`."""
@@ -138,4 +152,4 @@ def foreign_lines(reading: Reading, issue: Issue) -> tuple[str, ...]:
         form = r"(?<![\w.])" + r"\s*".join(words) + r"(?![\w.]| ?[*(\[])"
         return squeezed(line) in known and bool(re.search(form, text))
 
-    return tuple(line for line in lines if line and line[0] != "#" and not is_known(line))
+    return tuple(line for line in _lines(reading) if not is_known(line))
