@@ -2,7 +2,8 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from serving import Replying, serve
 
 KEY = "a-key-for-the-model"
 
@@ -20,27 +21,17 @@ class ChatServer:
         self.answers, self.requests, self.closed = [], [], threading.Event()
         chat = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(Replying):
             def do_POST(self):
                 sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 chat.requests.append((self.path, dict(self.headers), sent))
                 if (answer := chat.answers.pop(0)) is None:
                     chat.closed.wait()
                     return
-                status, headers, data = answer
-                body = data if isinstance(data, bytes) else json.dumps(data).encode()
-                self.send_response(status)
-                for name, value in {**headers, "Content-Length": len(body)}.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(body)
+                self.reply(*answer)
 
-            def log_message(self, *_):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}/{id(self)}/v1"
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self.server, root = serve(Handler)
+        self.url = f"{root}/{id(self)}/v1"
 
     def told(self, request=-1):
         return self.requests[request][2]["messages"][-1]["content"]

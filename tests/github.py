@@ -1,9 +1,8 @@
 """GitHub's API for one issue, on this machine."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
+
+from serving import Replying, serve
 
 ADDRESS = "https://github.com/some/project/issues/7"
 
@@ -17,23 +16,12 @@ class GitHub:
         self.issue, self.others = {}, {}  # more keys of it, and the answers at other paths
         github = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(Replying):
             def do_GET(self):
                 github.requests.append((self.path, dict(self.headers)))
-                status, headers, data = github.answer(self.path)
-                body = data if isinstance(data, bytes) else json.dumps(data).encode()
-                self.send_response(status)
-                for name, value in {**headers, "Content-Length": len(body)}.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(body)
+                self.reply(*github.answer(self.path))
 
-            def log_message(self, *_):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self.server, self.url = serve(Handler)
 
     def answer(self, address):
         if self.refusals:

@@ -142,6 +142,11 @@ def _title(header: str) -> str:
     return "" if _FORM_HEADING.match(title) else title.lstrip("# ")
 
 
+def _without(part: Part, quoted: set[str]) -> Part:
+    kept = (line for line in part.text.split("\n") if line.strip() not in quoted)
+    return Part("\n".join(kept)) if part.kind == "prose" else part
+
+
 def _without_quotes(body: Post, replies: Sequence[Post]) -> Iterator[Post]:
     """What the reporter quotes from others is not the reporter's."""
     theirs: set[str] = set()
@@ -150,21 +155,7 @@ def _without_quotes(body: Post, replies: Sequence[Post]) -> Iterator[Post]:
             theirs |= {line.strip() for part in post.parts for line in part.text.split("\n")} - {""}
             yield post
         else:
-            own = (
-                [
-                    x
-                    for x in part.text.split("\n")
-                    if part.kind != "prose" or x.strip() not in theirs
-                ]
-                for part in post.parts
-            )
-            yield replace(
-                post,
-                parts=tuple(
-                    Part("\n".join(lines), part.kind)
-                    for lines, part in zip(own, post.parts, strict=True)
-                ),
-            )
+            yield replace(post, parts=tuple(_without(part, theirs) for part in post.parts))
 
 
 def _issue(body: Post, replies: Sequence[Post], about: dict[str, Any]) -> Issue:

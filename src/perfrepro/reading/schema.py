@@ -15,7 +15,7 @@ from perfrepro.cases.schema import FigureSection, Variables
 from perfrepro.environments.pastes import normal_name
 from perfrepro.errors import nearest
 from perfrepro.inputs import magics, scripts
-from perfrepro.inputs.document import Document, Place, parse_yaml
+from perfrepro.inputs.document import Place, parse_yaml
 from perfrepro.inputs.schema import Format, Section, Text, Texts, check, choice, listed
 from perfrepro.reading.variables import is_barred
 from perfrepro.stored import FORMAT
@@ -188,16 +188,13 @@ def _mistakes(reading: Reading) -> Iterator[tuple[Place, str]]:
     yield from () if reading.question else _of_code(reading)
 
 
-def checked(document: Document) -> Reading:
-    reading = check(Reading, document)
-    for place, problem in _mistakes(reading):
-        raise document.error(place, problem)
-    return reading
-
-
 def parse_reading(text: str, place: str) -> Reading:
     """Of YAML, and so of JSON too."""
-    return checked(parse_yaml(text, place, Reading.model_fields))
+    document = parse_yaml(text, place, Reading.model_fields)
+    reading = check(Reading, document)
+    for at, problem in _mistakes(reading):
+        raise document.error(at, problem)
+    return reading
 
 
 def json_schema(without: tuple[str, ...] = ()) -> dict[str, Any]:

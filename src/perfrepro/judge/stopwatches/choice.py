@@ -216,9 +216,7 @@ def growing(sides: Sequence[Candidate], findings: Findings) -> list[Seen]:
     """The longest row of sizes, smallest first. Of rows that are as long, the slowest."""
     rows: dict[object, dict[int, Seen]] = {}
     for side in (side for side in sides if not side.is_added):
-        for one in survey.stopwatches(side, findings) or filter(
-            None, [survey.whole(side, findings)]
-        ):
+        for one in survey.times(side, findings):
             is_first_call = one.named and one.named.is_first_call
             if one.size and one.size.value and not (one.is_bound or is_first_call):
                 code = side.cell.workload if side.cell.size else side.cell.name

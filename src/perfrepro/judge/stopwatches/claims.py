@@ -114,16 +114,11 @@ def _of_growth(claim: Claim, row: Sequence[Seen]) -> Claim:
 
 def _one_side(claim: Claim, findings: Findings) -> Claim:
     """It asks its question, and keeps the cell that takes longest for a look at its time."""
-    seen = [
-        one
-        for side in survey.candidates(claim)
-        if not side.is_added
-        for one in survey.stopwatches(side, findings)
-        or filter(None, [survey.whole(side, findings)])
-    ]
+    sides = [side for side in survey.candidates(claim) if not side.is_added]
+    seen = [one for side in sides for one in survey.times(side, findings)]
     if not seen:
         raise Unsettled(reasons.FirstProcessFailed())
-    firsts = (findings.first(side.cell) for side in survey.candidates(claim) if not side.is_added)
+    firsts = (findings.first(side.cell) for side in sides)
     endings = {first.status for first in firsts if first}
     longest = max(seen, key=lambda one: one.seconds)
     return replace(

@@ -1,5 +1,6 @@
 """What the first process of each script has shown."""
 
+import functools
 from collections.abc import Mapping, Sequence
 
 from perfrepro.judge.stopwatches.likeness import Script
@@ -31,6 +32,7 @@ class Findings:
     def __init__(self, firsts: Mapping[str, Sample], scripts: Mapping[str, str]) -> None:
         """`firsts` are by the names of their cells."""
         self._firsts, self._scripts = firsts, scripts
+        self._parsed = functools.cache(Script)  # every round asks for the timings again
         self._named = {name: names_of(sample) for name, sample in firsts.items()}
 
     def sample(self, cell: Cell) -> Sample:
@@ -44,7 +46,7 @@ class Findings:
         return self._named.get(finding(cell).name, [])
 
     def script(self, cell: Cell) -> Script:
-        return Script(self._scripts.get(cell.workload, ""))
+        return self._parsed(self._scripts.get(cell.workload, ""))
 
     def seconds(self) -> dict[str, dict[str, float]]:
         every = self._named.items()

@@ -83,6 +83,11 @@ def stopwatches(side: Candidate, findings: Findings) -> list[Seen]:
     ]
 
 
+def times(side: Candidate, findings: Findings) -> list[Seen]:
+    """Its stopwatches, or else its whole script."""
+    return stopwatches(side, findings) or list(filter(None, [whole(side, findings)]))
+
+
 def candidates(claim: Claim) -> tuple[Candidate, ...]:
     return claim.among or tuple(map(Candidate, claim.sides))
 
