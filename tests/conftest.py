@@ -3,6 +3,7 @@ from chat import KEY, ChatServer
 from github import GitHub
 from hypothesis import settings
 from index import Index
+from library import Library
 
 from perfrepro.environments.build import build
 from perfrepro.environments.index import files_on
@@ -82,3 +83,8 @@ def chat(monkeypatch, index):
     yield served
     served.closed.set()
     served.server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    return Library(tmp_path_factory.mktemp("library") / "gear")

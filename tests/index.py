@@ -8,16 +8,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 
 
-def wheel(name, version, code, requires, tag, more=None):
+def wheel(name, version, code, requires, tag, more=None, fields=""):
     folder, content = f"{name}-{version}.dist-info", BytesIO()
-    needs = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
+    needs = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires) + fields
     files = {
-        f"{name}.py": f"__version__ = {version!r}\n{code}\n",
+        **({} if code is None else {f"{name}.py": f"__version__ = {version!r}\n{code}\n"}),
         f"{folder}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
         f"{folder}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
-        f"{folder}/RECORD": "",
         **(more or {}),
     }
+    files[f"{folder}/RECORD"] = "".join(f"{path},,\n" for path in (*files, f"{folder}/RECORD"))
     with zipfile.ZipFile(content, "w") as archive:
         for path, text in files.items():
             archive.writestr(path, text)
@@ -62,10 +62,11 @@ class Index:
         under="simple",
         tag="py3-none-any",
         files=None,
+        fields="",
     ):
         file, content = (
             f"{name}-{version}-{tag}.whl",
-            wheel(name, version, code, requires, tag, files),
+            wheel(name, version, code, requires, tag, files, fields),
         )
         self.files[f"/files/{file}"] = content
         entry = {

@@ -147,9 +147,9 @@ def test_a_stopwatch_at_fault_comes_first_even_in_an_old_record():
     assert said(Verbatim("Words.")).startswith("The stopwatch is at fault, as the caveat below")
 
 
-def side(asked="", python="3.12.1", needed=("scipy",), **packages):
+def side(asked="", python="3.12.1", **packages):
     built = Environment(asked, python=python, packages={"six": "1", **packages})
-    return Contender("a.py", built, asked, needed)
+    return Contender("a.py", built, asked)
 
 
 @pytest.mark.parametrize(
@@ -157,12 +157,14 @@ def side(asked="", python="3.12.1", needed=("scipy",), **packages):
     [
         ([side("new.txt", x="2"), side("old.txt", x="1")], ["with new.txt", "with old.txt"]),
         ([side("x==2", x="2", scipy="5"), side("x==1", x="1")], ["with x 2", "with x 1"]),
-        ([side(scipy="5", x="2", y="2"), side(x="1")], ["with scipy 5", "without scipy"]),
-        ([side(python="3.13.0"), side()], ["with Python 3.13.0", "with Python 3.12.1"]),
-        ([side("one"), side("two")], ["in environment 1", "in environment 2"]),
+        (
+            [side("x>1 python==3.13", "3.13.2", x="2"), side("mine")],
+            ["with x 2 and python 3.13.2", "with mine"],
+        ),
+        ([side("venv", scipy="5"), side("venv")], ["in environment 1", "in environment 2"]),
     ],
 )
-def test_sides_are_named_by_what_tells_their_environments_apart(sides, endings):
+def test_sides_are_named_by_what_the_user_gave(sides, endings):
     assert contenders.names(sides) == [f"a.py {ending}" for ending in endings]
 
 

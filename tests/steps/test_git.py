@@ -67,6 +67,8 @@ def test_a_planted_slowdown_is_found_past_a_crash_under_an_editable_install(tmp_
     before = state()
     found = answer(*words(commits, "benchmarks/bench.py", home / "bin/python"))
     assert (found["last_good"], found["first_bad"]) == (commits[5], commits[6])
+    assert found["first_bad_commit"] == commits[6] and found["hot"][0]["function"] == "work"
+    assert found["hunks"][0].endswith("+def work(): time.sleep(0.2)")
     assert list(found["skipped"]) == [commits[4]] and state() == before
     assert "&lt;b&gt;a change" in Path("reports/bisect/report.html").read_text()
     assert not list(Path("results").rglob("gear"))
@@ -174,3 +176,15 @@ def test_data_that_would_fill_the_disk_is_named(monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with pytest.raises(InputError, match=r"corpus: .* --out"):
         worktrees(1)
+
+
+def test_a_branch_is_compared_with_the_working_tree_and_the_function_is_named():
+    history([FAST])
+    write("bench.py", BENCH)
+    write("gear/__init__.py", SLOW)
+    words = ("bench.py", "--git", ".", "main", "--python", sys.executable, "--margin", "2", *QUIET)
+    found = answer("compare", *words)
+    assert found["says"] == "bench.py in the working tree is slower than bench.py at main"
+    assert found["verdict"] == "reproduced" and found["hot"][0]["function"] == "work"
+    assert "--git . main" in Path("reports/compare/report.md").read_text()
+    assert "no commit" in perfrepro("compare", "bench.py", "--git", ".", "absent", status=2).stderr

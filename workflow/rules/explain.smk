@@ -15,7 +15,7 @@ rule confirm:
 
 
 rule explain:
-    """Take one later step for a case: newest, cause, since, fixed or workarounds."""
+    """Take one later step for a case, such as hot, since or commit."""
     input:
         answers=plan.needed_answers,
         environments=plan.case_environments,

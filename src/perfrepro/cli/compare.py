@@ -16,7 +16,7 @@ from perfrepro.model.comparison import Comparison
 from perfrepro.model.names import SIDES
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
-from perfrepro.report import printout
+from perfrepro.report import functions, printout
 from perfrepro.report.results import join, phases
 from perfrepro.report.wording import as_json
 from perfrepro.steps import compare as comparing
@@ -46,6 +46,13 @@ def _commands(arguments: Namespace) -> list[Command]:
 def _question(arguments: Namespace) -> comparing.Question:
     commands, devices = _commands(arguments), _devices(arguments)
     asked = arguments.slow_env, arguments.fast_env
+    revisions = arguments.git or (None, None)
+    if arguments.git:
+        if len(commands) != 1 or arguments.statements or any(asked) or any(devices):
+            raise InputError("--git takes one script, in one environment and on one device")
+        if revisions[0] == revisions[1]:
+            raise InputError("--git needs two revisions that differ")
+        commands *= 2
     if len(commands) == 1 and (asked[0] != asked[1] or devices[0] != devices[1]):
         commands *= 2
     if len(commands) == 1 and (arguments.statements or arguments.figure):
@@ -59,7 +66,10 @@ def _question(arguments: Namespace) -> comparing.Question:
         raise InputError("--diagnose needs two scripts; for one, use `perfrepro diagnose`")
     sides = tuple(
         comparing.Side(
-            command, Where(arguments.python, asked[n % 2] or arguments.env), devices[n % 2]
+            command,
+            Where(arguments.python, asked[n % 2] or arguments.env),
+            devices[n % 2],
+            revisions[n % 2],
         )
         for n, command in enumerate(commands)
     )
@@ -77,7 +87,12 @@ def _print_answer(found: Comparison) -> None:
 
     opening = comment.opening(join(found.case, [found.measured]), found.device)
     print()
-    terminal.show(view.page(view.Paragraph(view.joined(opening))))
+    account = found.measured.account
+    terminal.show(
+        view.page(
+            functions.table(account) if account else None, view.Paragraph(view.joined(opening))
+        )
+    )
 
 
 def _printed(found: Comparison, claim: Claim) -> dict[str, Any]:
@@ -89,6 +104,8 @@ def _printed(found: Comparison, claim: Claim) -> dict[str, Any]:
     if claim.metric != METRIC:
         sides = zip(SIDES, claim.sides, strict=True)
         more["stopwatches"] = {side: measured.stopwatches.get(c.name, {}) for side, c in sides}
+    if measured.diagnoses or measured.account:
+        more["hot"] = functions.as_printed(measured.account)
     if measured.diagnoses:
         more["diagnoses"] = {
             cell.variant: as_json(measured.diagnoses[cell.name]) for cell in claim.sides

@@ -33,7 +33,13 @@ def _visible(line: str) -> str:
     return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)
 
 
-def ask(case: Path, packages: Sequence[str], sandbox: Sandbox, is_given: bool) -> None:
+def ask(
+    case: Path,
+    packages: Sequence[str],
+    repositories: Sequence[str],
+    sandbox: Sandbox,
+    is_given: bool,
+) -> None:
     """Raises unless the user agrees."""
     for name in (name for name in casefiles.contents(case)[0] if name.endswith(".py")):
         lines = read_text(case / name, LIMIT_MB).rstrip("\n").split("\n")
@@ -41,6 +47,8 @@ def ask(case: Path, packages: Sequence[str], sandbox: Sandbox, is_given: bool) -
     started = (f"  {_visible(line)}" for line in dict.fromkeys(commands(case)))
     say("\n".join(["\nIt is started as:", *started]))
     say(f"Packages, with their dependencies and other releases: {', '.join(packages) or 'none'}")
+    if repositories:
+        say(f"To find a commit, the Python files of these repositories: {', '.join(repositories)}")
     say(f"This code and these packages will run {rights(sandbox)}.")
     if is_given:
         return

@@ -7,6 +7,7 @@ from perfrepro.cli.options import options_from
 from perfrepro.cli.output import end_progress, print_json, say
 from perfrepro.cli.read import readers_from
 from perfrepro.engine.sandbox import require_closed
+from perfrepro.environments.clones import given_repository
 from perfrepro.errors import InputError
 from perfrepro.model.reasons.measuring import BudgetTooShort
 from perfrepro.model.reasons.steps import StepRanOutOfTime
@@ -16,6 +17,7 @@ from perfrepro.report import terminal
 from perfrepro.report.explanation import as_printed
 from perfrepro.report.triage import page, postable
 from perfrepro.report.wording import sentence
+from perfrepro.steps import against
 from perfrepro.steps.triage import run
 from perfrepro.steps.triage.folder import Prepared, opened
 
@@ -23,14 +25,21 @@ from perfrepro.steps.triage.folder import Prepared, opened
 def triage(arguments: Namespace) -> int:
     tokens, readers = github.take_tokens(), readers_from(arguments)
     options = options_from(arguments)
+    own = run.Own(
+        arguments.repository and given_repository(arguments.repository),
+        arguments.against and against.checked(arguments.against),
+    )
     locking = Options(options.conditions.device, arguments.as_of)
     origin, folder = opened(arguments.issue, options.out, readers, locking, tokens, say)
 
     def ask(prepared: Prepared) -> None:
         require_closed(options.conditions.sandbox)
-        consent.ask(folder.case, prepared.packages, options.conditions.sandbox, arguments.yes)
+        repositories = [own.repository] if own.repository else [*prepared.repositories.values()]
+        consent.ask(
+            folder.case, prepared.packages, repositories, options.conditions.sandbox, arguments.yes
+        )
 
-    found = run.triage(origin, folder, options, ask, say)
+    found = run.triage(origin, folder, options, own, ask, say)
     answers = found.explanation
     question = found.draft or answers.real.question
     if arguments.json:

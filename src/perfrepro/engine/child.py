@@ -96,6 +96,10 @@ class Child:
         return self._process.pid if self._process else 0
 
     @property
+    def is_importing(self) -> bool:
+        return bool(self._page[_IMPORTING])
+
+    @property
     def descriptors(self) -> tuple[int, ...]:
         return *self._open, self._pauses
 

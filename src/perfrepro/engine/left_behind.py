@@ -3,14 +3,21 @@
 The run has the user's rights, which a confined sample must not be able to borrow.
 """
 
+import contextlib
 import errno
 import hashlib
+import json
 import os
 import shutil
 import stat
 import uuid
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar, cast
+
+from perfrepro import stored
+
+T = TypeVar("T")
+_MOST_BYTES = 64_000_000
 
 
 def is_direct(path: Path | str) -> bool:
@@ -23,6 +30,14 @@ def open_plain(path: Path | str) -> BinaryIO:
     if not stat.S_ISREG(os.lstat(path).st_mode):
         raise OSError(errno.EINVAL, "Not a plain file", str(path))
     return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+
+
+def read_observed(kind: type[T], path: Path) -> T | None:
+    """The observed code wrote it, so it may be anything."""
+    unreadable = (OSError, ValueError, TypeError, AttributeError, RecursionError)
+    with contextlib.suppress(*unreadable), open_plain(path) as file:
+        return cast(T, stored.restore(kind, json.loads(file.read(_MOST_BYTES))))
+    return None
 
 
 def checksum(path: Path | str) -> str:

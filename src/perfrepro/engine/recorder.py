@@ -6,8 +6,8 @@ import json
 import math
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timezone
 from pathlib import Path
@@ -44,6 +44,7 @@ _LONG_ENOUGH = 0.1  # seconds, of a script's imports and of its work, for the im
 # A sample is the same without them, or as true a bound.
 _FOR_JUDGING = ("figure", "rate", "unchecked", "compiled", "limit")
 
+Beside = Callable[[Child], AbstractContextManager[object]]  # is entered for as long as a child runs
 _QUOTED = {"stdout", "stderr", "warnings", "printed_lines", "stopwatches", "unchecked", "settings"}
 
 
@@ -69,6 +70,7 @@ class _Task:
     seconds: float = 1.0  # that a script usually takes
     wall: float = math.inf  # and its whole process
     seed: int = 0
+    beside: Beside | None = None
 
 
 def _in_slices(task: _Task, earlier: Sample) -> _Task:
@@ -108,6 +110,7 @@ class Recorder:
     ) -> None:
         self.environments, self._conditions, self._gpu = environments, conditions, turn.gpu
         self._scratch, self.turn = scratch.folder, turn
+        self._temporary = (f"{scratch.folder}/", f"{scratch.short}/")
         self._workspace = Workspace(block, scratch.folder)
         self._caches = Caches(scratch.short, block.shared_cache)
         self.machine = machine.describe(conditions.threads, turn.gpu)
@@ -163,9 +166,15 @@ class Recorder:
                 self._caches.hand_on(task.cell, task.cache)
             yield from (replace(one, position=order.index(one.cell)) for one in samples)
 
-    def observe(self, cell: Cell, options: dict[str, Any]) -> Sample:
+    def observe(self, cell: Cell, options: dict[str, Any], beside: Beside | None = None) -> Sample:
         """Runs a cell under the probe's observer, which distorts its times."""
-        return self._run([_Task(cell, self._caches.empty(), cold=True, observe=options)], "")[0]
+        task = self._task(cell, not (cell.primed and "timed" in options), [cell])
+        return self._run([replace(task, observe=options, beside=beside)], "")[0]
+
+    def folders(self, cell: Cell) -> tuple[str, tuple[str, ...]]:
+        """That below which a sample cannot have written, and those where its compilers write."""
+        prefix = self.environments[cell.environment].prefix.resolve()
+        return f"{prefix}/" if self._confinement else "/", self._temporary
 
     def _task(self, cell: Cell, private: bool, group: Sequence[Cell]) -> _Task:
         if private:
@@ -251,6 +260,8 @@ class Recorder:
             for task in tasks:
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self._scratch)))
                 child = Child(self._launch(task, folder, len(tasks) > 1, watch))
+                if task.beside:
+                    stack.enter_context(task.beside(child))
                 stack.callback(child.close)
                 folders.append(folder)
                 length = task.seconds if task.cell.script else task.cell.calls

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from perfrepro.errors import BuildError
@@ -13,12 +14,13 @@ from perfrepro.spawn.start import run
 _COMPILE = """
 import compileall, functools, multiprocessing, os, pathlib, sys
 files = [file for folder in sys.argv[1:] for file in pathlib.Path(folder).rglob("*.py")]
+files = [file for file in files if not file.is_symlink()]
 with multiprocessing.get_context("fork").Pool(min(len(os.sched_getaffinity(0)), 16)) as pool:
     pool.map(functools.partial(compileall.compile_file, quiet=2), files, 50)
 """
 
 
-def compile_packages(prefix: Path) -> None:
+def compile_packages(prefix: Path, borrowed: Sequence[str] = ()) -> None:
     """Confined, as a wheel may have put code of its own where Python runs it at its start.
 
     Environments share their files, so it writes elsewhere, and its results are then moved in.
@@ -26,7 +28,7 @@ def compile_packages(prefix: Path) -> None:
     folders = {path.resolve() for path in prefix.glob("lib/python*/site-packages")}
     with tempfile.TemporaryDirectory(dir=prefix) as made:
         command = [f"{prefix}/bin/python", "-IS", f"-Xpycache_prefix={made}", "-c", _COMPILE]
-        policy = Policy(this_kernel(), folders=(made,), read=(str(prefix),))
+        policy = Policy(this_kernel(), folders=(made,), read=(str(prefix), *borrowed))
         done = run([*command, *map(str, folders)], variables={}, folder=made, policy=policy)
         if done.returncode:
             raise BuildError(f"its packages cannot be compiled: {done.stderr.strip()[-500:]}")

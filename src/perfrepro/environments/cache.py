@@ -109,7 +109,7 @@ def clear_downloads() -> bool:
     """False while a build needs them. Built environments keep their own links to the files."""
     try:
         with locked(cache_folder() / DOWNLOADS_LOCK):
-            for name in ("conda", "uv", "repodata"):
+            for name in ("conda", "uv", "repodata", "clones"):
                 shutil.rmtree(cache_folder() / name, ignore_errors=True)
             for note in cache_folder().glob("downloaded/*"):
                 note.unlink()

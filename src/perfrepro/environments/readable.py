@@ -73,5 +73,5 @@ def _of_interpreter(interpreter: str, search_path: str | None) -> Readable:
 def readable(environment: Environment) -> Readable:
     """Only the user's own interpreter is asked. A locked one may hold a stranger's packages."""
     if environment.locked:
-        return Readable((os.path.dirname(os.path.dirname(environment.interpreter)),))
+        return Readable((str(environment.prefix), *environment.borrowed))
     return _of_interpreter(environment.interpreter, os.environ.get("PYTHONPATH"))

@@ -86,10 +86,11 @@ class Provider:
         except InputError as error:
             hint = " Requirements need a version, as in torch==2.9.1, and an interpreter a path."
             raise InputError(f"{error}{hint * (not is_file_name(text))}") from None
-        return matrix.specs[name]
+        spec = matrix.specs[name]
+        return replace(spec, python=python) if spec.file and python else spec
 
     def asked(self, text: str, needed: Sequence[str], python: str | None = None) -> Environment:
-        if ("/" in text or re.fullmatch(r"python[\d.]*", text)) and not is_file_name(text):
+        if is_interpreter(text):
             return self.own(text)
         return self.built(self.spec(text, needed, python))
 
@@ -118,6 +119,10 @@ class Provider:
                 self.say(f"the active Python lacks {' or '.join(frameworks)}; using {spec.name}")
                 return self.built(spec)
         return self.built(self.pinned(frameworks, needed))
+
+
+def is_interpreter(text: str) -> bool:
+    return bool("/" in text or re.fullmatch(r"python[\d.]*", text)) and not is_file_name(text)
 
 
 def _active() -> Environment:

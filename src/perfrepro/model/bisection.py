@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from perfrepro.model.case import Claim
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.machine import Machine
 from perfrepro.model.reason import Reason
 
 
@@ -25,16 +23,3 @@ class Bisection:
         """Its time over that of the good end, or 1 where the two were not compared."""
         judged = self.against_good.get(point)
         return (judged and judged.ratio) or 1
-
-
-@dataclass(frozen=True)
-class Search:
-    """A bisection, with what its report needs."""
-
-    found: Bisection
-    names: dict[str, str]  # of all its points in order, for people
-    machine: Machine | None
-    package: str | None = None  # none where the points are commits
-    differences: dict[str, list[str | None]] = field(default_factory=dict)  # of the last two locks
-    subjects: dict[str, str] = field(default_factory=dict)  # of the last two commits
-    asked: Claim | None = None  # of each pair of points

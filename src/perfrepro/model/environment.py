@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from perfrepro.model.frameworks import version_of
 from perfrepro.stored import digest
@@ -10,6 +11,7 @@ from perfrepro.stored import digest
 PLATFORM = "linux-64"
 CUDA_PACKAGES = re.compile(r"pytorch-cuda|cudatoolkit|cuda-version|nvidia-cuda-runtime(-cu\d+)?")
 _PYPI_NAMES = {"pytorch": "torch", "matplotlib-base": "matplotlib"}
+Differences = dict[str, list[str | None]]  # of two locks: each package's older and newer release
 # Raises if the GPU cannot run a CUDA version with these packages.
 GpuCheck = Callable[[str | None, Mapping[str, str]], None]
 
@@ -120,9 +122,25 @@ class Environment:
     stand_in: str | None = None
     failure: str | None = None
     asked: tuple[str, ...] = ()  # as in its spec
+    borrowed: tuple[str, ...] = ()  # of an overlay: the folders into which its links lead
+
+    @property
+    def minor(self) -> str:
+        """Its Python, such as 3.12."""
+        return ".".join(self.python.split(".")[:2])
+
+    @property
+    def prefix(self) -> Path:
+        return Path(self.interpreter).parent.parent
 
     def version_of(self, framework: str) -> str | None:
         return version_of(self.packages, framework)
+
+
+def differences(older: Environment, newer: Environment) -> Differences:
+    old, new = ({"python": one.python, **one.packages} for one in (older, newer))
+    names = sorted(old.keys() | new.keys())
+    return {n: [old.get(n), new.get(n)] for n in names if old.get(n) != new.get(n)}
 
 
 def is_file_name(text: str) -> bool:

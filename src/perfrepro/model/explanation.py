@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.case import DEFAULT_MARGIN, Claim
-from perfrepro.model.environment import Environment
+from perfrepro.model.commits import Blame
+from perfrepro.model.environment import Differences, Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
+from perfrepro.model.profile import Account
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.stopwatches import OneSide
 from perfrepro.model.timing import Timing
 from perfrepro.model.workaround import Workaround
 
-Differences = dict[str, list[str | None]]  # of two locks: each package's older and newer release
 _SLOWDOWNS = ("slower", "at-least", "growth")
 _DECIDED = ("reproduced", "not-reproduced", "reversed")
 
@@ -80,6 +81,16 @@ class Confirmation(Answer):
 
 
 @dataclass(frozen=True)
+class Profiled(Answer):
+    """Where is the added time?"""
+
+    account: Account | None = None
+    # Whose releases are tried, where the profile shows that and the sides do not.
+    package: str | None = None
+    release: str | None = None
+
+
+@dataclass(frozen=True)
 class Newest(Answer):
     """Is it in the newest release?"""
 
@@ -114,6 +125,24 @@ class Fixed(Answer):
 
 
 @dataclass(frozen=True)
+class Blamed(Answer):
+    """Which commit?"""
+
+    blame: Blame | None = None
+
+
+@dataclass(frozen=True)
+class Against(Answer):
+    """Is it there with the user's own code?"""
+
+    name: str | None = None  # as the user gave it; for a checkout, its branch and commit
+    over: str | None = None  # the release over whose wheel its Python files were laid
+    judged: Judgement | None = None  # the claim there
+    gain: Judgement | None = None  # the slow side as reported, against the same there
+    differences: Differences = field(default_factory=dict)  # from the reporter's environment
+
+
+@dataclass(frozen=True)
 class Helps(Answer):
     """What helps?"""
 
@@ -125,10 +154,14 @@ class Explanation:
     """All answers so far, by the names of their steps. A step that has not begun is open."""
 
     real: Confirmation = field(default_factory=lambda: Confirmation(is_open=True))
+    hot: Profiled = field(default_factory=lambda: Profiled(is_open=True))
     newest: Newest = field(default_factory=lambda: Newest(is_open=True))
     cause: Cause = field(default_factory=lambda: Cause(is_open=True))
     since: Since = field(default_factory=lambda: Since(is_open=True))
     fixed: Fixed = field(default_factory=lambda: Fixed(is_open=True))
+    commit: Blamed = field(default_factory=lambda: Blamed(is_open=True))
+    fixing_commit: Blamed = field(default_factory=lambda: Blamed(is_open=True))
+    against: Against = field(default_factory=Against)  # only if it is asked for
     workarounds: Helps = field(default_factory=lambda: Helps(is_open=True))
 
     @property

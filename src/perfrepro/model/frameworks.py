@@ -10,6 +10,7 @@ class Framework:
     is_backend: bool = True  # it computes by itself, and has a part in `probe/frameworks/`
     other_names: tuple[str, ...] = ()  # under which the same code is published
     companions: tuple[str, ...] = ()  # built for one release of it, so they move with it
+    parts: tuple[str, ...] = ()  # those companions that nobody uses by themselves
     modules: tuple[str, ...] = ()  # which its own wheel holds besides
 
 
@@ -21,7 +22,7 @@ TABLE = (
         companions=("torchvision", "torchaudio", "triton"),
         modules=("torchgen", "functorch"),
     ),
-    Framework("jax", companions=("jaxlib",)),
+    Framework("jax", companions=("jaxlib",), parts=("jaxlib",)),
     Framework("tensorflow", other_names=("tensorflow-cpu", "tf-nightly")),
 )
 BY_NAME = {one.name: one for one in TABLE}
@@ -37,6 +38,18 @@ def version_of(packages: Mapping[str, str], name: str) -> str | None:
     """Under any of the names by which it is published."""
     forms = (name, *(BY_NAME[name].other_names if name in BY_NAME else (f"{name}-cpu",)))
     return next((packages[form] for form in forms if form in packages), None)
+
+
+def main_package(name: str) -> str:
+    """The framework that a package is, or is a part of; or else the package itself."""
+    own = (one.name for one in TABLE if name in (*one.other_names, *one.parts))
+    return next(own, name)
+
+
+def nightly_name(package: str) -> str:
+    """Under which its development builds are published. It is never guessed."""
+    names = BY_NAME[package].other_names if package in BY_NAME else ()
+    return next((name for name in names if name.endswith("-nightly")), package)
 
 
 def main_first(packages: Iterable[str], title: str) -> list[str]:

@@ -7,6 +7,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis, Operator
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
+from perfrepro.model.profile import Account
 from perfrepro.model.sample import Sample
 from perfrepro.model.timing import Timing
 
@@ -25,6 +26,7 @@ class Measured:
     again: bool = False
     diagnoses: dict[str, Diagnosis] = field(default_factory=dict)  # by cell
     operators: tuple[Operator, ...] = ()
+    account: Account | None = None  # of its first claim, if that is a slowdown
     # Where the block is about stopwatches: its claims as they were fixed, and for each script's
     # cell the names of all its stopwatches, with their seconds in the first process.
     claims: tuple[Claim, ...] = ()

@@ -32,7 +32,7 @@ class Contender:
     code: str  # a command line, or a statement
     environment: Environment
     asked: str = ""  # how the user named that
-    needed: tuple[str, ...] = ()  # packages
+    revision: str | None = None
     device: str | None = None
     is_statement: bool = False
 

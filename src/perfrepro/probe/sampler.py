@@ -85,7 +85,8 @@ class Sampler:
                 part.attach(name, module)
         watch_threads()
         self._warned: set[str] = set()
-        self._begun = (0.0, 0.0)  # of a script: the clock, and the seconds of imports
+        self.begun = self.ended = 0.0  # of a script, by the clock
+        self._imported_before = 0.0
         wrap(sys.modules.get("_py_warnings", warnings), "_formatwarnmsg_impl", self._warning)
         random.seed(self.request["seed"])
 
@@ -223,7 +224,8 @@ class Sampler:
 
     def _script_ended(self) -> None:
         self._wait(None)
-        seconds = pauses.now() - self._begun[0] - (self.imports.seconds - self._begun[1])
+        self.ended = pauses.now()
+        seconds = self.ended - self.begun - (self.imports.seconds - self._imported_before)
         self.events.emit("usage", self.imports.meter.lap())
         self.events.emit("call", seconds, self._activity() > 0)
         self.events.emit("facts", {"ended": pauses.now()})
@@ -246,8 +248,8 @@ class Sampler:
         self.events.emit("facts", {"setup": 0.0})
         self.events.emit("start", monotonic())
         self.imports.meter.lap()
-        self._begun = pauses.now(), self.imports.seconds
-        pauses.page[pauses.ORIGIN] = self._begun[0]
+        self.begun, self._imported_before = pauses.now(), self.imports.seconds
+        pauses.page[pauses.ORIGIN] = self.begun
         try:
             script()
         except BaseException:

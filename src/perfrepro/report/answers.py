@@ -1,13 +1,13 @@
 """The answers about a slowdown, a sentence each: why, since when, is it fixed, what helps."""
 
-from perfrepro.model.explanation import Answer, Differences, Explanation
+from perfrepro.model.environment import Differences
+from perfrepro.model.explanation import Answer, Explanation
 from perfrepro.model.finding import Finding
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.reasons.diagnosis import NoFramework
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable, SampleFailed
-from perfrepro.report import phrases, sentences, view, workarounds
-from perfrepro.report.wording import clause
+from perfrepro.report import commits, functions, phrases, sentences, view, workarounds
+from perfrepro.report.wording import clause, sentence
 
 _CAUSES = {
     "compile-time": "the time that compiling takes",
@@ -50,25 +50,32 @@ def _at(found: Explanation, place: str | None) -> view.Text:
     return view.text(" at ", view.code(shown))
 
 
-def cause(found: Explanation) -> view.Text:
+def _in_functions(found: Explanation) -> view.Text:
     diagnosis = found.cause.diagnosis
-    if diagnosis is None:
-        return view.text(f"The cause is {why_unknown(found.cause)}.")
+    place = diagnosis.busiest if diagnosis else None
+    is_named = any(one.name == found.cause.lines.get(place or "") for one in found.real.timings)
+    at = () if is_named else _at(found, place)
+    account = found.hot.account
+    return functions.sentence(account, at and view.text("; mostly", at)) if account else ()
+
+
+def _known(found: Explanation, top: Finding, lead: str) -> view.Text:
+    at = _at(found, f"{top.file}:{top.line}")
+    return view.text(
+        f"{lead} {_CAUSES[top.cause]}",
+        at,
+        f" ({top.share:.0%} of the time). ",
+        sentence(top.remedy),
+    )
+
+
+def cause(found: Explanation) -> view.Text:
+    """A known cause says more than the function in which it shows."""
     if causes := explaining(found):
         top = causes[0]
-        lead = "The cause" if top.confirmed else "The likely cause"
-        at = _at(found, f"{top.file}:{top.line}")
-        return view.text(f"{lead} is {_CAUSES[top.cause]}", at, f" ({top.share:.0%} of the time).")
-    at = _at(found, diagnosis.busiest)
-    if NoFramework() in diagnosis.not_observed:
-        return view.text(
-            "The cause is unknown, as only torch, JAX and TensorFlow are examined for causes",
-            view.text("; most of the time is spent", at) if at else (),
-            ".",
-        )
-    if diagnosis.findings or not at:
-        return view.text("No cause was found that explains it.")
-    return view.text("No cause was found in the code itself, whose time is mostly spent", at, ".")
+        return _known(found, top, "The cause is" if top.confirmed else "The likely cause is")
+    why = why_unknown(found.hot) or "unknown, as the profiles of the two sides do not differ"
+    return _in_functions(found) or view.text(f"Where the added time goes is {why}.")
 
 
 def spent(found: Explanation) -> view.Text:
@@ -76,14 +83,8 @@ def spent(found: Explanation) -> view.Text:
     diagnosis = found.cause.diagnosis
     named = [one for one in (diagnosis.findings if diagnosis else ()) if one.cause in _CAUSES]
     if named and named[0].share >= _LEAST_EXPLAINED:
-        at = _at(found, f"{named[0].file}:{named[0].line}")
-        return view.text(
-            f"Of its time, {named[0].share:.0%} goes to {_CAUSES[named[0].cause]}", at, "."
-        )
-    place = diagnosis.busiest if diagnosis else None
-    is_named = any(one.name == found.cause.lines.get(place or "") for one in found.real.timings)
-    at = () if is_named else _at(found, place)
-    return view.text("Most of its time is spent", at, ".") if at else ()
+        return _known(found, named[0], "Time is lost to")
+    return _in_functions(found)
 
 
 def _beside(found: Explanation, differences: Differences) -> str:
@@ -204,9 +205,33 @@ def releases(found: Explanation, in_one: bool) -> list[view.Text]:
     if found.real.release is None and why:
         return [view.text(f"How other releases fare is {why}.")]
     since, fixed = _since(found), _fixed(found)
-    if in_one:
-        return [view.text(f"{since}; {fixed}.")]
-    return [view.text(f"{since}."), view.text(f"{fixed[0].upper()}{fixed[1:]}.")]
+    came = commits.sentence(found.commit.blame, is_fix=False)
+    went = commits.sentence(found.fixing_commit.blame, is_fix=True)
+    if in_one and not came:
+        return [view.text(f"{since}; {fixed}."), *filter(None, [went])]
+    said = (view.text(f"{since}."), came, view.text(f"{fixed[0].upper()}{fixed[1:]}."), went)
+    return list(filter(None, said))
+
+
+def against(found: Explanation) -> view.Text:
+    """Before and after. It credits nothing to a patch, as the code may differ in much else."""
+    answer, real = found.against, found.real
+    if answer.judged is None:
+        why = why_unknown(answer)
+        return view.text(f"How {answer.name or 'the given code'} fares is {why}.") if why else ()
+    over = f" (its Python files over the wheel of {real.package} {answer.over})" * bool(answer.over)
+    state = {True: "it is still there", False: "it is gone"}.get(bool(real.remains(answer.judged)))
+    if real.remains(answer.judged) is None:
+        said = f"whether it is there is unknown, as {_undecided(found, answer.judged)}"
+    else:
+        is_part = real.remains(answer.judged) and real.is_mostly_gone(answer.judged)
+        said = f"{'a part of it is left' if is_part else state}: {_compared(found, answer.judged)}"
+    gain, change = answer.gain, ""
+    if gain and gain.ratio:
+        times = (phrases.duration(one) for one in (gain.slow_seconds, gain.fast_seconds))
+        change = "; the slow side takes {} as reported, and {} there".format(*times)
+        change += ", with different results" * (gain.outputs == "differ" != answer.judged.outputs)
+    return view.text(f"With {answer.name}{over}, {said}{change}.")
 
 
 def helps(found: Explanation) -> view.Text:

@@ -3,17 +3,30 @@
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from perfrepro.model.bisection import Search
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.search import Culprit, Search
 from perfrepro.owned import OwnedFolder
-from perfrepro.report import canvas, html, markdown, phrases, sentences, view, work
-from perfrepro.report.wording import sentence
+from perfrepro.report import (
+    canvas,
+    commits,
+    flame,
+    functions,
+    html,
+    markdown,
+    phrases,
+    sentences,
+    view,
+    work,
+)
+from perfrepro.report.wording import as_json, sentence
+from perfrepro.stored import stamped
 
 PLOT = "releases.png"
-_MOST_NAMED = 6
+_MOST_NAMED, _MOST_HUNK_LINES = 6, 60
 
 
 def _later_turns(search: Search, good: str, bad: str) -> Iterator[str]:
@@ -64,6 +77,32 @@ def _answer(search: Search) -> Iterator[str]:
     yield from work.remarks(claim)
 
 
+def _culprit(culprit: Culprit) -> Iterator[str]:
+    ends, count = culprit.ends, len(culprit.differences)
+    if ends.verdict != "reproduced":
+        differ = "could not be compared" if ends.ratio is None else "show no slowdown"
+        differ = "could not be told apart" if ends.verdict == "inconclusive" else differ
+        yield f"The two environments {differ}, so no package is named."
+        if ratio := phrases.with_interval(ends):
+            yield f"The ratio of their times is {ratio}."
+        if ends.reason and ends.reason not in ends.caveats:
+            yield f"The reason: {sentence(ends.reason).rstrip('.')}."
+        return
+    if not (culprit.moved and culprit.judged):
+        yield "No single package stands out."
+    else:
+        moved = changes(
+            {name: culprit.differences.get(name, [None, None]) for name in culprit.moved}
+        )
+        lead = "A part of it comes" if culprit.is_spread else "It comes"
+        together = "; these could not be tested apart" * (len(culprit.moved) > 1)
+        yield f"{lead} with {moved}{together}."
+        if count > len(culprit.moved):
+            yield f"That change alone makes it {sentences.times(culprit.judged)} slower."
+    among = f", and {count} packages differ between them" * (count > 1)
+    yield f"{sentences.with_ratio(ends.says, ends)}{among}."
+
+
 def changes(differences: Mapping[str, list[str | None]]) -> str:
     return "; ".join(
         f"{n} {old or 'absent'} to {new or 'absent'}" for n, (old, new) in differences.items()
@@ -103,7 +142,11 @@ def plot(
 
 def page(search: Search) -> view.Page:
     found, names = search.found, search.names
-    first, *rest = _answer(search)
+    culprit, account = search.culprit, search.account
+    said = list(_culprit(culprit)) if culprit else []
+    first, *rest = said + (list(_answer(search)) if names and search.package != "python" else [])
+    more = (account and functions.sentence(account), commits.sentence(search.blame, is_fix=False))
+    hunks = "\n".join(search.hunks).split("\n")
     rows = (
         (name, phrases.with_interval(found.against_good[point]), "")
         if point in found.against_good
@@ -111,15 +154,44 @@ def page(search: Search) -> view.Page:
         for point, name in names.items()
         if point in found.against_good or point in found.skipped
     )
-    against = f"Against {next(iter(names.values()))} (99% interval)"
+    against = f"Against {next(iter(names.values()), '')} (99% interval)"
     return view.page(
-        view.paragraph(view.strong(first), " ", " ".join(rest)),
+        view.Paragraph(view.joined([view.strong(first), *rest, *filter(None, more)])),
         view.bullets(f"Caveat: {sentence(one)}" for one in found.claim.caveats),
         view.table(("Release" if search.package else "Commit", against, "Skipped"), rows),
         view.paragraph(f"The last two locks also differ in: {changes(search.differences)}.")
         if search.differences
         else None,
+        view.paragraph(f"The two environments differ in: {changes(culprit.differences)}.")
+        if culprit
+        else None,
+        functions.table(account) if account else None,
+        functions.operators(account) if account else None,
+        view.page(
+            view.paragraph("What changed in these functions:"),
+            view.Code(
+                "\n".join(hunks[:_MOST_HUNK_LINES] + ["…"] * (len(hunks) > _MOST_HUNK_LINES))
+            ),
+        )
+        if search.hunks
+        else None,
+        commits.details(search.blame, is_fix=False),
     )
+
+
+def as_printed(search: Search) -> dict[str, Any]:
+    found, culprit = search.found, search.culprit
+    printed: dict[str, Any] = as_json(found) | commits.as_printed(search.blame, None)
+    if not (search.package or culprit or found.between):
+        printed["first_bad_commit"] = found.first_bad
+    return printed | {
+        "claim": stamped(printed["claim"]),
+        "differences": search.differences,
+        "package": search.package,
+        "moved": culprit and culprit.moved,
+        "hot": functions.as_printed(search.account),
+        "hunks": search.hunks,
+    }
 
 
 def write_bisection(folder: Path, search: Search) -> None:
@@ -129,12 +201,23 @@ def write_bisection(folder: Path, search: Search) -> None:
     if found.last_good and found.first_bad:
         spans["where it became slow"] = (found.last_good, found.first_bad)
     against = {**found.against_good, **dict.fromkeys(found.skipped)}
-    ours.write(PLOT, canvas.as_png(plot(title, search.names, against, spans)))
+    files = dict(flame.files(search.account)) if search.account else {}
+    pictures = [view.Picture(flame.title(search.account), flame.PLOT)] if search.account else []
+    if search.names:
+        files[PLOT] = canvas.as_png(plot(title, search.names, against, spans))
+        pictures.insert(0, view.Picture(title, PLOT))
+    else:
+        title = "Time against the packages"
+    ours.write_all(files)
+    ours.remove({PLOT, flame.PLOT, flame.PROFILES} - files.keys())
     method = view.paragraph(
         f"Measured with perfrepro on {phrases.machine(search.machine)}. " if search.machine else "",
-        "Each release is locked with the packages of its own day. " if search.package else "",
+        "Each release is locked with the packages of its own day. "
+        * bool(search.package and not search.culprit),
+        "The other packages stay as they are, unless a release needs them to move. "
+        * bool(search.culprit),
         "Times leave out the import of libraries, and intervals are 99% t intervals over fresh "
         "processes that take turns.",
     )
-    whole = view.page(view.Heading(1, title), page(search), view.Picture(title, PLOT), method)
+    whole = view.page(view.Heading(1, title), page(search), *pictures, method)
     ours.write_all({"report.md": markdown.render(whole), "report.html": html.render(whole, folder)})

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from perfrepro.model.conditions import Conditions
+from perfrepro.model.environment import Differences, differences
 from perfrepro.model.reasons.stopwatches import OneSide
 from perfrepro.model.sample import packages_in
 from perfrepro.report import (
     answers,
+    bisection,
     explanation,
+    functions,
     matrix,
     phrases,
     sentences,
@@ -150,6 +153,23 @@ def _held(case: CaseResult, kind: str, lead: str) -> view.Text:
     return view.text(f"{lead}{doubt}: {'; '.join(_change(one, case) for one in held)}.")
 
 
+def _differences(case: CaseResult) -> Differences:
+    built = [case.environments.get(cell.environment) for cell in case.headline.claim.sides]
+    slow, fast = built[0], built[-1]
+    return differences(fast, slow) if slow and fast and slow.python and fast.python else {}
+
+
+def _how_many_differ(case: CaseResult) -> view.Text:
+    found = _differences(case)
+    if len(found) < 2 or not case.is_loose or case.headline.judged.verdict != "reproduced":
+        return ()
+    count = len(found.keys() - {"python"})
+    what = f"Python and {count} of the packages" if "python" in found else f"{count} packages"
+    return view.text(
+        f"{what} differ between the two, and which one is the reason was not measured."
+    )
+
+
 def headline(case: CaseResult, device: str) -> list[view.Text]:
     """The sentences of the opening that say whether the report is real."""
     return list(_verdicts(case, device))[:MOST_SENTENCES]
@@ -162,7 +182,14 @@ def opening(case: CaseResult, device: str) -> list[view.Text]:
         releases = answers.releases(found, in_one=len(real) > 1)
         rest = [why or answers.cause(found), *releases, answers.helps(found)]
         return [*real, *rest, *filter(None, [_warning(case), view.text(_others(case))])]
-    rest = [why, _held(case, "fix", "What helps"), _warning(case), view.text(_others(case))]
+    why = why or (functions.sentence(case.account) if case.account else ())
+    rest = [
+        why,
+        _how_many_differ(case),
+        _held(case, "fix", "What helps"),
+        _warning(case),
+        view.text(_others(case)),
+    ]
     return [*real, *filter(None, rest)][:MOST_SENTENCES]
 
 
@@ -230,13 +257,16 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
         view.fold("What the answers rest on", explanation.table(case.explained))
         if case.explained
         else None,
-        explanation.folds(case.explained) if case.explained else None,
+        explanation.folds(case.explained) if case.explained else functions.fold(case.account),
         view.fold("Every claim", tables.verdicts(case), view.bullets(readings)),
         view.fold(
             "Machine, versions and assumptions",
             method(phrases.machines(case.blocks), conditions.device, how),
             matrix.as_table(case, smoke) if has_matrix else None,
             tables.versions(case),
+            view.paragraph(f"From the fast side to the slow one: {bisection.changes(changed)}.")
+            if (changed := _differences(case))
+            else None,
             tables.entering(case),
             assumptions(case),
         ),

@@ -5,11 +5,21 @@ from typing import Any
 
 from packaging.version import Version
 
-from perfrepro.model.explanation import Explanation
+from perfrepro.model.explanation import Blamed, Explanation
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reason import Reason
-from perfrepro.report import bisection, canvas, phrases, tables, timings, view, workarounds
-from perfrepro.report.wording import as_json, sentence
+from perfrepro.report import (
+    bisection,
+    canvas,
+    commits,
+    functions,
+    phrases,
+    tables,
+    timings,
+    view,
+    workarounds,
+)
+from perfrepro.report.wording import as_json, clause, sentence
 from perfrepro.stored import stamped
 
 PLOT_TITLE = "Time against the release of {}"
@@ -25,8 +35,14 @@ def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
         yield f"{package} {real.release} against {good}" if good else sides, real.judged
     if since and since.first_bad and since.claim != real.judged:
         yield f"{package} {since.first_bad} against {since.last_good}", since.claim
+    yield from commits.rows(found.commit.blame, is_fix=False)
     if mended and fixed_in:
         yield f"{package} {mended.first_bad} against {fixed_in}", mended.claim
+    yield from commits.rows(found.fixing_commit.blame, is_fix=True)
+    if (own := found.against).judged:
+        yield f"{own.name} against {good}" if good else f"the same with {own.name}", own.judged
+    if own.gain:
+        yield f"the slow side as reported, against {own.name}", own.gain
     for release, judged in found.newest.later.items():
         label = f"{package} {release}"
         yield f"{label} against {good}" if good else f"the same with {label}", judged
@@ -75,21 +91,35 @@ def _releases(found: Explanation) -> view.Page:
         for answer, words in ((found.since, "began"), (found.fixed, "went away"))
         if answer.differences
     )
+    own = found.against
+    given = (
+        own.differences and f"With {own.name}, these differ: {bisection.changes(own.differences)}."
+    )
     against = f"Against {real.good}" if real.good else "Slow side against fast side"
     return view.page(
         view.table((real.package or "", against, "Remark"), rows) if len(rows) > 1 else None,
         view.table((real.package or "", f"Slow side against that of {newest}"), back)
         if newest not in way_back and len(way_back) > 1
         else None,
-        view.bullets(locks),
+        view.bullets([*locks, given or None]),
     )
+
+
+def _commits(answer: Blamed, is_fix: bool) -> view.Page:
+    why = answer.unknown and f"The search for a commit did not end, as {clause(answer.unknown)}."
+    return view.page(commits.details(answer.blame, is_fix), view.paragraph(why) if why else None)
 
 
 def folds(found: Explanation) -> view.Page:
     diagnosis, tried = found.cause.diagnosis, found.workarounds.workarounds
     seen = tables.findings({"the slow side": diagnosis}) if diagnosis else None
     return view.page(
+        functions.fold(found.hot.account),
         view.fold("Releases that were measured", _releases(found)),
+        view.fold(
+            "Commits",
+            *dict.fromkeys((*_commits(found.commit, False), *_commits(found.fixing_commit, True))),
+        ),
         view.fold("What was seen in the slow side", seen),
         view.fold("Workarounds that were tried", workarounds.table(tried or ())),
     )
@@ -122,6 +152,9 @@ def as_printed(found: Explanation) -> dict[str, Any]:
         "still_slow": found.still_slow,
         "left": found.at_newest and found.at_newest.ratio,
         "fixed_in": found.fixed.fixed_in,
+        **commits.as_printed(found.commit.blame, found.fixing_commit.blame),
+        "against": found.against.judged and stamped(as_json(found.against.judged)),
+        "hot": functions.as_printed(found.hot.account),
         "findings": as_json(findings),
         **workarounds.as_printed(() if is_refuted else found.workarounds.workarounds),
         "unknown": as_json(found.unknown),

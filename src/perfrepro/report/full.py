@@ -3,18 +3,19 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from perfrepro.model.case import checking_processes
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.reasons.measuring import RanWhole
-from perfrepro.report import comment, matrix, phrases, sentences, tables, view
+from perfrepro.report import comment, functions, matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult
 from perfrepro.report.wording import sentence
 
 ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
-_SHOWN_OPEN = ("matrix", "ratios")
+_SHOWN_OPEN = ("matrix", "ratios", "flame")
 Plots = Mapping[str, str]  # the path of each, by its name
 
 
@@ -97,6 +98,8 @@ def _case(case: CaseResult, said: Sequence[view.Text], plots: Plots, smoke: bool
         pictures.get("matrix"),
         tables.verdicts(case),
         pictures.get("ratios"),
+        pictures.get("flame"),
+        functions.fold(case.account and replace(case.account, operators=())),
         _evidence(case, tuple(p for name, p in pictures.items() if name not in _SHOWN_OPEN)),
         _versions(case),
     )

@@ -10,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from perfrepro.judge.readings import first_steady, reading
 from perfrepro.report import canvas, phrases
 from perfrepro.report.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY
+from perfrepro.report.flame import plot as flame_graph
 from perfrepro.report.heatmap import heat_map
 from perfrepro.report.results import CaseResult, ClaimResult
 
@@ -174,7 +175,18 @@ def calls(case: CaseResult) -> Figure | None:
     return figure
 
 
-_PLOTS: tuple[Callable[[CaseResult], Figure | None], ...] = (ratios, shares, growth, phases, calls)
+def flame(case: CaseResult) -> Figure | None:
+    return flame_graph(case.account) if case.account else None
+
+
+_PLOTS: tuple[Callable[[CaseResult], Figure | None], ...] = (
+    ratios,
+    shares,
+    growth,
+    phases,
+    calls,
+    flame,
+)
 NAMES = ("matrix", *(plot.__name__ for plot in _PLOTS))
 
 

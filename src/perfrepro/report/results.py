@@ -13,6 +13,7 @@ from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement, without_figures
 from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES
+from perfrepro.model.profile import Account
 from perfrepro.model.reasons.cases import NotMeasuredYet
 from perfrepro.model.sample import Sample
 from perfrepro.model.says import unfilled
@@ -88,6 +89,12 @@ class CaseResult:
     def explained(self) -> Explanation | None:
         """Only a confirmed slowdown has answers."""
         return self.explanation if self.explanation and self.explanation.real.is_real else None
+
+    @property
+    def account(self) -> Account | None:
+        """Of its headline."""
+        own = (block.account for block in self.blocks)
+        return next(filter(None, own), self.explained.hot.account if self.explained else None)
 
     @property
     def diagnoses(self) -> dict[str, Diagnosis]:

@@ -234,12 +234,13 @@ def _where(
     used: Iterable[str],
     subject: str | None,
 ) -> str:
-    """With the releases that the rest of the sentence does not name."""
+    """With the releases that both sides have, and that the rest of the sentence does not name."""
     used = list(used)
     sides = [
         environments[cell.environment] for cell in claim.sides if cell.environment in environments
     ]
-    named = dict.fromkeys(name for one in sides for name in releases(one, used, subject))
+    each = [releases(one, used, subject) for one in sides]
+    named = [name for name in (each[0] if each else ()) if all(name in own for own in each)]
     unsaid = [name for name in named if name.rpartition(" ")[2] not in said]
     where = f"on {device(on)}" + (f" with {phrases.listing(unsaid)}" if unsaid else "")
     if any(one.stand_in for one in sides):

@@ -15,6 +15,7 @@ from perfrepro.report import (
     bisection,
     comment,
     explanation,
+    flame,
     full,
     html,
     markdown,
@@ -80,7 +81,8 @@ def opening(triage: Triage) -> list[view.Text]:
     if not real.is_real:
         return first
     releases = answers.releases(found, in_one=len(first) > 1)
-    return [*first, answers.cause(found), *releases, answers.helps(found)]
+    own = filter(None, [answers.against(found)])
+    return [*first, *own, answers.cause(found), *releases, answers.helps(found)]
 
 
 def _setting(triage: Triage) -> view.Page:
@@ -116,7 +118,7 @@ def _setting(triage: Triage) -> view.Page:
     )
 
 
-def page(triage: Triage, picture: view.Picture | None = None) -> view.Page:
+def page(triage: Triage, pictures: view.Page = ()) -> view.Page:
     small = sentences.other_hardware(filter(None, [triage.explanation.real.judged]))
     whole = view.page(
         view.Paragraph(view.joined(opening(triage))),
@@ -124,7 +126,7 @@ def page(triage: Triage, picture: view.Picture | None = None) -> view.Page:
         None if triage.explanation.real.question else explanation.table(triage.explanation),
         timings.table(triage.explanation.real.timings),
         view.paragraph(small) if small else None,
-        picture,
+        pictures,
         explanation.folds(triage.explanation),
         view.fold("Machine, versions and assumptions", _setting(triage)),
     )
@@ -132,13 +134,19 @@ def page(triage: Triage, picture: view.Picture | None = None) -> view.Page:
 
 
 def write_triage(folder: Path, triage: Triage) -> None:
-    ours, picture = OwnedFolder(folder), None
+    ours, pictures = OwnedFolder(folder), []
     ours.write("comment.md", markdown.render(page(triage)))
+    if account := postable(triage.explanation.hot.account, triage):
+        ours.write_all(flame.files(account))
+        pictures.append(view.Picture(flame.title(account), flame.PLOT))
+    else:
+        ours.remove([flame.PLOT, flame.PROFILES])
     if plot := explanation.plot(triage.explanation):
         ours.write(bisection.PLOT, plot)
         title = explanation.PLOT_TITLE.format(triage.explanation.real.package)
-        picture = view.Picture(title, bisection.PLOT)
-    whole = view.page(view.Heading(1, postable(triage.title, triage)), page(triage, picture))
+        pictures.append(view.Picture(title, bisection.PLOT))
+    heading = view.Heading(1, postable(triage.title, triage))
+    whole = view.page(heading, page(triage, tuple(pictures)))
     ours.write_all({"report.html": html.render(whole, folder), "repeat.sh": _script(triage)})
 
 

@@ -11,7 +11,7 @@ from perfrepro.model.explanation import Explanation
 from perfrepro.model.measured import Measured
 from perfrepro.model.secrets import concealed, secrets_of
 from perfrepro.owned import OwnedFolder
-from perfrepro.report import comment, full, html, markdown, matrix, plots, samples, view
+from perfrepro.report import comment, flame, full, html, markdown, matrix, plots, samples, view
 from perfrepro.report.explanation import as_printed
 from perfrepro.report.results import CaseResult, join
 from perfrepro.report.wording import as_json
@@ -60,7 +60,7 @@ def _plot(case: Case, name: str) -> str:
 
 def _files(case: Case) -> list[str]:
     """All that `write_case` may write."""
-    texts = [f"{case.slug}/{name}" for name in ("comment.md", "report.md")]
+    texts = [f"{case.slug}/{name}" for name in ("comment.md", "report.md", flame.PROFILES)]
     return [*texts, *(_plot(case, name) for name in plots.NAMES)]
 
 
@@ -90,6 +90,12 @@ def write_case(
     ours.remove(name for name in _files(case) if name.endswith(".png") and name not in pictures)
     posted = _postable(comment.comment(result, conditions), [result])
     texts = {f"{case.slug}/comment.md": markdown.render(posted)}
+    if result.account:
+        texts[f"{case.slug}/{flame.PROFILES}"] = flame.speedscope(
+            _postable(result.account, [result])
+        )
+    else:
+        ours.remove([f"{case.slug}/{flame.PROFILES}"])
     if any(block.folder for block in case.blocks):  # a report of loose scripts holds nothing else
         page = _page([result], ours, conditions, command, "../")
         texts[f"{case.slug}/report.md"] = markdown.render(page)

@@ -1,8 +1,7 @@
 """Finds the release of a package, or the commit, at which a script became slow."""
 
-import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -11,17 +10,21 @@ from perfrepro.cases.command import Command
 from perfrepro.environments.pastes import normal_name
 from perfrepro.environments.releases import PYTHONS, existing_first, regular, releases
 from perfrepro.errors import InputError
-from perfrepro.files import write_whole
-from perfrepro.model.bisection import Bisection, Search
+from perfrepro.model.bisection import Bisection
+from perfrepro.model.commits import SHORT, Blame
+from perfrepro.model.profile import Account
 from perfrepro.model.progress import Say
+from perfrepro.model.search import Search
 from perfrepro.model.secrets import concealed
 from perfrepro.steps import halving
-from perfrepro.steps.commits import SHORT, Commits
+from perfrepro.steps.blame import search as blaming
+from perfrepro.steps.blame.suspects import hot_functions, hunks
+from perfrepro.steps.commits import Revisions
 from perfrepro.steps.history import History, PointComparer
+from perfrepro.steps.hot import last_account
 from perfrepro.steps.releases import LocalSupplier, Recipe, Releases
 from perfrepro.steps.repository import Repository
 from perfrepro.steps.session import Criterion, Options, Session, Where
-from perfrepro.steps.untracked import Untracked
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Question:
     bad: str
     criterion: Criterion
     every: bool = False  # measure all points, in place of halving
+    to_commit: bool = False  # it goes on from a release
+    repository: str | None = None  # in place of the package's own
 
 
 def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
@@ -56,12 +61,38 @@ def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
     return [str(one.version) for one in (first, *inner, last)], shared[0] if shared else None
 
 
-def _comparer(
+def comparer_for(
     session: Session, question: Question, history: History, journals: Path
 ) -> PointComparer:
     cell = session.cell(question.command, "script", "")
     claim = question.criterion.claim(session.name, "", cell, cell)
     return PointComparer(session, history, claim, question.command.shown, journals)
+
+
+def account_between(session: Session, comparer: PointComparer, found: Bisection) -> Account | None:
+    if not (found.last_good and found.first_bad):
+        return None
+    claim, built = comparer.between(found.first_bad, found.last_good)
+    return last_account(session, claim, found.claim, built)
+
+
+def blame_between(
+    session: Session, question: Question, history: Releases, search: Search, journals: Path
+) -> Blame | None:
+    found = search.found
+    if not (question.to_commit and found.last_good and found.first_bad and search.asked):
+        return None
+    asked = blaming.Question(
+        history,
+        slow=found.first_bad,
+        fast=found.last_good,
+        ratio=found.claim.ratio or 1,
+        claim=search.asked,
+        repository=question.repository or history.supplier.repository(history.package),
+        account=search.account,
+        loaded=question.command.needed,
+    )
+    return list(blaming.blame(session, asked, journals))[-1]
 
 
 def bisect_releases(
@@ -77,13 +108,19 @@ def bisect_releases(
     history = Releases(LocalSupplier(session.provider), recipe)
     cell = session.cell(question.command, "script", name)
     with session.journals(cell, question.criterion.figure, versions) as journals:
-        comparer = _comparer(session, question, history, journals)
+        comparer = comparer_for(session, question, history, journals)
         found = halving.bisect(versions, comparer.compare, question.every)
-    differences = history.differences(found.last_good, found.first_bad)
-    names = {version: version for version in versions}
-    return Search(
-        found, names, comparer.machine, name, differences, asked=comparer.claim
-    ), session.report_folder
+        search = Search(
+            found,
+            {version: version for version in versions},
+            comparer.machine,
+            name,
+            history.differences(found.last_good, found.first_bad),
+            asked=comparer.claim,
+            account=account_between(session, comparer, found),
+        )
+        blame = blame_between(session, question, history, search, journals)
+    return replace(search, blame=blame), session.report_folder
 
 
 def _into_merges(
@@ -104,29 +141,27 @@ def bisect_commits(
 ) -> tuple[Search, Path]:
     """And the folder for its report."""
     command = question.command
-    repository = Repository(Path.cwd(), command.script.absolute().parent)
-    line = repository.line(
-        repository.commit(question.good, "--good"), repository.commit(question.bad, "--bad")
-    )
-    session = Session("bisect", options, say)
-    for folder in (session.results_folder, session.report_folder):
-        if not (folder / ".gitignore").exists():
-            write_whole(folder / ".gitignore", "*\n")
+    ends = Revisions(command, (question.good, question.bad), ("--good", "--bad"))
+    repository = ends.repository
+    line, session = repository.line(*ends.commits), Session("bisect", options, say)
     environment = session.environment(Where(python), command.needed)
     cell = session.cell(command, "script", environment.name)
-    with session.journals(cell, question.criterion.figure, line, build) as journals:
-        trees = (journals / "trees").resolve()
-        trees.mkdir(parents=True, exist_ok=True)
-        ours = (session.results_folder, session.report_folder)
-        untracked = Untracked(repository, trees / "untracked", ours, say)
-        history = Commits(repository, environment, trees, untracked, build, cell, say)
-        comparer = _comparer(session, question, history, journals)
+    with (
+        session.journals(cell, question.criterion.figure, line, build) as journals,
+        ends.history(session, environment, cell, journals, build) as history,
+    ):
+        comparer = comparer_for(session, question, history, journals)
         found, line = _into_merges(repository, line, comparer, question.every)
-        shutil.rmtree(trees)
-    subjects = {
-        c: concealed(repository.subject(c)) for c in (found.last_good, found.first_bad) if c
-    }
-    names = {commit: commit[:SHORT] for commit in line}
-    return Search(
-        found, names, comparer.machine, subjects=subjects, asked=comparer.claim
-    ), session.report_folder
+        account = account_between(session, comparer, found)
+    pair = list(filter(None, (found.last_good, found.first_bad)))
+    touching = hunks(repository, hot_functions(account), "diff", *pair) if account else ()
+    search = Search(
+        found,
+        {commit: commit[:SHORT] for commit in line},
+        comparer.machine,
+        subjects={commit: repository.described(commit).subject for commit in pair},
+        asked=comparer.claim,
+        account=account,
+        hunks=tuple(concealed(f"--- {path}\n{text}") for _, path, text in touching),
+    )
+    return search, session.report_folder

@@ -1,30 +1,38 @@
 """The commits of a repository as a history, each in a worktree that the script runs in."""
 
+import contextlib
 import functools
 import json
 import os
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from perfrepro.cases.command import Command
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.errors import BuildError, InputError
+from perfrepro.files import write_whole
 from perfrepro.model.case import Cell
+from perfrepro.model.commits import SHORT
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
+from perfrepro.model.names import SIDES
 from perfrepro.model.privacy import scrub
 from perfrepro.model.progress import ONGOING, Say
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.steps import CommitNotBuilt, CommitNotCheckedOut, LoadedFromCheckout
 from perfrepro.model.sample import Sample
 from perfrepro.model.secrets import concealed, secrets_of
+from perfrepro.report.wording import sentence
 from perfrepro.spawn.start import run
 from perfrepro.steps.history import Unusable
 from perfrepro.steps.repository import Repository, outside_git
+from perfrepro.steps.session import Session
 from perfrepro.steps.untracked import Untracked
 
-SHORT = 10  # digits of a hash
+WORKING_TREE = "."
 _SHORTEST = 3  # characters; a shorter value is no secret, and is in every text
 _WHERE_FROM = """
 import importlib.util, json, sys
@@ -114,6 +122,8 @@ class Commits:
         return None
 
     def _tree(self, commit: str) -> Path:
+        if commit == WORKING_TREE:
+            return self._root
         tree = self._trees / commit[:SHORT]
         with heavy_work():
             if commit not in self._failures and not tree.with_suffix(".ready").exists():
@@ -133,7 +143,7 @@ class Commits:
 
         copy, directory = moved(script.parent) / script.name, moved(Path.cwd())
         directory.mkdir(parents=True, exist_ok=True)
-        if not cell.module and copy.parent.resolve().is_relative_to(tree):
+        if not cell.module and tree != self._root and copy.parent.resolve().is_relative_to(tree):
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.unlink(missing_ok=True)
             shutil.copy2(script, copy)
@@ -147,6 +157,15 @@ class Commits:
 
     def against(self, newer: str, older: str) -> str:
         return f"at {newer[:SHORT]} than at {older[:SHORT]}"
+
+    def require_checked_out(self, measured: Measured, commits: Sequence[str]) -> None:
+        """Of a comparison whose cells are named as its sides are."""
+        own = [side for side, one in zip(SIDES, commits, strict=True) if one != WORKING_TREE]
+        samples = [one for one in measured.samples if re.split("[@.]", one.cell)[0] in own]
+        try:
+            self.check(replace(measured, samples=tuple(samples)))
+        except Unusable as error:
+            raise InputError(sentence(error.reason)) from None
 
     def check(self, measured: Measured) -> None:
         tracked = self._repository.tracked
@@ -166,3 +185,39 @@ class Commits:
                 "the script loads nothing from this repository, and is itself the same at every "
                 'commit; to run each commit\'s own script, give it as "-m MODULE"'
             )
+
+
+class Revisions:
+    """Some of the repository that the user is in."""
+
+    def __init__(self, command: Command, names: Sequence[str], options: Sequence[str] = ()) -> None:
+        self.commits: list[str] = []
+        if names:
+            self.repository = Repository(Path.cwd(), command.script.absolute().parent)
+            self.commits = [
+                name
+                if name == WORKING_TREE and not options
+                else self.repository.commit(name, option)
+                for name, option in zip(names, options or ["--git"] * len(names), strict=True)
+            ]
+
+    @contextlib.contextmanager
+    def history(
+        self,
+        session: Session,
+        environment: Environment,
+        cell: Cell,
+        journals: Path,
+        build: str | None = None,
+    ) -> Iterator[Commits]:
+        ours = (session.results_folder, session.report_folder)
+        for folder in (folder for folder in ours if not (folder / ".gitignore").exists()):
+            write_whole(folder / ".gitignore", "*\n")
+        trees = (journals / "trees").resolve()
+        trees.mkdir(parents=True, exist_ok=True)
+        untracked = Untracked(self.repository, trees / "untracked", ours, session.say)
+        try:
+            yield Commits(self.repository, environment, trees, untracked, build, cell, session.say)
+        except Unusable as error:
+            raise BuildError(sentence(error.reason)) from None
+        shutil.rmtree(trees)

@@ -4,11 +4,13 @@ import math
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfrepro.cases.command import Command, case_of
 from perfrepro.engine.host.turns import heavy_work
+from perfrepro.engine.opening import open_recorder
 from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.judge.outcome import assessed
 from perfrepro.judge.readings import reading
@@ -22,11 +24,13 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES, Contender
 from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
-from perfrepro.model.secrets import postable_code, postable_words
+from perfrepro.model.secrets import concealed, postable_code
 from perfrepro.model.stopwatch import Said, Watch
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import contenders
+from perfrepro.steps.causes.observation import limited
 from perfrepro.steps.causes.operators import differing_operators
+from perfrepro.steps.commits import Revisions
 from perfrepro.steps.diagnose import diagnosis_of
 from perfrepro.steps.session import Criterion, Options, Session, Where
 
@@ -36,6 +40,7 @@ class Side:
     command: Command
     where: Where
     device: str | None = None
+    revision: str | None = None  # of the repository that the user is in
 
 
 @dataclass(frozen=True)
@@ -60,24 +65,7 @@ def _environments(session: Session, sides: Sequence[Side]) -> list[Environment]:
         where.environment or not must_live_apart(*needs)
     ):
         return [session.environment(where, list(dict.fromkeys(sum(needs, ()))))] * len(sides)
-    first = session.environment(where, needs[0])
-    # Several sets of requirements get one Python where they can, so that only they differ.
-    python = ".".join(first.python.split(".")[:2]) if first.locked else None
-    found = [
-        first,
-        *(session.environment(s.where, s.command.needed, python or None) for s in sides[1:]),
-    ]
-    return [
-        replace(one, name=f"{one.name}-{found.index(one) + 1}")
-        if any(one.name == other.name and one != other for other in found)
-        else one
-        for one in found
-    ]
-
-
-def _postable(asked: str) -> str:
-    """An environment's name, file or requirements."""
-    return postable_words({}, [asked])[0] if "/" in asked else asked
+    return session.environments([(side.where, side.command.needed) for side in sides])
 
 
 def _names(question: Question, environments: Sequence[Environment]) -> dict[str, str]:
@@ -85,8 +73,8 @@ def _names(question: Question, environments: Sequence[Environment]) -> dict[str,
         Contender(
             code=side.command.shown,
             environment=environment,
-            asked=_postable(side.where.environment or ""),
-            needed=side.command.needed,
+            asked=side.where.shown,
+            revision=side.revision and concealed(side.revision),
             device=side.device,
             is_statement=bool(side.command.statement),
         )
@@ -160,19 +148,35 @@ def _with_stopwatches(
     return replace(measured, stopwatches=seconds)
 
 
-def _explained(
+def _diagnosed(
     session: Session, block: Block, measured: Measured, journals: Path, confirming: bool
 ) -> Measured:
-    environments, conditions = measured.environments, session.options.conditions
+    environments, sides = measured.environments, block.claims[0].sides
     diagnoses = {
         cell.name: diagnosis_of(session, cell, environments, journals, confirming, measured.samples)
-        for cell in block.claims[0].sides
+        for cell in sides
     }
-    with tempfile.TemporaryDirectory() as folder:
-        traces = Path(folder, "traces")
-        operators = differing_operators(block, measured, conditions, traces, session.say)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_recorder(block, environments, session.options.conditions) as recorder,
+    ):
+        traces, cells = Path(folder, "traces"), [limited(one, measured.samples) for one in sides]
+        operators = differing_operators(recorder, cells, traces, session.say)
         OwnedFolder(session.report_folder).replace_folder("traces", traces)
     return replace(measured, diagnoses=diagnoses, operators=operators)
+
+
+def _profiled(session: Session, claim: Claim, measured: Measured) -> Measured:
+    from perfrepro.steps.hot import last_account  # too heavy to precede the first sample
+
+    judged = measured.judgements[claim.name]
+    if judged.verdict != "reproduced":
+        return measured
+    slow, fast = (limited(cell, measured.samples) for cell in claim.sides)
+    claim, operators = replace(claim, slow=slow, fast=fast), measured.operators
+    account = last_account(session, claim, judged, measured.environments, traced=not operators)
+    account = account and replace(account, operators=operators or account.operators)
+    return replace(measured, account=account)
 
 
 def repeat_command(
@@ -189,12 +193,14 @@ def repeat_command(
         ]
     options_of = [f"--{name}-" for name in SIDES] if len(sides) == 2 else ["--"]
     for option, side, environment in zip(options_of, sides, environments, strict=False):
-        asked = _postable(side.where.environment or environment.name)
+        asked = side.where.shown or environment.name
         if len(sides) == 2 or all(other == environment for other in environments):
             words += [f"{option}env", asked if environment.locked else "PATH/python"]
         words += [f"{option}device", side.device] if side.device else []
     if len(sides) == 2 and sides[0] == sides[1] and not sides[0].command.statement:
         words.insert(2, words[2])
+    if sides[0].revision:
+        words += ["--git", *(concealed(str(side.revision)) for side in sides)]
     words += [*options.conditions.options(), "--margin", f"{criterion.margin:g}"]
     words += ["--whole"] if options.whole else []
     words += ["--figure", criterion.figure] if criterion.figure else []
@@ -217,7 +223,17 @@ def compare(
         replace(session.cell(side.command, name, environment.name), device=side.device)
         for name, side, environment in zip(names, sides, environments, strict=True)
     ]
-    with session.journals(tuple(cells)) as journals:
+    revisions = Revisions(sides[0].command, [side.revision for side in sides if side.revision])
+    with session.journals(tuple(cells), *revisions.commits) as journals, ExitStack() as stack:
+        history = None
+        if revisions.commits:
+            history = stack.enter_context(
+                revisions.history(session, environments[0], cells[0], journals)
+            )
+            cells = [
+                replace(history.placed(cell, commit)[0], variant=cell.variant)
+                for cell, commit in zip(cells, revisions.commits, strict=True)
+            ]
         fast, firsts = cells[-1], None
         if len(cells) > 2:
             firsts = session.first_samples(list(map(finding, cells)), by_name, journals)
@@ -225,13 +241,17 @@ def compare(
         claims = _claims(session, question, names, cells, fast)
         block, measured = session.measure_all(claims, by_name, journals, firsts)
         session.say_failures(measured)
+        if history:
+            history.require_checked_out(measured, revisions.commits)
         measured = _with_stopwatches(session, question, cells, measured, journals)
         fixed = measured.claims or block.claims
         case, device = case_of(fixed[0].says, names, [block]), options.conditions.device
         found = Comparison(fixed, names, measured, session.report_folder, case, device)
         on_verdict(found)
         if question.diagnosing and not measured.trouble:
-            measured = _explained(session, block, measured, journals, question.confirming)
+            measured = _diagnosed(session, block, measured, journals, question.confirming)
+        if len(sides) == 2 and (question.diagnosing or history or len(by_name) > 1):
+            measured = _profiled(session, fixed[0], measured)
 
     with heavy_work():
         from perfrepro.report.write import write_report

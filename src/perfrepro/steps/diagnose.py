@@ -1,7 +1,7 @@
 """Names the causes of lost time in one script."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfrepro.cases.command import Command
@@ -12,6 +12,7 @@ from perfrepro.model.case import Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.profile import Account
 from perfrepro.model.progress import ONGOING, Say
 from perfrepro.model.sample import Sample
 from perfrepro.model.workaround import Workaround
@@ -20,6 +21,14 @@ from perfrepro.steps.causes import causes, confirm
 from perfrepro.steps.causes.observation import limited, observe
 from perfrepro.steps.session import Criterion, Options, Session, Where
 from perfrepro.steps.workarounds import Trials
+
+
+@dataclass(frozen=True)
+class Diagnosed:
+    diagnosis: Diagnosis
+    account: Account | None
+    tried: list[Workaround]  # if a search was asked for
+    report_folder: Path
 
 
 def diagnosis_of(
@@ -47,21 +56,24 @@ def diagnosis_of(
 
 def diagnose(
     command: Command, where: Where, confirming: bool, searching: bool, options: Options, say: Say
-) -> tuple[Diagnosis, list[Workaround]]:
-    """With `searching`, also the workarounds that were tried."""
+) -> Diagnosed:
+    from perfrepro.steps.hot import last_account  # `compare` loads this module, and starts sooner
+
     session = Session("diagnose", options, say)
     environment = session.environment(where, command.needed)
     cell = session.cell(command, "script", environment.name)
     with session.journals(cell) as journals:
         built, tried = {environment.name: environment}, []
         found = diagnosis_of(session, cell, built, journals, confirming)
-        if searching and not found.failure:
-            trials = Trials(
-                session, Criterion().claim(session.name, "", cell, cell), built, journals
-            )
+        if found.failure:
+            raise BuildError(f"{command.script} failed: {sentence(found.failure)}")
+        claim = Criterion().claim(session.name, "", cell, cell)
+        account = last_account(session, claim, None, built)
+        if searching:
+            trials = Trials(session, claim, built, journals)
             tried = list(trials.search([finding.cause for finding in found.findings]))
-    if found.failure:
-        raise BuildError(f"{command.script} failed: {sentence(found.failure)}")
     folder = command.script.parent
     findings = (replace(f, file=f.file and str(folder / f.file)) for f in found.findings)
-    return replace(found, findings=tuple(findings)), tried
+    return Diagnosed(
+        replace(found, findings=tuple(findings)), account, tried, session.report_folder
+    )

@@ -16,10 +16,19 @@ from perfrepro.errors import BuildError, InputError
 from perfrepro.model.explanation import Answer, Explanation
 from perfrepro.model.privacy import scrub
 from perfrepro.model.reason import Verbatim
-from perfrepro.model.reasons.steps import StepBegins, StepRanOutOfTime
+from perfrepro.model.reasons.steps import (
+    NoRepository,
+    NoTag,
+    RepositoryUnreachable,
+    StepBegins,
+    StepRanOutOfTime,
+)
+from perfrepro.steps.against import against
+from perfrepro.steps.commit import commit, fixing_commit
 from perfrepro.steps.confirm import confirm
 from perfrepro.steps.fixed import fixed
 from perfrepro.steps.helps import helps
+from perfrepro.steps.hot import hot
 from perfrepro.steps.inquiry import Inquiry, NoAnswer
 from perfrepro.steps.newest import newest
 from perfrepro.steps.since import since
@@ -32,6 +41,7 @@ class Step:
     run: Callable[[Inquiry, Explanation], Iterator[Answer]]  # each answer replaces the one before
     needs: tuple[str, ...]
     share: float  # of the time that is left, at its first try
+    is_optional: bool = False  # it is due only once its file says so
 
     @property
     def kind(self) -> type[Answer]:
@@ -46,11 +56,15 @@ STEPS = {
     step.name: step
     for step in (
         Step("real", confirm, (), 1.0),
-        Step("newest", newest, ("real",), 0.4),
+        Step("hot", hot, ("real",), 0.35),
+        Step("against", against, ("real", "hot"), 0.6, is_optional=True),
+        Step("newest", newest, ("real", "hot"), 0.4),
         Step("cause", why, ("real",), 0.3),
         Step("since", since, ("real",), 0.5),
-        Step("fixed", fixed, ("real", "newest"), 0.6),
-        Step("workarounds", helps, ("real", "newest", "cause", "since", "fixed"), 1.0),
+        Step("fixed", fixed, ("real", "hot", "newest"), 0.6),
+        Step("commit", commit, ("real", "hot", "since"), 0.6),
+        Step("fixing_commit", fixing_commit, ("real", "hot", "fixed"), 0.6),
+        Step("workarounds", helps, ("real", "hot", "newest", "cause", "since", "fixed"), 1.0),
     )
 }
 
@@ -58,18 +72,39 @@ STEPS = {
 def read_answers(folder: Path, names: Iterable[str] = STEPS) -> Explanation:
     steps = (STEPS[name] for name in names if STEPS[name].file(folder).exists())
     found: dict[str, Any] = {step.name: stored.load(step.kind, step.file(folder)) for step in steps}
-    return Explanation(**found)
+    known = Explanation(**found)
+    if known.hot.package:
+        real = replace(known.real, package=known.hot.package, release=known.hot.release)
+        return replace(known, real=real)
+    return known
+
+
+def ask_for(name: str, folder: Path, is_wanted: bool) -> None:
+    """An optional step. What it is about may have changed, so no earlier answer stands."""
+    step = STEPS[name]
+    stored.save(step.file(folder), step.kind(is_open=is_wanted))
+
+
+def ask_again_for_commits(folder: Path) -> None:
+    """Those for which there was no history to read."""
+    for name in ("commit", "fixing_commit"):
+        blame = getattr(read_answers(folder, [name]), name).blame
+        if blame and isinstance(blame.why_not, NoRepository | RepositoryUnreachable | NoTag):
+            STEPS[name].file(folder).unlink()
 
 
 def _basis(step: Step, known: Explanation) -> str:
-    return stored.digest([getattr(known, name) for name in step.needs])
+    """A profile matters only by the package that it shows, and only to those that need it."""
+    real = known.real if "hot" in step.needs else replace(known.real, package=None, release=None)
+    needs = (name for name in step.needs if name != "hot")
+    return stored.digest([real if name == "real" else getattr(known, name) for name in needs])
 
 
 def _applies(step: Step, known: Explanation) -> bool:
     """Where the time goes can be asked of one side too, if that finishes."""
     real = known.real
     is_ended = real.is_one_side and all(one.high for one in real.timings if one.seconds)
-    return not step.needs or real.is_real or (step.name == "cause" and is_ended)
+    return not step.needs or real.is_real or (step.name in ("hot", "cause") and is_ended)
 
 
 def is_due(step: Step, known: Explanation) -> bool:
@@ -108,15 +143,19 @@ def take_all(
     inquiry: Inquiry, folder: Path, deadline: Deadline, on_change: Callable[[], None]
 ) -> None:
     """Those that are due. One that ran out of its share goes on at the end, with all the rest."""
+    known = read_answers(folder)
+    steps = [
+        one for one in STEPS.values() if not one.is_optional or getattr(known, one.name).is_open
+    ]
     for is_first_try in (True, False):
-        for number, step in enumerate(STEPS.values(), start=1):
+        for number, step in enumerate(steps, start=1):
             known, left = read_answers(folder), deadline.left
             answer: Answer = getattr(known, step.name)
             has_failed = answer.is_open and not isinstance(answer.unknown, StepRanOutOfTime)
             if not is_due(step, known) or (has_failed and not is_first_try):
                 continue
             if left > 0:
-                inquiry.session.say(StepBegins(step.name, number, len(STEPS), left))
+                inquiry.session.say(StepBegins(step.name, number, len(steps), left))
             elif not answer.is_open or answer.unknown:  # there is no time to improve on it
                 continue
             spared = left * (1 - step.share) if is_first_try else 0

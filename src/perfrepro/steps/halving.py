@@ -1,5 +1,6 @@
 """Finds the point of a history at which a script became slow, through the function it is given."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -57,10 +58,12 @@ class _Search:
             last = next(n for n, point in enumerate(self.points) if self._is_slow.get(point))
             first = max(n for n, point in enumerate(self.points[:last]) if point in self._is_slow)
             ranges.append((self.points[first], self.points[last]))
-            left = [one for one in self.points[first + 1 : last] if one not in self.found.skipped]
-            if not left:
+            # Points that cannot be measured come in runs, so the next is far from all of those.
+            tried = [n for n in range(first + 1, last) if self.points[n] in self.found.skipped]
+            start, end = max(itertools.pairwise([first, *tried, last]), key=lambda g: g[1] - g[0])
+            if end - start < 2:
                 return ranges[-1]
-            self._place(left[len(left) // 2])
+            self._place(self.points[(start + end + 1) // 2])
 
     def verdict(self, pair: Range, again: bool = False) -> Judgement:
         """On samples that no step has used."""

@@ -34,13 +34,9 @@ class History(Protocol):
         """Raises if the samples did not run the points' own code."""
 
 
-class PointComparer:
-    def __init__(
-        self, session: Session, history: History, claim: Claim, subject: str, journals: Path
-    ) -> None:
-        """Of `claim`, the slow side is what runs at each point."""
-        self._session, self._history, self._journals = session, history, journals
-        self.claim, self._subject = claim, subject
+class PatientJudge:
+    def __init__(self, session: Session, journals: Path) -> None:
+        self._session, self._journals = session, journals
         self._is_busy = False
         self.machine: Machine | None = None
 
@@ -59,31 +55,50 @@ class PointComparer:
         tolerant = replace(usual, conditions=replace(usual.conditions, busy_limit=1))
         return session.changed(tolerant).measure(claim, built, journals)[1]
 
+    def _check(self, measured: Measured) -> None:
+        """Raises if the samples must not be judged."""
+
     def judge(self, claim: Claim, built: dict[str, Environment], trial: int = 0) -> Judgement:
         claim = replace(claim, reported=None, reported_on=None)
         journals = self._journals / f"trial{trial}" if trial else self._journals
         measured = self._measured(claim, built, journals)
         self.machine = measured.machine
-        self._history.check(measured)
+        self._check(measured)
         self._session.say_failures(measured)
         judged = measured.judgements[claim.name]
         if self._is_busy:
             return replace(judged, caveats=(*judged.caveats, SearchedOnBusyMachine()))
         return judged
 
-    def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
-        claim = replace(
-            self.claim, says=f"{self._subject} is slower {self._history.against(newer, older)}"
+
+class PointComparer(PatientJudge):
+    def __init__(
+        self, session: Session, history: History, claim: Claim, subject: str, journals: Path
+    ) -> None:
+        """Of `claim`, the slow side is what runs at each point."""
+        super().__init__(session, journals)
+        self._history, self.claim, self._subject = history, claim, subject
+
+    def _check(self, measured: Measured) -> None:
+        self._history.check(measured)
+
+    def between(self, newer: str, older: str) -> tuple[Claim, dict[str, Environment]]:
+        """Raises Unusable."""
+        (slow, ours), (fast, theirs) = (
+            self._history.placed(self.claim.slow, point) for point in (newer, older)
         )
-        if factor:
-            claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
+        says = f"{self._subject} is slower {self._history.against(newer, older)}"
+        claim = replace(self.claim, says=says, slow=slow, fast=fast)
+        return claim, {ours.name: ours, theirs.name: theirs}
+
+    def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
         self._session.say(f"is it slower {self._history.against(newer, older)}?")
         try:
-            (slow, ours), (fast, theirs) = (
-                self._history.placed(claim.slow, p) for p in (newer, older)
-            )
-            claim = replace(claim, slow=slow, fast=fast)
-            return self.judge(claim, {ours.name: ours, theirs.name: theirs}, trial)
+            claim, built = self.between(newer, older)
+            if factor:
+                claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
+            return self.judge(claim, built, trial)
         except Unusable as error:
             self._session.say(error.reason)
-            return without_figures(claim, "failed", error.reason)
+            says = f"{self._subject} is slower {self._history.against(newer, older)}"
+            return without_figures(replace(self.claim, says=says), "failed", error.reason)

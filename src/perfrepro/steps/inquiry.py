@@ -41,6 +41,9 @@ class Inquiry:
     supplier: Supplier
     locks: str | None = None  # the folder that keeps those of other releases
     records: tuple[Measured, ...] = ()  # of the case's blocks, if a run has measured them
+    # A package's, where only those may be read that the user has agreed to.
+    repository: Callable[[str], str | None] | None = None
+    against: str | None = None  # a checkout, a wheel or an interpreter of the user's
     on_firsts: Callable[[Measured], None] = lambda firsts: None  # of the main claim
 
     @property

@@ -1,20 +1,21 @@
 """The releases of a package as a history, each in an environment of its own day."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from perfrepro.engine.host.turns import heavy_work
+from perfrepro.environments import clones
 from perfrepro.environments.closest import Closest, write_set
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import read_matrix
-from perfrepro.environments.releases import regular
+from perfrepro.environments.releases import regular, releases
 from perfrepro.environments.requested import Provider
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError
 from perfrepro.model.case import Cell, slug
-from perfrepro.model.environment import Environment, Spec
-from perfrepro.model.explanation import Differences
+from perfrepro.model.environment import Differences, Environment, Spec, differences
 from perfrepro.model.measured import Measured
 from perfrepro.model.privacy import scrub
 
@@ -36,7 +37,16 @@ class Supplier(Protocol):
     def versions(self, package: str) -> list[str]:
         """Oldest first."""
 
+    def nightlies(self, package: str) -> list[str]:
+        """Its development releases, oldest first."""
+
     def environment(self, recipe: Recipe, release: str) -> Environment: ...
+
+    def repository(self, package: str) -> str | None:
+        """The address that its metadata declares."""
+
+    def cloned(self, repository: str, wanted: Sequence[str] = ()) -> str:
+        """As `environments.clones.cloned`."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,16 @@ class LocalSupplier:
 
     def versions(self, package: str) -> list[str]:
         return [str(one.version) for one in regular(package)]
+
+    def nightlies(self, package: str) -> list[str]:
+        found = (one for one in releases(package) if not one.withdrawn)
+        return [str(one.version) for one in found if one.version.is_devrelease]
+
+    def repository(self, package: str) -> str | None:
+        return clones.declared_repository(package)
+
+    def cloned(self, repository: str, wanted: Sequence[str] = ()) -> str:
+        return clones.cloned(repository, wanted)
 
     def _spec(self, recipe: Recipe, release: str) -> Spec:
         name = slug(f"{recipe.package}-{release}").lower()
@@ -74,13 +94,18 @@ class Releases:
         self, supplier: Supplier, recipe: Recipe, built: dict[str, Environment] | None = None
     ) -> None:
         """`built` has the releases that come with environments of their own."""
-        self._supplier, self._recipe, self._built = supplier, recipe, dict(built or {})
+        self.supplier, self._recipe, self._built = supplier, recipe, dict(built or {})
         self.package = recipe.package
 
     def environment(self, release: str) -> Environment:
         if release not in self._built:
-            self._built[release] = self._supplier.environment(self._recipe, release)
+            self._built[release] = self.supplier.environment(self._recipe, release)
         return self._built[release]
+
+    def published_as(self, name: str, kept: Sequence[str]) -> "Releases":
+        """With the same recipe, apart from the releases that are `kept` as they are."""
+        built = {release: self.environment(release) for release in kept}
+        return Releases(self.supplier, replace(self._recipe, package=name), built)
 
     def placed(self, cell: Cell, point: str) -> tuple[Cell, Environment]:
         environment = self.environment(point)
@@ -96,8 +121,5 @@ class Releases:
         """Between two locks, apart from the package itself."""
         if not (older and newer):
             return {}
-        old, new = (
-            {"python": e.python, **e.packages} for e in map(self.environment, (older, newer))
-        )
-        names = sorted((old.keys() | new.keys()) - {self.package})
-        return {n: [old.get(n), new.get(n)] for n in names if old.get(n) != new.get(n)}
+        found = differences(self.environment(older), self.environment(newer))
+        return {name: versions for name, versions in found.items() if name != self.package}

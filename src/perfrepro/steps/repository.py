@@ -1,5 +1,6 @@
 """The user's git repository, which is only read. Commits are checked out from a clone of it."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from perfrepro.errors import BuildError, InputError
+from perfrepro.steps.git_history import GitHistory
 
 # As a hook or `git bisect run` sets them, they would point every command at the user's index.
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -28,16 +30,18 @@ def _git(folder: Path, *words: str) -> str:
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
-class Repository:
-    def __init__(self, *folders: Path) -> None:
+class Repository(GitHistory):
+    def __init__(self, *folders: Path, option: str = "--git") -> None:
         """That of the first of these folders which lies in one."""
         for folder in folders:
             try:
                 self.root = Path(_git(folder, "rev-parse", "--show-toplevel"))
+                super().__init__(functools.partial(_git, self.root))
                 return
             except BuildError as error:
                 why = error
-        raise InputError(f"--git: run this in the repository that is to be searched ({why})")
+        where = "run this in the" if option == "--git" else "a folder must lie in the"
+        raise InputError(f"{option}: {where} repository that is to be measured ({why})")
 
     def commit(self, revision: str, option: str) -> str:
         try:
@@ -47,37 +51,17 @@ class Repository:
         except BuildError:
             raise InputError(f'{option}: this repository has no commit "{revision}"') from None
 
-    def subject(self, commit: str) -> str:
-        return _git(self.root, "show", "--no-patch", "--no-show-signature", "--format=%s", commit)
-
-    def line(self, good: str, bad: str) -> list[str]:
-        """From `good` to `bad`, by first parents wherever these lead to `good`."""
-        listed = _git(self.root, "rev-list", "--parents", "--ancestry-path", f"{good}..{bad}")
-        parents = {words[0]: words[1:] for words in map(str.split, listed.splitlines())}
-        if bad not in parents:
-            raise InputError("--good must be an ancestor of --bad")
-        commits = [bad]
-        while commits[-1] != good:
-            commits.append(next(p for p in parents[commits[-1]] if p in parents or p == good))
-        return commits[::-1]
-
-    def merged(self, before: str, merge: str) -> list[str] | None:
-        """The line of the branch that a merge brought in, from where it forked."""
-        parents = _git(self.root, "rev-parse", f"{merge}^@").split()
-        if len(parents) != 2 or before not in parents:
-            return None
-        tip = parents[parents[0] == before]
-        try:
-            return self.line(_git(self.root, "merge-base", before, tip), tip)
-        except (BuildError, InputError):  # the histories are unrelated, or it brought nothing
-            return None
-
     def _files(self, *options: str) -> list[Path]:
         return [Path(n) for n in _git(self.root, "ls-files", "-z", *options).split("\0") if n]
 
     @cached_property
     def tracked(self) -> frozenset[Path]:
         return frozenset(self._files())
+
+    @cached_property
+    def working(self) -> list[Path]:
+        """All that is not ignored."""
+        return self._files("--cached", "--others", "--exclude-standard")
 
     @cached_property
     def untracked(self) -> list[Path]:

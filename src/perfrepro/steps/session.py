@@ -12,7 +12,7 @@ from perfrepro.engine.host.gpu import find_gpu
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.engine.loop import first_samples, measure_block
 from perfrepro.engine.resume import resumable
-from perfrepro.environments.requested import Provider
+from perfrepro.environments.requested import Provider, is_interpreter
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
 from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim, checking_processes, slug
@@ -21,6 +21,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
 from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
+from perfrepro.model.secrets import postable_words
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
 from perfrepro.report.wording import sentence
@@ -41,6 +42,14 @@ class Where:
 
     python: str | None = None
     environment: str | None = None
+
+    @property
+    def shown(self) -> str:
+        """As the user gave it, without folders. An interpreter goes by its environment's."""
+        asked = self.environment or ""
+        if "/" in asked and is_interpreter(asked) and Path(asked).parent.name == "bin":
+            asked = str(Path(asked).absolute().parent.parent)
+        return postable_words({}, [asked])[0] if "/" in asked else asked
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,26 @@ class Session:
             if where.python:
                 return self.provider.own(where.python)
             return self.provider.default(needed)
+
+    def environments(self, asked: Sequence[tuple[Where, Sequence[str]]]) -> list[Environment]:
+        """With one Python where they can have that, and with names that tell them apart."""
+        found: dict[int, Environment] = {}
+        python = None
+        for n in sorted(
+            range(len(asked)), key=lambda n: not is_interpreter(asked[n][0].environment or "")
+        ):
+            found[n] = self.environment(*asked[n], python)
+            python = found[n].minor or python
+        for n in (n for n in found if found[n].minor not in ("", python)):
+            other = self.environment(*asked[n], python)
+            found[n] = other if other.minor == python else found[n]
+        every = [found[n] for n in sorted(found)]
+        return [
+            replace(one, name=f"{one.name}-{every.index(one) + 1}")
+            if any(one.name == other.name and one != other for other in every)
+            else one
+            for one in every
+        ]
 
     @property
     def is_untrusted(self) -> bool:

@@ -11,7 +11,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.explanation import Confirmation
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reasons.steps import NoLibraryToVary, NoReleasesInIndex
-from perfrepro.steps.history import PointComparer
+from perfrepro.steps.history import PatientJudge, PointComparer
 from perfrepro.steps.inquiry import Inquiry, NoAnswer
 from perfrepro.steps.releases import Recipe, Releases
 
@@ -47,10 +47,13 @@ class Slowdown:
         cells = claim.sides if slow == fast else [claim.slow]
         used = dict.fromkeys(name for cell in cells for name in self._inquiry.libraries(cell))
         also = tuple(name for name in used if name != real.package and slow.version_of(name))
-        python = ".".join(slow.python.split(".")[:2])
-        recipe = Recipe(real.package, also, (), python, self._inquiry.locks)
+        recipe = Recipe(real.package, also, (), slow.minor, self._inquiry.locks)
         built = {release: slow} | ({real.good: fast} if real.good else {})
         return Releases(self._inquiry.supplier, recipe, built)
+
+    @cached_property
+    def _judge(self) -> PatientJudge:
+        return PatientJudge(self._inquiry.session, self._inquiry.journals)
 
     @cached_property
     def comparer(self) -> PointComparer:
@@ -69,7 +72,10 @@ class Slowdown:
         """The claim there. A fast side with an environment of its own stays in that."""
         if self._real.good:
             return self.comparer.compare(release, self._real.good, None)
-        there, claim = self.releases.environment(release), self._claim
+        return self.judged_in(self.releases.environment(release))
+
+    def judged_in(self, there: Environment) -> Judgement:
+        claim = self._claim
         cells = tuple(
             replace(cell, environment=there.name)
             if cell.environment == claim.slow.environment
@@ -80,4 +86,7 @@ class Slowdown:
             claim = replace(claim, slow=replace(claim.slow, environment=there.name), sizes=cells)
         else:
             claim = unbound(replace(self.claim, slow=cells[0], fast=cells[1]))
-        return self.comparer.judge(claim, self.environments | {there.name: there})
+        return self.judge(claim, there)
+
+    def judge(self, claim: Claim, there: Environment) -> Judgement:
+        return self._judge.judge(claim, self.environments | {there.name: there})

@@ -7,8 +7,10 @@ import shutil
 import threading
 import time
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from perfrepro import stored
 from perfrepro.errors import BuildError, InputError
@@ -20,13 +22,15 @@ _LOOK_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Order:
-    recipe: Recipe
-    release: str | None = None  # without one, it asks which there are
+    what: Literal["versions", "nightlies", "environment", "repository", "cloned"]
+    subject: str  # a package, a release or a repository
+    recipe: Recipe | None = None
+    wanted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Delivery:
-    versions: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
     environment: Environment | None = None
     error: str | None = None
 
@@ -50,20 +54,34 @@ class SubmitHost:
         return found
 
     def versions(self, package: str) -> list[str]:
-        return list(self._delivered(Order(Recipe(package))).versions)
+        return list(self._delivered(Order("versions", package)).texts)
+
+    def nightlies(self, package: str) -> list[str]:
+        return list(self._delivered(Order("nightlies", package)).texts)
 
     def environment(self, recipe: Recipe, release: str) -> Environment:
-        built = self._delivered(Order(recipe, release)).environment
+        built = self._delivered(Order("environment", release, recipe)).environment
         assert built
         return built
+
+    def repository(self, package: str) -> str | None:
+        return next(iter(self._delivered(Order("repository", package)).texts), None)
+
+    def cloned(self, repository: str, wanted: Sequence[str] = ()) -> str:
+        return self._delivered(Order("cloned", repository, wanted=tuple(wanted))).texts[0]
 
 
 def _filled(file: Path, supplier: Supplier) -> Delivery:
     try:
         order = stored.load(Order, file)
-        if order.release is None:
-            return Delivery(versions=tuple(supplier.versions(order.recipe.package)))
-        return Delivery(environment=supplier.environment(order.recipe, order.release))
+        if order.recipe:
+            return Delivery(environment=supplier.environment(order.recipe, order.subject))
+        if order.what == "cloned":
+            return Delivery((supplier.cloned(order.subject, order.wanted),))
+        if order.what == "repository":
+            return Delivery(tuple(filter(None, [supplier.repository(order.subject)])))
+        listed = supplier.versions if order.what == "versions" else supplier.nightlies
+        return Delivery(tuple(listed(order.subject)))
     except (BuildError, InputError, OSError) as error:
         return Delivery(error=str(error))
     except Exception as error:  # a job must not wait for a thread that has died

@@ -40,7 +40,9 @@ class Answers:
     def __init__(self, workflow: Any, plan: Plan) -> None:
         self.workflow, self.plan = workflow, plan
         self.first_rank = len(plan.cases) + 1
-        self.later_steps = [name for name, step in STEPS.items() if step.needs]
+        self.later_steps = [
+            name for name, step in STEPS.items() if step.needs and not step.is_optional
+        ]
         self._cases = {case.slug: case for case in self.plan.cases}
         self._blocks = {b.name: b for case in self.plan.cases for b in case.blocks}
 
@@ -114,7 +116,7 @@ class Answers:
         return [layout.ANSWER.format(case=wildcards.case, step=name) for name in needs]
 
     def answers(self, wildcards: Any) -> list[str]:
-        names = STEPS if self.plan.explain else ()
+        names = ["real", *self.later_steps] if self.plan.explain else ()
         return [layout.ANSWER.format(case=wildcards.case, step=name) for name in names]
 
     def comments(self, wildcards: Any) -> list[str]:

@@ -12,6 +12,7 @@ from perfrepro.cli.arguments.parts import (
     add_machine_options,
     add_out,
     add_paste_options,
+    add_repository,
     number_type,
 )
 from perfrepro.cli.arguments.sandbox import add_sandbox_options
@@ -59,7 +60,8 @@ def add_triage(commands: Any) -> None:
         commands,
         "triage",
         "triage:triage",
-        "Settle an issue: is it real, why, since when, is it fixed, and what helps. It writes "
+        "Settle an issue: is it real, in which function, since which release and commit, is it "
+        "fixed, and what helps. It writes "
         "DIR/comment.md after each step, and never posts.",
         "triage https://github.com/jax-ml/jax/issues/31284 --out 31284",
         "triage issue.md --out my-issue --yes --json",
@@ -74,6 +76,12 @@ def add_triage(commands: Any) -> None:
         default=30,
         metavar="MINUTES",
         help="for all steps together, with their downloads; default: 30",
+    )
+    add_repository(command)
+    add(
+        "--against",
+        metavar="X",
+        help="also judge the claim with your own code: a checkout, a wheel or an interpreter",
     )
     _add_readers(command.add_mutually_exclusive_group().add_argument)
     add_as_of(command)

@@ -101,3 +101,11 @@ def add_paste_options(command: ArgumentParser) -> None:
         help="allow packages without wheels, which builds them with your rights, in no sandbox",
     )
     add_device(command)
+
+
+def add_repository(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--repository",
+        metavar="PATH-or-URL",
+        help="the package's history, for the commit; default: the one that its metadata names",
+    )

@@ -9,6 +9,7 @@ from perfrepro.cli.arguments.parts import (
     add_command,
     add_machine_options,
     add_out,
+    add_repository,
     number_type,
 )
 from perfrepro.model.case import DEFAULT_MARGIN
@@ -83,6 +84,7 @@ def add_compare(commands: Any) -> None:
         'compare "OMP_NUM_THREADS=1 -m bench.train" "-m bench.train"',
         'compare "train.py --loader rows" "train.py --loader slices" --diagnose',
         "compare bench.py --slow-env torch==2.9.1 --fast-env torch==2.8.0",
+        "compare bench.py --git . main",
     )
     add = command.add_argument
     add(
@@ -102,13 +104,19 @@ def add_compare(commands: Any) -> None:
         help="runs before each statement",
     )
     _where_options(command)
+    add(
+        "--git",
+        nargs=2,
+        metavar=("SLOW", "FAST"),
+        help='two revisions of the repository that you are in; "." is the working tree',
+    )
     add("--slow-env", metavar="ENV", help="for the slow side alone")
     add("--fast-env", metavar="ENV", help="for the fast side alone")
     for side in ("slow", "fast"):
         add(f"--{side}-device", type=str.lower, choices=DEVICES, help=f"for the {side} side alone")
     _judging_options(command)
     add("--fail-on-slowdown", action="store_true", help="exit with status 3 if it is reproduced")
-    add("--diagnose", action="store_true", help="also name causes and operators, and save traces")
+    add("--diagnose", action="store_true", help="also name functions, causes and operators")
     _script_options(command)
 
 
@@ -117,7 +125,7 @@ def add_diagnose(commands: Any) -> None:
         commands,
         "diagnose",
         "diagnose:diagnose",
-        "Name the causes of lost time in a script, largest first.",
+        "Name the causes of lost time in a script, and the functions in which its time goes.",
         "diagnose train.py --python .venv/bin/python",
     )
     command.add_argument("script", metavar="SCRIPT", help=_SCRIPT)
@@ -133,20 +141,24 @@ def add_bisect(commands: Any) -> None:
         commands,
         "bisect",
         "bisect:bisect",
-        "Find the release or the commit at which a script became slow. It writes a plot to "
-        "DIR/reports/bisect.",
+        "Find the release, the commit or the package with which a script became slow, and the "
+        "function that holds the added time. It writes a report to DIR/reports/bisect.",
         "bisect loop.py --package jax --good 0.6.0 --bad 0.7.1",
+        "bisect mode.py --package scipy --good 1.10.1 --bad 1.11.1 --commits",
         "bisect bench.py --git --good v1.2 --bad HEAD --python .venv/bin/python",
+        "bisect pipeline.py --good-env old.txt --bad-env new.txt",
     )
     add = command.add_argument
     add("script", metavar="SCRIPT", help=_SCRIPT)
     among = command.add_mutually_exclusive_group(required=True).add_argument
     among("--package", metavar="NAME", help="search its releases; as PyPI names it")
     among("--git", action="store_true", help="search the commits of the repository that you are in")
-    add(
-        "--good", required=True, metavar="VERSION", help="a release or revision on which it is fast"
-    )
-    add("--bad", required=True, metavar="VERSION", help="a later one on which it is slow")
+    among("--good-env", metavar="ENV", help="search the packages that differ from --bad-env")
+    add("--bad-env", metavar="ENV", help=f"{ENVIRONMENT}, or the path of an interpreter")
+    add("--good", metavar="VERSION", help="a release or revision on which it is fast")
+    add("--bad", metavar="VERSION", help="a later one on which it is slow")
+    add("--commits", action="store_true", help="go on from the release to the commit; no build")
+    add_repository(command)
     add("--all", action="store_true", help="measure every one, as a slowdown can come and go")
     add("--python", metavar="PATH", help="for --git: the interpreter; default: the active one")
     add(

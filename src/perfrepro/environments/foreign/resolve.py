@@ -146,9 +146,8 @@ def resolve(spec: Spec, say: Say) -> Lock:
     wanted = read_file(Path(str(spec.file)))
     files = condalock.solve_layer(wanted, say) if wanted.conda_specs else wanted.conda_files
     layer = Lock(spec.digest, PLATFORM, _conda_packages(files) if files else (), ())
-    python, pinned = _pypi_files(
-        wanted, [layer.python] if files else wanted.pythons, layer.versions
-    )
+    pythons = sorted(wanted.pythons, key=lambda one: one != spec.python)
+    python, pinned = _pypi_files(wanted, [layer.python] if files else pythons, layer.versions)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         pypi = tuple(pool.map(_pypi_package, pinned))
     compiler = ("cxx-compiler",) * any(package.name == "torch" for package in pypi)

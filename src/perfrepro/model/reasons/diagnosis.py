@@ -104,3 +104,13 @@ class NoFramework(Reason):
 class NoObservation(Reason):
     error: Reason | None = None  # none if it ended well, and left nothing that can be read
     last_words: str = ""
+
+
+@dataclass(frozen=True)
+class CannotTrace(Reason):
+    machine: str | None = None  # if it is the processor's kind that stands in the way
+
+
+@dataclass(frozen=True)
+class TooShortToProfile(Reason):
+    pass

@@ -39,7 +39,41 @@ class FailedUnderObservation(Reason):
     error: Reason
 
 
+@dataclass(frozen=True)
+class NoRepository(Reason):
+    package: str
+
+
+@dataclass(frozen=True)
+class RepositoryUnreachable(Reason):
+    address: str
+
+
+@dataclass(frozen=True)
+class NoTag(Reason):
+    release: str
+
+
+@dataclass(frozen=True)
+class NotInPythonFiles(Reason):
+    """The same commit's Python files are fast on one release's wheel and slow on the other's."""
+
+    package: str
+    others: tuple[str, ...]  # that the code loads, and that differ between the two
+
+
+@dataclass(frozen=True)
+class OverlaysShowNothing(Reason):
+    package: str
+    is_native: bool  # the added time is in compiled code
+
+
 # Points of a search.
+
+
+@dataclass(frozen=True)
+class RunsOnNoWheel(Reason):
+    commit: str
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""A sampler that watches, profiles, or only switches a suspected cause off.
+"""A sampler that watches, is sampled, traces operators, or only switches a suspected cause off.
 
-The request's `observe` holds `switch`, or `out` for the file of results and, to profile, `traces`.
-With `span`, only the time under that stopwatch counts.
+The request's `observe` holds `switch`, or `out` for the file of results and then perhaps `timed` or
+`traces`. With `span`, only the time under that stopwatch counts.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import bisect
 import json
 import sys
-from typing import Any
+from typing import Any, Callable
 
 from ..sampler import Sampler
 from .census import Census
@@ -19,6 +19,7 @@ from .profiles import Profiles
 from .stacks import Stacks
 from .stopwatch import Stopwatches
 from .switches import Switches
+from .timed import Timed
 from .within import Within
 
 
@@ -46,6 +47,8 @@ class _Watch:
 
     def attach(self, name: str, module: Any) -> None:
         self._compiles.attach(name, module)
+        if self._within:
+            self._within.attach(name, module)
         if name == "torch":
             self._census.watch_torch(module)
         elif name in ("jax", "tensorflow", "keras"):
@@ -115,13 +118,19 @@ class Observer(Sampler):
         threads = int(request["presets"].get("OMP_NUM_THREADS", len(request["cores"])))
         switches = Switches(places, request["device"], self._options.get("switch", ""), threads)
         self._parts.append(switches)
+        span = self._options.get("span")
+        within = Within(self._watching.watcher, span) if span else None
         if "traces" in self._options:
             self._parts.append(Profiles(self._options["traces"]))
+        elif "timed" in self._options:
+            self._parts.append(Timed(self, self._options, within))
         elif "out" in self._options:
-            span = self._options.get("span")
-            within = Within(self._watching.watcher, span) if span else None
             self._watch = _Watch(self, places, switches, within)
             self._parts.append(self._watch)
+
+    def _time_calls(self, call: Callable[[], Any]) -> None:
+        last = self._parts[-1]
+        super()._time_calls(last.noting(call, self._wait) if isinstance(last, Timed) else call)
 
     def _attach(self, name: str) -> None:
         super()._attach(name)

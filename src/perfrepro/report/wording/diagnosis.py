@@ -130,3 +130,15 @@ def _no_observation(reason: NoObservation) -> str:
 @clause_words.register
 def _no_observation_clause(reason: NoObservation) -> str:
     return clause(reason.error) if reason.error else _UNREADABLE
+
+
+@words.register
+def _cannot_trace(reason: diagnosis.CannotTrace) -> str:
+    if reason.machine:
+        return f"the profiler knows only x86-64, and this is {reason.machine}"
+    return "this host lets no process look at its own children (ptrace is denied)"
+
+
+@words.register
+def _too_short(_: diagnosis.TooShortToProfile) -> str:
+    return "the profiler got too few looks at the timed code"

@@ -2,13 +2,18 @@
 
 from perfrepro.model.reasons import steps
 from perfrepro.report.wording import clause, sentence, words
+from perfrepro.report.wording.numbers import listing
 
 _QUESTIONS = {
     "real": "is it real?",
+    "hot": "where is the time?",
     "newest": "is it in the newest release?",
     "cause": "why is it slow?",
     "since": "since when?",
     "fixed": "which release mended it?",
+    "commit": "which commit brought it?",
+    "fixing_commit": "which commit mended it?",
+    "against": "is it there with your code?",
     "workarounds": "what helps?",
 }
 
@@ -97,3 +102,40 @@ def _no_gain(_: steps.ChangeGainedNothing) -> str:
 @words.register
 def _others_gained(_: steps.OtherChangesGainedMore) -> str:
     return "others gained more in one run"
+
+
+@words.register
+def _no_repository(reason: steps.NoRepository) -> str:
+    return f"the metadata of {reason.package} names no repository at an https address"
+
+
+@words.register
+def _unreachable(reason: steps.RepositoryUnreachable) -> str:
+    return f"{reason.address.removeprefix('https://')} could not be cloned"
+
+
+@words.register
+def _no_tag(reason: steps.NoTag) -> str:
+    return f"the repository has no tag for {reason.release}"
+
+
+@words.register
+def _not_in_python_files(reason: steps.NotInPythonFiles) -> str:
+    others = f" or in {listing(reason.others)}" if reason.others else ""
+    return (
+        f"the change is in compiled code{others}: with the same Python files of {reason.package} "
+        "on both releases' wheels, the gap stays"
+    )
+
+
+@words.register
+def _overlays_show_nothing(reason: steps.OverlaysShowNothing) -> str:
+    found = (
+        f"no commit's Python files were seen to make the difference on {reason.package}'s wheels"
+    )
+    return f"the change seems to be in compiled code: {found}" if reason.is_native else found
+
+
+@words.register
+def _runs_on_no_wheel(reason: steps.RunsOnNoWheel) -> str:
+    return f"the Python files of {reason.commit} run on no wheel on which they can be compared"

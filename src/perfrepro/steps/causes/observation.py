@@ -1,14 +1,12 @@
 """What the probe saw while it watched one run."""
 
-import contextlib
-import json
 import tempfile
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from perfrepro import stored
+from perfrepro.engine.left_behind import read_observed
 from perfrepro.engine.recorder import Recorder
 from perfrepro.judge.outcome import disturbance
 from perfrepro.model.case import Cell
@@ -19,7 +17,6 @@ from perfrepro.model.reasons.measuring import EnvironmentUnavailable
 from perfrepro.model.sample import Sample
 
 T = TypeVar("T")
-_MOST_BYTES = 64_000_000
 _SLOWER_WHEN_WATCHED = 5
 _SPARE_SECONDS = 60  # its samples may have had a warm compile cache
 
@@ -118,11 +115,8 @@ def _run(
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "observed.json")
         sample = recorder.observe(replace(cell, figure=None), {"out": str(out), **options})
-        if not sample.error:
-            # The observed code wrote it, so it may be anything.
-            unreadable = (OSError, ValueError, TypeError, AttributeError, RecursionError)
-            with contextlib.suppress(*unreadable), out.open("rb") as file:
-                return stored.restore(kind, json.loads(file.read(_MOST_BYTES))), sample, None
+        if not sample.error and (found := read_observed(kind, out)) is not None:
+            return found, sample, None
         return None, None, NoObservation(sample.error, sample.tail)
 
 

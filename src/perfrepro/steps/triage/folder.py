@@ -1,11 +1,14 @@
 """A triage's folder: the issue, its case, the locks of other releases, and what is reported."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from perfrepro import stored
 from perfrepro.cases.schema import CaseFile
+from perfrepro.environments.clones import declared_repository
 from perfrepro.environments.matrix import read_matrix
 from perfrepro.environments.pastes import LIMIT_MB
 from perfrepro.errors import InputError
@@ -13,6 +16,7 @@ from perfrepro.files import make_folder
 from perfrepro.inputs.document import read_yaml
 from perfrepro.inputs.schema import listed
 from perfrepro.inputs.text import read_text
+from perfrepro.model.frameworks import main_package
 from perfrepro.model.progress import Say
 from perfrepro.model.reasons.steps import CaseIsDraft
 from perfrepro.owned import OwnedFolder
@@ -53,6 +57,7 @@ class Prepared:
     code: dict[str, str]
     packages: tuple[str, ...]
     draft: CaseIsDraft | None
+    repositories: dict[str, str] = field(default_factory=dict)  # of those packages
 
 
 def _save(source: str, out: Path, tokens: github.Tokens, say: Say) -> Origin:
@@ -111,3 +116,11 @@ def prepare(origin: Origin, folder: ReadFolder) -> Prepared:
         packages=tuple(dict.fromkeys(r for spec in specs for r in spec.packages or spec.conda)),
         draft=CaseIsDraft(todo, failures) if todo else None,
     )
+
+
+def with_repositories(prepared: Prepared) -> Prepared:
+    names = {
+        main_package(canonicalize_name(re.split(r"[^\w.-]", text)[0])) for text in prepared.packages
+    }
+    declared = {name: declared_repository(name) for name in sorted(names - {"python"})}
+    return replace(prepared, repositories={name: one for name, one in declared.items() if one})

@@ -3,7 +3,7 @@
 import functools
 import shlex
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from perfrepro.cases.expand import Setting, expand
 from perfrepro.cases.read import read_case
@@ -21,7 +21,7 @@ from perfrepro.steps.inquiry import Inquiry, main_block
 from perfrepro.steps.read import ReadFolder
 from perfrepro.steps.releases import LocalSupplier
 from perfrepro.steps.session import Options, Session
-from perfrepro.steps.triage.folder import CASE, LOCKS, Origin, Prepared, prepare
+from perfrepro.steps.triage.folder import CASE, LOCKS, Origin, Prepared, prepare, with_repositories
 from perfrepro.steps.triage.setbacks import Mended, mend
 from perfrepro.steps.triage.state import key_of, split_state
 from perfrepro.stored import digest
@@ -29,9 +29,19 @@ from perfrepro.stored import digest
 _VERDICTS = 10  # one verdict is given up after this part of the budget
 
 
-def _repeat(prepared: Prepared, options: Options, with_paths: bool) -> str:
+@dataclass(frozen=True)
+class Own:
+    """What the user brings besides the issue."""
+
+    repository: str | None = None  # in place of the package's own
+    against: str | None = None
+
+
+def _repeat(prepared: Prepared, options: Options, own: Own, with_paths: bool) -> str:
     words = ["perfrepro", "triage", prepared.origin.postable, "--out", "."]
     words += ["--budget", f"{options.budget / 60:g}"]
+    for option, path in (("--repository", own.repository), ("--against", own.against)):
+        words += [option, path] if path and with_paths else []
     return shlex.join(words + options.conditions.options(with_paths))
 
 
@@ -44,10 +54,10 @@ def _confined_case(options: Options, matrix: Matrix) -> Case:
 
 
 def _attempt(
-    prepared: Prepared, read: ReadFolder, options: Options, deadline: Deadline, say: Say
+    prepared: Prepared, read: ReadFolder, options: Options, own: Own, deadline: Deadline, say: Say
 ) -> Triage:
     out = options.out
-    posted, local = (_repeat(prepared, options, with_paths) for with_paths in (False, True))
+    posted, local = (_repeat(prepared, options, own, with_paths) for with_paths in (False, True))
     found = Triage(prepared.title, options.conditions.device, posted, local)
     if prepared.draft:
         found = replace(found, draft=prepared.draft)
@@ -64,6 +74,9 @@ def _attempt(
     key = key_of(case.claims, prepared.code, locks, options.conditions)
     folder = unfinished(session.results_folder / digest(key))
     split_state(folder)
+    explain.ask_for("against", folder, own.against is not None)
+    if own.repository:
+        explain.ask_again_for_commits(folder)
 
     @functools.cache
     def environment(name: str) -> Environment:
@@ -81,6 +94,8 @@ def _attempt(
         environment,
         supplier,
         str(out / LOCKS),
+        repository=lambda package: own.repository or prepared.repositories.get(package),
+        against=own.against,
         on_firsts=functools.partial(mend, read),
     )
     report()
@@ -92,16 +107,22 @@ def _attempt(
 
 
 def triage(
-    origin: Origin, read: ReadFolder, options: Options, ask: Callable[[Prepared], None], say: Say
+    origin: Origin,
+    read: ReadFolder,
+    options: Options,
+    own: Own,
+    ask: Callable[[Prepared], None],
+    say: Say,
 ) -> Triage:
     """The caller holds the lock of the folder. `ask` raises unless the user agrees to a case."""
     left = options.budget
     while True:
         prepared = prepare(origin, read)
         if not prepared.draft:
+            prepared = prepared if own.repository else with_repositories(prepared)
             ask(prepared)
         deadline = Deadline(working_time() + left, working_time)
         try:
-            return _attempt(prepared, read, options, deadline, say)
+            return _attempt(prepared, read, options, own, deadline, say)
         except Mended:
             left = deadline.left

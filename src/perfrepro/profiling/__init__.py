@@ -1,0 +1,1 @@
+"""Samples a process from outside: its Python frames, and the native ones beneath them."""

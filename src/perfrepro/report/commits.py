@@ -1,0 +1,119 @@
+"""The commits that brought a slowdown or removed it, and those that are only suspects."""
+
+import re
+from typing import Any
+
+from packaging.version import Version
+
+from perfrepro.model.commits import Blame, Commit, Jump
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.reasons.steps import NotInPythonFiles, OverlaysShowNothing
+from perfrepro.report import sentences, view
+from perfrepro.report.wording import as_json, clause
+
+_ALL = 0.75  # of the change, on a log scale
+
+
+def _link(commit: Commit, blame: Blame) -> view.Span:
+    address = blame.address and blame.address.removesuffix(".git")
+    return view.Span(commit.short, target=address and f"{address}/commit/{commit.hash}")
+
+
+def _pull(commit: Commit, blame: Blame) -> view.Span | None:
+    address = re.match(r"https://github\.com/.+?(?=\.git$|$)", blame.address or "")
+    target = f"{address[0]}/pull/{commit.pull}" if address else None
+    return view.Span(f"pull request {commit.pull}", target=target) if commit.pull else None
+
+
+def _named(commit: Commit, blame: Blame) -> view.Text:
+    about = view.joined(
+        filter(None, (commit.subject and sentences.quoted(commit.subject), _pull(commit, blame))),
+        ", ",
+    )
+    return view.text(_link(commit, blame), view.text(" (", about, ")") if about else ())
+
+
+def _jump(jump: Jump, blame: Blame, way: str) -> view.Text:
+    step = f"{sentences.times(jump.judged)} {way}"
+    results = ", with different results" if jump.judged.outputs == "differ" else ""
+    if jump.untested:
+        rest = (
+            f" or one of the {jump.untested} before it that could not be tested ({step}{results})"
+        )
+        return view.text("commit ", _named(jump.commit, blame), rest)
+    rest = f", which is {step} than its parent{results}"
+    return view.text("commit ", _named(jump.commit, blame), rest)
+
+
+def _nightlies(blame: Blame) -> str:
+    found = blame.nightlies
+    ends = sorted(filter(None, (found.last_good, found.first_bad) if found else ()), key=Version)
+    return f"; nightly builds narrow it to after {ends[0]} and by {ends[1]}" if ends else ""
+
+
+def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
+    """Empty where nothing was measured."""
+    if blame is None:
+        return ()
+    if isinstance(blame.why_not, NotInPythonFiles | OverlaysShowNothing):
+        lead = "No commit is named for the fix" if is_fix else "No commit is named"
+        count = len(blame.suspects) + blame.more_suspects
+        touch = "1 suspect touches" if count == 1 else f"{count} suspects touch"
+        listed = f"; {touch} the hot functions, and {'is' if count == 1 else 'are'} listed below"
+        return view.text(
+            f"{lead}, as {clause(blame.why_not)}{_nightlies(blame)}{listed * bool(count)}."
+        )
+    if not blame.jumps:
+        return ()
+    verb, way = ("went", "faster") if is_fix else ("came", "slower")
+    whole = "It" if sum(map(blame.share, blame.jumps)) > _ALL else "A part of it"
+    steps = f" in {len(blame.jumps)} steps," if len(blame.jumps) > 1 else ""
+    jumps = view.joined((_jump(one, blame, way) for one in blame.jumps), ", and with ")
+    return view.text(f"{whole} {verb}{steps} with ", jumps, ".")
+
+
+def rows(blame: Blame | None, is_fix: bool) -> list[tuple[view.Text, Judgement]]:
+    """For the table of what was compared."""
+    return [
+        (
+            view.text("the parent of ", _link(one.commit, blame), " against it")
+            if is_fix
+            else view.text(_link(one.commit, blame), " against its parent"),
+            one.judged,
+        )
+        for one in (blame.jumps if blame else ())
+        if blame and not one.untested
+    ]
+
+
+def details(blame: Blame | None, is_fix: bool) -> view.Page:
+    if blame is None:
+        return ()
+    what = "mended it" if is_fix else "brought it"
+    if blame.why_not and not sentence(blame, is_fix):
+        return view.page(
+            view.paragraph(f"Which commit {what} is unknown, as {clause(blame.why_not)}.")
+        )
+    listed = view.bullets(_named(one, blame) for one in blame.suspects)
+    more = f" So do {blame.more_suspects} more." if blame.more_suspects > 1 else ""
+    about = (
+        f"Suspects for the commit that {what}. They change lines in or about the hot functions, "
+        f"and none was measured.{more}"
+    )
+    method = "Each commit's Python files were laid over a release's wheel, and nothing was built."
+    return view.page(
+        view.paragraph(method) if blame.jumps else None, listed and view.paragraph(about), listed
+    )
+
+
+def as_printed(came: Blame | None, went: Blame | None) -> dict[str, Any]:
+    def jumps(blame: Blame | None) -> list[Any]:
+        return [as_json(one) for one in (blame.jumps if blame else ())]
+
+    return {
+        "first_bad_commit": came and came.commit and came.commit.hash,
+        "fixed_by_commit": went and went.commit and went.commit.hash,
+        "suspects": [one.hash for one in (came.suspects if came else ())],
+        "fix_suspects": [one.hash for one in (went.suspects if went else ())],
+        "jumps": {"slower": jumps(came), "faster": jumps(went)},
+    }

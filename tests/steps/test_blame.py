@@ -1,0 +1,124 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from library import ADDRESS, SCRIPT
+from making import QUIET, answer, perfrepro, write
+
+SLOW, MENDED = "Tidy more often, says @someone", "Tidy less (#15)"
+WORDS = ("--out", "out", "--yes", *QUIET)
+
+
+def issue(slow, fast):
+    said = f"This takes 0.2 s with gear {slow}, and 0.01 s with gear {fast}:"
+    return write("issue.md", f"# gear got slow\n\n{said}\n\n```python{SCRIPT}```\n")
+
+
+def opening():
+    return Path("out/comment.md").read_text().partition("\n")[0]
+
+
+def test_a_triage_names_the_function_and_both_commits(index, library):
+    library.publish(index, "1.0", "2.0", "3.0")
+    found = answer("triage", issue("2.0", "1.0"), *WORDS, "--repository", library.folder)
+    assert found["first_bad_commit"] == library.commits[SLOW]
+    assert (found["fixed_in"], found["fixed_by_commit"]) == ("3.0", library.commits[MENDED])
+    first = found["hot"][0]
+    assert (first["function"], first["callers"], first["library"]) == ("tidy", ["work"], "gear")
+    assert (first["file"], first["slow_calls"], first["fast_calls"]) == (
+        "gear/core.py",
+        12_000,
+        400,
+    )
+    assert "`tidy` of gear, which is called 30 times as often" in opening()
+    assert f"({ADDRESS}/commit/{library.commits[SLOW]})" in opening()
+    assert f"({ADDRESS}/pull/12)" in opening() and f"({ADDRESS}/pull/15)" in opening()
+    assert "@someone" not in opening() and "someone/topic" not in opening()
+    profiles = json.loads(Path("out/profiles.speedscope.json").read_text())
+    assert {"name": "tidy", "file": "gear/core.py"} in profiles["shared"]["frames"]
+    assert Path("out/flame.png").exists() and not list(Path("out").rglob("site-packages"))
+
+
+def test_a_compiled_change_has_suspects_and_no_commit(index, library):
+    library.publish(index, "3.0", "4.0")
+    ends = ("--package", "gear", "--good", "3.0", "--bad", "4.0", "--repository", library.folder)
+    found = answer("bisect", write("work.py", SCRIPT), *ends, "--commits", *QUIET)
+    assert (found["first_bad"], found["first_bad_commit"]) == ("4.0", None)
+    assert found["suspects"] == [library.commits["Grind finer"]]
+    first = found["hot"][0]
+    assert (first["function"], first["callers"], first["native"]) == (
+        "grind",
+        ["crunch", "work"],
+        True,
+    )
+    said = Path("reports/bisect/report.md").read_text()
+    assert "the change is in compiled code" in said and "none was measured" in said
+
+
+def test_the_repository_is_named_before_anything_runs(index, library):
+    library.publish(index, "1.0", "2.0")
+    said = perfrepro("triage", issue("2.0", "1.0"), "--out", "out", status=2).stderr
+    assert f"these repositories: {ADDRESS}" in said and "nothing was run" in said
+
+
+@pytest.mark.wide
+def test_without_a_repository_the_release_is_the_answer(index, library):
+    library.publish(index, "1.0", "2.0", address=library.folder.as_uri())
+    found = answer("triage", issue("2.0", "1.0"), *WORDS)
+    assert (found["first_bad"], found["first_bad_commit"], found["suspects"]) == ("2.0", None, [])
+    assert "commit" not in opening()
+    assert "names no repository at an https address" in Path("out/comment.md").read_text()
+
+
+@pytest.mark.wide
+@pytest.mark.parametrize("kind", ["checkout", "wheel"])
+def test_the_claim_is_judged_with_the_users_own_code(index, library, kind):
+    library.publish(index, "1.0", "2.0", address="")
+    if kind == "checkout":
+        own = shutil.copytree(library.folder, "clone")
+        name = f"the branch main at {library.git('rev-parse', 'HEAD')[:10]}"
+    else:
+        library.publish(index, "3.0")
+        file = index.pages["/simple/gear/"].pop()
+        name = own = file["filename"]
+        Path(own).write_bytes(index.files[file["url"]])
+    found = answer("triage", issue("2.0", "1.0"), *WORDS, "--against", own, "--budget", "3")
+    assert found["claim"]["verdict"] == "reproduced" and found["against"]["ratio"] < 2
+    assert f"With {name}" in opening() and "as reported, and" in opening()
+
+
+def requirements(name, *pins):
+    return write(name, "\n".join(pins))
+
+
+def test_one_package_of_several_is_found_with_its_release(index, library):
+    library.publish(index, "1.0", "2.0")
+    for version in ("1.0", "2.0"):
+        index.add("aaa", version, requires=[f"bbb=={version}"])
+        index.add("bbb", version)
+    old = requirements("old.txt", "aaa==1.0", "gear==1.0")
+    new = requirements("new.txt", "aaa==2.0", "gear==2.0")
+    script = write("work.py", f"import aaa{SCRIPT}")
+    found = answer("bisect", script, "--good-env", old, "--bad-env", new, *QUIET)
+    assert (found["package"], found["last_good"], found["first_bad"]) == ("gear", "1.0", "2.0")
+    assert found["moved"] == ["gear"] and found["differences"] == {}
+    assert "aaa 1.0 to 2.0; bbb 1.0 to 2.0" in Path("reports/bisect/report.md").read_text()
+
+
+@pytest.mark.wide
+def test_the_package_that_made_the_change_need_not_hold_the_time(index):
+    loop = "import knob\ndef work():\n    return sum(n * n for n in range(knob.N))"
+    for number, turns in enumerate((50_000, 50_000, 1_500_000, 1_500_000), 1):
+        index.add("knob", f"{number}.0", f"2024-0{number}-01", f"N = {turns}")
+    for version in ("1.0", "2.0"):
+        index.add("worker", version, code=loop, requires=["knob"])
+    old = requirements("old.txt", "worker==1.0", "knob==1.0")
+    new = requirements("new.txt", "worker==2.0", "knob==4.0")
+    script = write("run.py", "import worker\nworker.work()")
+    found = answer("bisect", script, "--good-env", old, "--bad-env", new, *QUIET)
+    assert (found["package"], found["last_good"], found["first_bad"]) == ("knob", "2.0", "3.0")
+    assert found["hot"][0]["package"] == "worker"
+    said = perfrepro("compare", script, "--slow-env", new, "--fast-env", old, *QUIET).stdout
+    said = " ".join(said.split())
+    assert "run.py with new.txt" in said and "2 packages differ" in said and "knob" not in said
