@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import pytest
 from making import QUIET, lay_out, make_case, perfrepro, run_words, verdicts, write
 
 from perfrepro.owned import OwnedFolder
@@ -13,6 +14,7 @@ def holding(text):
     return sorted(str(path) for path in paths if path.read_bytes() == text.encode())
 
 
+@pytest.mark.wide
 def test_a_run_keeps_the_users_files_and_says_where():
     make_case()
     taken = [

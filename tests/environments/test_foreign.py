@@ -124,6 +124,7 @@ def test_a_damaged_file_is_read_or_refused(name, start, length, text):
         assert wanted.pythons or wanted.conda_specs
 
 
+@pytest.mark.wide
 def test_the_real_conda_lock_installs_an_export_that_runs_jax():
     write("envs/small/spec.yaml", "format: 1\npython: [3.12]\nconda: []\npackages: [jax==0.12.1]")
     perfrepro("env", "lock")

@@ -24,6 +24,7 @@ time.sleep(0.1)
 """
 
 
+@pytest.mark.wide
 def test_an_issue_with_two_scripts_runs_with_no_edit(index):
     issue = {
         "title": "Slow",

@@ -162,6 +162,14 @@ def test_a_small_change_makes_two_sides(text, changed, sizes):
     assert [side.size for side in found.sides] == sizes
 
 
+def test_a_last_line_that_is_given_anew_makes_two_sides():
+    blocks = ("import math\nx = 9\ny = math.factorial(x)", "y = math.gamma(x + 1)")
+    text = "# A report\n```python\n{}\n```\nWith this line instead:\n```python\n{}\n```"
+    statements = [side.statement for side in read(text.format(*blocks)).sides]
+    assert statements == ["y = math.factorial(x)", "y = math.gamma(x + 1)"]
+    assert len(read(text.format(blocks[0], "y = math.gamma(y)")).sides) == 1
+
+
 def test_a_side_that_only_a_sentence_describes_is_left_to_a_reader():
     found = read(BASE.format("") + "With `math.exp` instead of `math.factorial` it is fast.")
     assert len(found.sides) == 1 and not found.question

@@ -88,3 +88,11 @@ def test_a_bare_version_is_of_each_imported_package_that_has_it(read):
 )
 def test_other_numbers_name_no_release(read, told):
     assert read("Slow", told) == ""
+
+
+def test_a_release_that_has_no_wheel_for_this_host_is_reported(index):
+    index.add("motor", "0.2.1", tag="cp27-cp27m-win32")
+    index.add("motor", "0.9.0")
+    text = "# Slow\n\nIt was fine in 0.2.1.\n\n```\nimport motor\nmotor.spin()\n```"
+    [remark] = by_rules(read_issue(write("issue.md", text))).remarks
+    assert remark.startswith("Not measured, for want of a wheel") and "motor 0.2.1" in remark

@@ -45,6 +45,7 @@ def regression(index):
     return make_case(variants, [claim(margin=1.5)], files=files, environments=["new"])
 
 
+@pytest.mark.wide
 def test_run_explains_a_workload_in_its_comment_and_does_so_once(index):
     words = ("run", regression(index), "--device", "cpu", *QUIET)
     found = answer(*words, "--explain")["explanations"]["case"]

@@ -61,6 +61,7 @@ def test_compiling_fails_without_a_compiler(current, monkeypatch):
     assert found.state == "stops" and "g++" in found.remedy
 
 
+@pytest.mark.wide
 def test_it_runs_from_a_pack_and_lists_what_does_not_apply():
     perfrepro("pack", make_case(), "--out", "carried")
     command = [sys.executable, "-S", "carried/measure.py", "--self-test"]

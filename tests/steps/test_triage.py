@@ -37,6 +37,7 @@ def above_the_fold():
     return Path("out/comment.md").read_text().partition("<details>")[0]
 
 
+@pytest.mark.wide
 def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, github, monkeypatch):
     releases(index, 0.04, 0.04, 0.25, 0.25, 0.01, 0.01)
     github.title, github.body, github.comments = TITLE, ISSUE, ["Same here."] * 3
@@ -59,7 +60,7 @@ def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, gith
     opening, table = above_the_fold().strip().split("\n\n")
     assert len(re.split(r"(?<=\.) (?=[A-Z])", opening)) == 5 and table.startswith("| Compared")
     assert "began in cog 3.0" in opening and "gone in cog 5.0" in opening
-    assert "`result = cog.work()`" in opening
+    assert "is spent waiting in `work` of cog" in opening
     assert not re.search(r"reproduced|py3\d\d|cog-\d|halfway|\bgap\b", above_the_fold())
     assert Path("out/envs/cog-5-0/spec.yaml").exists() and Path("out/case/case.yaml").exists()
     assert ADDRESS in Path("out/repeat.sh").read_text()
@@ -76,13 +77,13 @@ def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
 
 
 @pytest.mark.wide
-def test_the_releases_are_those_of_the_library_that_the_issue_speaks_of(index):
+def test_the_releases_are_those_of_the_library_that_holds_the_time(index):
     index.add("numpy", "1.0")
     releases(index, 0.05)
     code = "import cog, numpy\n%time cog.work()  # 50 ms\n%time sum(range(9999))  # 1 ms"
-    issue = write("issue.md", f"# work is slow\n\nThis happens in cog:\n\n```python\n{code}\n```")
+    issue = write("issue.md", f"# numpy is slow\n\nSee:\n\n```python\n{code}\n```")
     assert answer("triage", issue, *WORDS)["package"] == "cog"
-    assert "on a CPU with cog 1.0" in above_the_fold() and "cause is unknown" in above_the_fold()
+    assert "on a CPU with cog 1.0" in above_the_fold() and "`work` of cog" in above_the_fold()
 
 
 def test_nothing_runs_without_consent(index):
@@ -138,6 +139,7 @@ def test_it_runs_confined_whatever_the_case_says(index):
     assert notes.read_text() == "mine"
 
 
+@pytest.mark.wide
 def test_a_lone_script_gets_its_missing_package_its_releases_and_the_question(index):
     index.add("oil", "1.0")
     lazy = "def work():\n    try: import oil\n    except ImportError: raise OSError('install oil')"

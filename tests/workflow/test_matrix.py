@@ -91,6 +91,7 @@ def test_sides_with_environments_of_their_own_bring_no_other():
     assert measured(planned("case")) == {"slow@nov2025-py312-cu128", "slow@nov2023-py310-cu121"}
 
 
+@pytest.mark.wide
 def test_the_matrix_is_filled_and_only_new_cells_are_measured(index):
     for version, factor in (("1.0", 1), ("2.0", 3)):
         index.add("pace", version, code=f"FACTOR = {factor}")

@@ -51,6 +51,12 @@ def releases(name: str, from_source: bool = False) -> list[Release]:
     return [found[version] for version in sorted(found)]
 
 
+def is_published(name: str, version: Version) -> bool:
+    """In any form, also one that cannot be installed here."""
+    own = re.compile(rf"-{re.escape(str(version))}(?:-|\.tar|\.zip)")
+    return any(own.search(file.name) for file in files_on(pypi_page(name)))
+
+
 def regular(name: str, from_source: bool = False) -> list[Release]:
     return [r for r in releases(name, from_source) if not (r.withdrawn or r.version.is_prerelease)]
 

@@ -70,7 +70,7 @@ class Entries:
 
         variant = {
             "script": self._file(f"{name}.py", as_script(code)) if side.statement else side.script,
-            "about": _name(side, [other.side for other in self.placed]),
+            "about": _name(side, self.reading.every),
             "environment": len({other.environment for other in self.placed}) > 1
             and one.environment,
             "arguments": list(map(sized, side.arguments)),

@@ -174,6 +174,20 @@ def _fixes(issue: Issue, main: Form, files: _Files) -> Iterator[dict[str, Any]]:
             yield {"name": name, "comment": fix.comment, "script": script, "instead": fix.instead}
 
 
+def _remarks(named: Named) -> Iterator[str]:
+    if named.unfit:
+        yield (
+            "Not measured, for want of a wheel for Linux and Python 3.8 or newer: "
+            f"{', '.join(list(named.unfit)[:MOST])}. If the report is about that, this does not "
+            "settle it."
+        )
+    for one in (one for one in named.unowned if not named.releases and one.count(".") > 1):
+        yield (
+            f"The title names {one}, and no package that the code imports has that release "
+            "with a wheel for this host."
+        )
+
+
 def pins_of(paste: Paste) -> dict[str, str]:
     every = {"python": paste.python, "cuda": paste.cuda, **paste.packages}
     return {n: v for n, v in every.items() if v and re.fullmatch(r"[a-z0-9][a-z0-9-]{0,60}", n)}
@@ -207,12 +221,7 @@ def by_rules(issue: Issue) -> Reading:
             "scripts": files.scripts,
             "device": "cpu" if is_shown_to_be_cpu(issue.text, code) else None,
             "figures": [] if is_directed or not forms else list(figures),
-            "remarks": [
-                f"The title names {one}, and no package that the code imports has that release "
-                "with a wheel for this host."
-                for one in named.unowned
-                if forms and not named.releases and one.count(".") > 1
-            ],
+            "remarks": list(_remarks(named)) if forms else [],
             "notes": list(dict.fromkeys([*repairs, *files.repairs])),
             "pins": pins | {n: v for n, v in alone.items() if not pins.get(n, "").startswith(v)},
         }

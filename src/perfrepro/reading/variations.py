@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from perfrepro.inputs import scripts
-from perfrepro.inputs.timing import tree_of
+from perfrepro.inputs.timing import is_timed, tree_of
 from perfrepro.judge.stopwatches.likeness import is_size
 from perfrepro.model.secrets import postable_words
 from perfrepro.reading.issue import Issue
 from perfrepro.reading.lines import split_comment
-from perfrepro.reading.names import undefined
+from perfrepro.reading.names import reads_and_writes, undefined
 
 MOST = 4  # forms of the code
 _VALUE = (
@@ -116,6 +116,25 @@ def _commented(code: str) -> list[Form]:
     return [one for one in forms if tree_of(one.code) and not undefined(one.code)]
 
 
+def _overwritten(code: str) -> list[Form]:
+    """Last lines that each give the same variable anew, so that only one of them has a use."""
+    tree, lines = tree_of(code), code.split("\n")
+    last: list[ast.stmt] = []
+    for one in reversed(tree.body if tree and not is_timed(code) else []):
+        reads, writes = reads_and_writes(one)
+        is_anew = (
+            isinstance(one, ast.Assign)
+            and isinstance(one.value, ast.Call)
+            and not {*reads} & {*writes}
+        )
+        if not (is_anew and _alike(ast.unparse(one), ast.unparse(last[0] if last else one))):
+            break
+        last.insert(0, one)
+    before = "\n".join(lines[: last[0].lineno - 1]) if last else ""
+    texts = dict.fromkeys(map(ast.unparse, last))
+    return [Form(text.partition("=")[2].strip(), before, statement=text) for text in texts]
+
+
 def patched(code: str, old: str, new: str) -> str | None:
     """None unless the old lines stand in the code exactly once, however they are indented."""
     lines, wanted = code.split("\n"), [line.strip() for line in old.split("\n") if line.strip()]
@@ -142,5 +161,11 @@ def _diffs(code: str, issue: Issue) -> Iterator[list[Form]]:
 
 def variations(code: str, issue: Issue) -> list[Form]:
     """Of the surest kind that the issue has."""
-    kinds = (*_diffs(code, issue), commands(code, issue), *_settings(code, issue), _commented(code))
+    kinds = (
+        *_diffs(code, issue),
+        commands(code, issue),
+        *_settings(code, issue),
+        _commented(code),
+        _overwritten(code),
+    )
     return next((forms[:MOST] for forms in kinds if len(forms) > 1), [])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from packaging.version import Version
 
 from perfrepro.environments.pastes import WELL_KNOWN, Paste, normal_name
-from perfrepro.environments.releases import regular, releases
+from perfrepro.environments.releases import is_published, regular, releases
 from perfrepro.inputs.scripts import package_of
 from perfrepro.judge.stopwatches.reported import LEAST_RATIO
 from perfrepro.reading.figures import rows, times_in
@@ -55,6 +55,7 @@ class Named:
     titled: set[str] = field(default_factory=set)  # packages with a release in the title
     spoken: set[str] = field(default_factory=set)  # or with one outside the lists
     unowned: list[str] = field(default_factory=list)  # in the title, and of no package
+    unfit: dict[str, None] = field(default_factory=dict)  # as "pandas 0.22.0": without a wheel
 
 
 def _listed(lines: Sequence[str]) -> set[int]:
@@ -143,7 +144,11 @@ def named_in(title: str, told: str, ours: Sequence[str], paste: Paste) -> Named:
     found, owned = Named(), [(one, _owners(one, every, ours)) for one in every]
     versions = {one.version for one, owners in owned if owners}
     for one, owners in owned:
-        found.unowned += [str(one.version)] if one.line == 0 and not owners else []
+        unfit = (
+            [] if owners else [f"{n} {one.version}" for n in ours if is_published(n, one.version)]
+        )
+        found.unfit |= dict.fromkeys(unfit[:1])
+        found.unowned += [str(one.version)] if one.line == 0 and not (owners or unfit) else []
         for name in owners:
             times = found.releases.setdefault(name, {}).setdefault(one.version, [])
             times += _times(lines, one.line, one.version, versions, ours) if one.line else []

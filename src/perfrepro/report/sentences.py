@@ -79,7 +79,7 @@ def with_ratio(says: str, judged: Judgement) -> str:
     says = says.rstrip(".")
     if judged.ratio is None:
         return says
-    bare = re.sub(_QUOTED, lambda found: "_" * len(found[0]), says)
+    bare = re.sub(rf"{_QUOTED}|\(with [^()]*\)$", lambda found: "_" * len(found[0]), says)
     words = list(_COMPARATIVE.finditer(bare))
     is_free = len(words) == 1 and not _QUALIFIED.search(bare)
     if is_free and judged.kind != "same":
@@ -212,18 +212,18 @@ def _fault(claim: Claim, judged: Judgement, where: str) -> list[view.Text]:
     fault = next((one for one in judged.caveats if isinstance(one, StopwatchAtFault)), None)
     why = f": {wording.clause(fault)}" if fault else ", as the caveat below says"
     ratios = (
-        f"Measured {where}, {work.figure(claim)}, the ratio is {factor(judged.ratio or 1)} as the "
-        f"script times it, and {factor(judged.fair_ratio or 1)} with the device waited for and "
-        "compiling apart"
+        f"ratio is {factor(judged.ratio or 1)} as the script times it, and "
+        f"{factor(judged.fair_ratio or 1)} with the device waited for and compiling apart"
     )
     if fault and claim.choice and all(one.flaw is Flaw.COMPILES for one in fault.faults):
         # Nothing tells whether the reporter means that time.
         said = f"for {quoted(judged.says)}, a stopwatch includes compiling"
         lead = view.text(view.strong("Measured"), f" {where}: {said}.")
-        return [lead, _ended(judged, f"The ratio{ratios.partition(', the ratio')[2]}")]
+        return [lead, _ended(judged, f"The {ratios}")]
     if fault and fault.holds is not None:
         ratios += f", so {quoted(judged.says)} {'holds' if fault.holds else 'does not hold'}"
-    return [view.text(view.strong("The stopwatch is at fault"), why, "."), _ended(judged, ratios)]
+    lead = view.text(view.strong("The stopwatch is at fault"), why, ".")
+    return [lead, _ended(judged, f"Measured {where}, {work.figure(claim)}, the {ratios}")]
 
 
 def _where(

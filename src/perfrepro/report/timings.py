@@ -38,7 +38,11 @@ def sentence(every: Sequence[Timing]) -> str:
     """From a lower-case letter on, and without a full stop."""
     names, parts = {one.name for one in every}, []
     unended = [one for one in every if one.high is None][:1]
-    ended = [one for one in every if one.high][: _MOST_NAMED - len(unended)]
+    # One process is no ground for setting a time beside others that have more.
+    least = min(max(one.processes for one in every), 2)
+    ended = [one for one in every if one.high and one.processes >= least][
+        : _MOST_NAMED - len(unended)
+    ]
     for number, one in enumerate((*ended, *unended)):
         releases, is_again = _releases(one, every), number and len(names) == 1 and one.high
         is_rest = not (one.name or one.high) and ended and ended[0].by_stopwatch

@@ -1,5 +1,6 @@
 """A triage's comment, and the same as a page with its plot."""
 
+import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
@@ -37,17 +38,19 @@ def postable(value: T, triage: Triage) -> T:
     return with_text(value, lambda text: concealed(text, known))
 
 
-def _obstacle(draft: CaseIsDraft) -> str:
+def _obstacle(draft: CaseIsDraft) -> view.Text:
     if draft.lock_failures:
         why = phrases.listing(dict.fromkeys(clause(Verbatim(one)) for one in draft.lock_failures))
-        return f", because its packages cannot be installed: {why}."
+        return view.text(f", because its packages cannot be installed: {why}.")
     return _left_open(draft)
 
 
-def _left_open(question: Reason) -> str:
+def _left_open(question: Reason) -> view.Text:
     """What follows the last question mark tells the user what to edit, not the thread."""
     text = sentence(question)
-    return f", because the report leaves something open. {text[: text.rfind('?') + 1] or text}"
+    parts = re.split(r"`([^`]+)`", text[: text.rfind("?") + 1] or text)
+    asked = (view.code(part) if n % 2 else part for n, part in enumerate(parts))
+    return view.text(", because the report leaves something open. ", *asked)
 
 
 def _without_verdict(triage: Triage) -> list[view.Text]:

@@ -38,6 +38,7 @@ def faults(reason):
     return [(one.side.label, one.flaw) for one in reason.faults]
 
 
+@pytest.mark.wide
 def test_a_script_that_does_not_wait_for_jax_is_at_fault(current):
     code = JAX.format(
         sorted=1_000_000, function="jnp.sort", warm=f"f(y){WAIT}", wait="; time.sleep(0.01)"

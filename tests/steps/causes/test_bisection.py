@@ -90,6 +90,7 @@ def test_a_gradual_slowdown_is_reported_as_spread(step):
     assert found.spread and found.claim.verdict == "reproduced"
 
 
+@pytest.mark.wide
 def test_real_releases_are_locked_as_of_their_day_and_bisected(index):
     work = "import time\ndef work(): time.sleep({})".format
     for month, code in enumerate(

@@ -90,6 +90,7 @@ def test_a_compilation_is_a_cause_only_if_it_is_long_without_a_neighbour(seconds
     assert [one.cause for one in found] == ["compile-time"] * is_long
 
 
+@pytest.mark.wide
 def test_a_cause_that_can_be_switched_off_is_confirmed_at_the_line_that_sets_it(current):
     code = """
         import jax

@@ -257,7 +257,7 @@ def _other_figure_clause(reason: measuring.FigureOfOtherKind) -> str:
 
 @clause_words.register
 def _budget_clause(_: measuring.BudgetTooShort) -> str:
-    return "the time budget ran out"
+    return "to decide it would take more than its time budget"
 
 
 @clause_words.register
