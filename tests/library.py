@@ -124,15 +124,14 @@ class Library:
         self._wheels[version] = files | made
         self.git("checkout", "main")
 
-    def publish(self, index, *versions, address=ADDRESS, requires=()):
+    def publish(self, index, *versions, address=ADDRESS, like=None):
         for version in versions:
             index.add(
                 "gear",
                 version,
                 f"2024-0{version[0]}-01",
                 code=None,
-                requires=requires,
                 tag="cp38-abi3-manylinux2014_x86_64",
-                files=self._wheels[version],
+                files=self._wheels[like or version],
                 fields=f"Project-URL: Source Code, {address}\n",
             )

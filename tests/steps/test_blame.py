@@ -56,6 +56,16 @@ def test_a_compiled_change_has_suspects_and_no_commit(index, library):
     assert "the change is in compiled code" in said and "none was measured" in said
 
 
+@pytest.mark.wide
+def test_nightly_wheels_narrow_a_compiled_change(index, library):
+    library.publish(index, "3.0", "4.0")
+    for number, like in enumerate(("3.0", "3.0", "4.0"), 1):
+        library.publish(index, f"4.0.dev{number}", like=like)
+    ends = ("--package", "gear", "--good", "3.0", "--bad", "4.0", "--repository", library.folder)
+    said = " ".join(perfrepro("bisect", write("work.py", SCRIPT), *ends, *QUIET).stdout.split())
+    assert "nightly builds narrow it to after 4.0.dev2 and by 4.0.dev3" in said
+
+
 def test_the_repository_is_named_before_anything_runs(index, library):
     library.publish(index, "1.0", "2.0")
     said = perfrepro("triage", issue("2.0", "1.0"), "--out", "out", status=2).stderr

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -16,6 +17,7 @@ from perfrepro.errors import BuildError
 
 # The probe needs 3.8. The first is the default, and the nearest to it is taken where it cannot be.
 PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8")
+Kind = Literal["regular", "nightly", "withdrawn"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,13 @@ class Release:
     version: Version
     dates: dict[str, str | None]  # for each Python that it has a wheel for, the day that came out
     withdrawn: bool = False
+
+    @property
+    def kind(self) -> Kind | None:
+        """None for a release candidate, and for a nightly build that was withdrawn."""
+        if self.version.is_prerelease:
+            return "nightly" if self.version.is_devrelease and not self.withdrawn else None
+        return "withdrawn" if self.withdrawn else "regular"
 
 
 def _allows(requirement: str | None, python: str) -> bool:
@@ -58,7 +67,7 @@ def is_published(name: str, version: Version) -> bool:
 
 
 def regular(name: str, from_source: bool = False) -> list[Release]:
-    return [r for r in releases(name, from_source) if not (r.withdrawn or r.version.is_prerelease)]
+    return [one for one in releases(name, from_source) if one.kind == "regular"]
 
 
 def existing_first(pythons: list[str], day: str | None) -> list[str]:

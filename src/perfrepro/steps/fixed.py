@@ -18,7 +18,7 @@ def _with_verdict(found: Fixed, slowdown: Slowdown, release: str) -> Fixed:
 
 def _searched(found: Fixed, slowdown: Slowdown, real: Confirmation, points: list[str]) -> Fixed:
     """`points` lead back from a release that lacks most of the slowdown to the reporter's."""
-    search = halving.bisect(points, slowdown.comparer.compare)
+    search = slowdown.releases.with_withdrawn(halving.bisect(points, slowdown.comparer.compare))
     found, release = replace(found, mended=search), search.last_good
     if release is None or (search.claim.ratio or 1) < math.sqrt(real.ratio):
         return found

@@ -5,19 +5,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from packaging.version import Version
+
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.environments import clones
 from perfrepro.environments.closest import Closest, write_set
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import read_matrix
-from perfrepro.environments.releases import regular, releases
+from perfrepro.environments.releases import Kind, releases
 from perfrepro.environments.requested import Provider
 from perfrepro.environments.sources import Unreachable
 from perfrepro.errors import BuildError
+from perfrepro.model.bisection import Bisection
 from perfrepro.model.case import Cell, slug
 from perfrepro.model.environment import Differences, Environment, Spec, differences
 from perfrepro.model.measured import Measured
 from perfrepro.model.privacy import scrub
+from perfrepro.model.reasons.steps import ReleaseWithdrawn
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,8 @@ class Recipe:
 class Supplier(Protocol):
     """All that a search needs the network for."""
 
-    def versions(self, package: str) -> list[str]:
+    def versions(self, package: str, kind: Kind = "regular") -> list[str]:
         """Oldest first."""
-
-    def nightlies(self, package: str) -> list[str]:
-        """Its development releases, oldest first."""
 
     def environment(self, recipe: Recipe, release: str) -> Environment: ...
 
@@ -53,12 +54,8 @@ class Supplier(Protocol):
 class LocalSupplier:
     provider: Provider
 
-    def versions(self, package: str) -> list[str]:
-        return [str(one.version) for one in regular(package)]
-
-    def nightlies(self, package: str) -> list[str]:
-        found = (one for one in releases(package) if not one.withdrawn)
-        return [str(one.version) for one in found if one.version.is_devrelease]
+    def versions(self, package: str, kind: Kind = "regular") -> list[str]:
+        return [str(one.version) for one in releases(package) if one.kind == kind]
 
     def repository(self, package: str) -> str | None:
         return clones.declared_repository(package)
@@ -101,6 +98,18 @@ class Releases:
         if release not in self._built:
             self._built[release] = self.supplier.environment(self._recipe, release)
         return self._built[release]
+
+    def with_withdrawn(self, found: Bisection) -> Bisection:
+        """No search tries one, so it may be the first of its kind."""
+        if not (found.last_good and found.first_bad):
+            return found
+        low, high = sorted(map(Version, (found.last_good, found.first_bad)))
+        every = self.supplier.versions(self.package, "withdrawn")
+        within = [one for one in every if low < Version(one) < high]
+        skipped = found.skipped | dict.fromkeys(within, ReleaseWithdrawn())
+        return replace(
+            found, between=sorted([*found.between, *within], key=Version), skipped=skipped
+        )
 
     def published_as(self, name: str, kept: Sequence[str]) -> "Releases":
         """With the same recipe, apart from the releases that are `kept` as they are."""

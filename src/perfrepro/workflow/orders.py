@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from perfrepro import stored
+from perfrepro.environments.releases import Kind
 from perfrepro.errors import BuildError, InputError
 from perfrepro.model.environment import Environment
 from perfrepro.steps.releases import Recipe, Supplier
@@ -22,7 +23,7 @@ _LOOK_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Order:
-    what: Literal["versions", "nightlies", "environment", "repository", "cloned"]
+    what: Kind | Literal["environment", "repository", "cloned"]  # a kind asks for such releases
     subject: str  # a package, a release or a repository
     recipe: Recipe | None = None
     wanted: tuple[str, ...] = ()
@@ -53,11 +54,8 @@ class SubmitHost:
             raise BuildError(found.error)
         return found
 
-    def versions(self, package: str) -> list[str]:
-        return list(self._delivered(Order("versions", package)).texts)
-
-    def nightlies(self, package: str) -> list[str]:
-        return list(self._delivered(Order("nightlies", package)).texts)
+    def versions(self, package: str, kind: Kind = "regular") -> list[str]:
+        return list(self._delivered(Order(kind, package)).texts)
 
     def environment(self, recipe: Recipe, release: str) -> Environment:
         built = self._delivered(Order("environment", release, recipe)).environment
@@ -74,14 +72,14 @@ class SubmitHost:
 def _filled(file: Path, supplier: Supplier) -> Delivery:
     try:
         order = stored.load(Order, file)
-        if order.recipe:
+        if order.what == "environment":
+            assert order.recipe
             return Delivery(environment=supplier.environment(order.recipe, order.subject))
         if order.what == "cloned":
             return Delivery((supplier.cloned(order.subject, order.wanted),))
         if order.what == "repository":
             return Delivery(tuple(filter(None, [supplier.repository(order.subject)])))
-        listed = supplier.versions if order.what == "versions" else supplier.nightlies
-        return Delivery(tuple(listed(order.subject)))
+        return Delivery(tuple(supplier.versions(order.subject, order.what)))
     except (BuildError, InputError, OSError) as error:
         return Delivery(error=str(error))
     except Exception as error:  # a job must not wait for a thread that has died

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import QUIET, answer, perfrepro, write
 
-from perfrepro.model.bisection import Search
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reason import Verbatim
+from perfrepro.model.search import Search
 from perfrepro.report import markdown
 from perfrepro.report.bisection import page
 from perfrepro.steps.halving import bisect

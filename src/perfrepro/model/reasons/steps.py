@@ -72,6 +72,11 @@ class OverlaysShowNothing(Reason):
 
 
 @dataclass(frozen=True)
+class ReleaseWithdrawn(Reason):
+    pass
+
+
+@dataclass(frozen=True)
 class RunsOnNoWheel(Reason):
     commit: str
 

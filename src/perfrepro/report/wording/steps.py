@@ -139,3 +139,8 @@ def _overlays_show_nothing(reason: steps.OverlaysShowNothing) -> str:
 @words.register
 def _runs_on_no_wheel(reason: steps.RunsOnNoWheel) -> str:
     return f"the Python files of {reason.commit} run on no wheel on which they can be compared"
+
+
+@words.register
+def _withdrawn(_: steps.ReleaseWithdrawn) -> str:
+    return "it was withdrawn from the index"

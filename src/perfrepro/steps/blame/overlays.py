@@ -37,7 +37,7 @@ class Overlays:
         """`releases` has each one's environment and commit, the older first."""
         self._session, self._upstream, self._package = session, upstream, package
         self._wheels = {name: Wheel(built, package) for name, (built, _) in releases.items()}
-        self._tags = {name: commit for name, (_, commit) in releases.items()}
+        self.tags = {name: commit for name, (_, commit) in releases.items()}
         self._claim, self._journals = claim, journals
         self.folder = journals / "overlays"
         self._comparer = PointComparer(session, self, claim, "The slow side", journals)
@@ -53,12 +53,12 @@ class Overlays:
         """Of the package's Python files, as each of the two releases lays them out."""
         found = set()
         for release, wheel in self._wheels.items():
-            if (folder := wheel.source_folder(self._tree(self._tags[release]))) is not None:
+            if (folder := wheel.source_folder(self._tree(self.tags[release]))) is not None:
                 found |= {f"{folder / top}{'' if '.' in top else '/*.py'}" for top in wheel.tops}
         return [*sorted(found), ":!*/tests/*", ":!*_test.py"] if found else []
 
     def _changes(self, commit: str, release: str) -> dict[PurePosixPath, str | None]:
-        released = self._files(self._tags[release], release)
+        released = self._files(self.tags[release], release)
         return self._wheels[release].changes(self._files(commit, release), released)
 
     def _environment(self, point: str) -> Environment:

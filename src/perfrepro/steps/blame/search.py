@@ -97,7 +97,7 @@ class _Jumps:
         judged = found.claim
         if (earlier, later) == (0, len(points) - 1):  # its ends may have stood on two wheels
             judged = self._overlays.compare(way[-1], way[0], None, -len(points))
-        if judged.verdict == "reproduced":
+        if judged.verdict == "reproduced" and points[later] in self._parents:
             commit = self._upstream.described(points[later])
             yield self._within_merge(Jump(commit, judged, later - earlier - 1))
         before, after = (found.after, found.before) if self._is_fix else (found.before, found.after)
@@ -118,7 +118,7 @@ def _is_in_wheels(overlays: Overlays, points: Sequence[str], question: Question)
 def _nightlies(session: Session, question: Question, journals: Path) -> Bisection | None:
     releases, (older, newer) = question.releases, question.in_order
     name = nightly_name(releases.package)
-    every = releases.supplier.nightlies(name)
+    every = releases.supplier.versions(name, "nightly")
     between = [one for one in every if Version(older) < Version(one) < Version(newer)]
     if not between:
         return None
@@ -142,8 +142,10 @@ def _days(nightlies: Bisection | None) -> Iterator[str]:
 def _by_overlays(
     overlays: Overlays, upstream: Upstream, line: list[str], question: Question, found: Blame
 ) -> Iterator[Blame]:
+    """The older release's tag stands before the line, since that is sure to run."""
     releases, jumps = question.releases, _Jumps(upstream, overlays, question.is_fix)
     package, points = releases.package, jumps.points(line)
+    points = list(dict.fromkeys([overlays.tags[question.in_order[0]], *points]))
     if _is_in_wheels(overlays, points, question):
         others = releases.differences(*question.in_order).keys() & {"python", *question.loaded}
         others = {name for name in others if main_package(name) != package}

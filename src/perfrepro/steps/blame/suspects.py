@@ -13,7 +13,7 @@ from perfrepro.steps.git_history import GitHistory
 
 _COMPILED = re.compile(r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|inc|pyx|pxd|pxi|f|f90|rs)(?:\.\w+)?$")
 _OF_TESTS = re.compile(r"(?:^|/)(?:tests?|benchmarks?)/|_test\.")
-_MOST_FUNCTIONS, _MOST_CALLERS, _MOST_FILES = 3, 2, 12
+_MOST_CALLERS, _MOST_FILES = 2, 12
 # So that each hunk is headed by the function that it lies in.
 _ATTRIBUTES = (
     "* diff=cpp\n*.py diff=own\n*.p[xy][dix]* diff=own\n*.rs diff=rust\n*.f* diff=fortran\n"
@@ -23,7 +23,7 @@ _HEADS = r"diff.own.xfuncname=^[ \t]*((class|(async )?def|cp?def[^=]*\(|cdef cla
 
 def hot_functions(account: Account | None, package: str | None = None) -> list[Function]:
     """With the nearest callers of the first, which may only be used more."""
-    hot = account.hot[:_MOST_FUNCTIONS] if account else ()
+    hot = account.hot if account else ()
     every = [*(one.function for one in hot), *(hot[0].callers[:_MOST_CALLERS] if hot else ())]
     named = (one for one in every if not one.is_stripped and one.name != TOP_LEVEL)
     return [one for one in dict.fromkeys(named) if package in (None, one.package)]
