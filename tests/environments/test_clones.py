@@ -70,8 +70,9 @@ def server(library, own_cache, monkeypatch):
             given = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             command = ["git", "-c", "uploadpack.allowFilter=true", "http-backend"]
             said = subprocess.run(command, input=given, env=variables, capture_output=True).stdout
+            length = len(said.partition(b"\r\n\r\n")[2])
             status = 404 if said.startswith(b"Status: 404") else 200
-            self.wfile.write(b"HTTP/1.0 %d -\r\n%s" % (status, said))
+            self.wfile.write(b"HTTP/1.0 %d -\r\nContent-Length: %d\r\n%s" % (status, length, said))
 
         do_POST = do_GET
 

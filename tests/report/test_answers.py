@@ -26,7 +26,7 @@ def explained(later, fixed_in=None):
     newest = max(later, default="2")
     mended = Bisection(judged(6), fixed_in, "2") if fixed_in else None
     fixed = Fixed(fixed_in=fixed_in, mended=mended, later=later)
-    return Explanation(real, Newest(newest=newest, later=later), since=Since(), fixed=fixed)
+    return Explanation(real, newest=Newest(newest=newest, later=later), since=Since(), fixed=fixed)
 
 
 @pytest.mark.parametrize(

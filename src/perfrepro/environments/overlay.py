@@ -96,7 +96,7 @@ def overlay(
         shutil.rmtree(prefix, ignore_errors=True)
         python = Path(os.path.realpath(base.interpreter))
         own: dict[str, bytes | Path | None] = {
-            "pyvenv.cfg": f"home = {python.parent}\n".encode(),
+            "pyvenv.cfg": f"home = {python.parent}\ninclude-system-site-packages = false\n".encode(),
             "bin/python": python,
             "lib64": None,
             _READY: None,

@@ -115,7 +115,7 @@ def _since(found: Explanation) -> str:
             among.append("more")
         return (
             f"It began after {package} {since.last_good} and by {since.first_bad}, which is "
-            f"{sentences.times(since.claim)} slower; {phrases.listing(among)} {'was' if len(among) == 1 else 'were'} not measured"
+            f"{sentences.times(since.claim)} slower, with {phrases.listing(among)} not measured"
         )
     return f"It began in {package} {since.first_bad}, which is {step}"
 
