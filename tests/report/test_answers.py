@@ -4,10 +4,11 @@ import pytest
 
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.case import Cell, Claim
+from perfrepro.model.commits import Blame, Commit, Jump
 from perfrepro.model.explanation import Confirmation, Explanation, Fixed, Newest, Since
 from perfrepro.model.judgement import without_figures
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable
-from perfrepro.report import answers, view
+from perfrepro.report import answers, commits, view
 from perfrepro.report.explanation import as_printed
 
 CELL = Cell("a", "e", "a.py", 1, 60)
@@ -59,3 +60,26 @@ def test_a_release_that_cannot_be_installed_decides_nothing():
     found = explained({"3": without_figures(CLAIM, "not-run", EnvironmentUnavailable("e", "no"))})
     assert found.still_slow is as_printed(found)["left"] is None
     assert "cannot be installed here" in view.plain(answers.releases(found, in_one=True)[0])
+
+
+def jump(name, ratio, untested=0):
+    return Jump(Commit(name * 40, f"Change {name}"), judged(ratio), untested)
+
+
+@pytest.mark.parametrize(
+    ("jumps", "named", "words"),
+    [
+        (
+            [jump("a", 9)],
+            "a",
+            "It came with commit aaaaaaaaaa (“Change a”), which is 9.0 times slower",
+        ),
+        ([jump("a", 2.5), jump("b", 3.5)], "b", "It came in 2 steps, with commit aaaaaaaaaa"),
+        ([jump("a", 1.3)], None, "A part of it came with"),
+        ([jump("a", 9, untested=3)], None, "or one of the 3 before it that could not be tested"),
+    ],
+)
+def test_a_commit_is_named_only_for_what_it_was_measured_to_do(jumps, named, words):
+    blame = Blame(9, jumps=tuple(jumps))
+    assert words in view.plain(commits.sentence(blame, is_fix=False))
+    assert commits.as_printed(blame, None)["first_bad_commit"] == (named and named * 40)

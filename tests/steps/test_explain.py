@@ -121,9 +121,10 @@ def test_steps_go_on_from_their_files_and_follow_the_answers_that_they_need(monk
 
     for name, step in explain.STEPS.items():
         monkeypatch.setitem(explain.STEPS, name, running(step))
-    assert take_all() == [*explain.STEPS, "newest", "fixed", "workarounds"]
+    usual = [name for name in explain.STEPS if name != "against"]
+    assert take_all() == [*usual, "newest", "fixed", "fixing_commit", "workarounds"]
     assert list(explain.read_answers(Path()).unknown) == ["since"]
-    assert take_all() == ["since", "workarounds"]
+    assert take_all() == ["since", "commit", "workarounds"]
     assert take_all() == []
 
 
@@ -141,7 +142,10 @@ def test_a_node_gets_releases_and_errors_from_the_submit_host(tmp_path):
             raise BuildError("the index is down")
         return Environment(f"{recipe.package}-{release}", python=recipe.python)
 
-    orders.serve(tmp_path / "o", SimpleNamespace(versions=list, environment=environment))
+    orders.serve(
+        tmp_path / "o",
+        SimpleNamespace(versions=lambda package, kind: list(package), environment=environment),
+    )
     host, recipe = orders.SubmitHost(tmp_path / "o"), Recipe("cog", python="3.12")
     assert host.versions("12") == ["1", "2"]
     assert host.environment(recipe, "1") == Environment("cog-1", python="3.12")

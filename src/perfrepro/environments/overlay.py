@@ -95,8 +95,9 @@ def overlay(
     if not (prefix / _READY).exists():
         shutil.rmtree(prefix, ignore_errors=True)
         python = Path(os.path.realpath(base.interpreter))
+        settings = f"home = {python.parent}\ninclude-system-site-packages = false\n"
         own: dict[str, bytes | Path | None] = {
-            "pyvenv.cfg": f"home = {python.parent}\ninclude-system-site-packages = false\n".encode(),
+            "pyvenv.cfg": settings.encode(),
             "bin/python": python,
             "lib64": None,
             _READY: None,

@@ -8,7 +8,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.reason import Reason
 
 SHORT = 10  # digits of a hash
-_LEAST_NAMED = 1 / 3  # of the whole change, on a log scale
+_LEAST_NAMED, _NEARLY_ALL = 1 / 3, 0.85  # of the whole change, on a log scale
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,12 @@ class Blame:
 
     def share(self, jump: Jump) -> float:
         return math.log(jump.judged.ratio or 1) / math.log(self.ratio)
+
+    @property
+    def is_whole(self) -> bool:
+        """The jumps hold most of the change, and their intervals leave room for nearly all of it."""
+        most = math.prod(one.judged.high or math.inf for one in self.jumps)
+        return sum(map(self.share, self.jumps)) > 0.5 and most > self.ratio**_NEARLY_ALL
 
     @property
     def commit(self) -> Commit | None:

@@ -11,7 +11,6 @@ from perfrepro.model.reasons.steps import NotInPythonFiles, OverlaysShowNothing
 from perfrepro.report import sentences, view
 from perfrepro.report.wording import as_json, clause
 
-_ALL = 0.75  # of the change, on a log scale
 
 
 def _link(commit: Commit, blame: Blame) -> view.Span:
@@ -66,7 +65,7 @@ def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
     if not blame.jumps:
         return ()
     verb, way = ("went", "faster") if is_fix else ("came", "slower")
-    whole = "It" if sum(map(blame.share, blame.jumps)) > _ALL else "A part of it"
+    whole = "It" if blame.is_whole else "A part of it"
     steps = f" in {len(blame.jumps)} steps," if len(blame.jumps) > 1 else ""
     jumps = view.joined((_jump(one, blame, way) for one in blame.jumps), ", and with ")
     return view.text(f"{whole} {verb}{steps} with ", jumps, ".")
