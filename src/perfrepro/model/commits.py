@@ -39,6 +39,7 @@ class Blame:
     address: str | None = None  # of the repository, for links
     jumps: tuple[Jump, ...] = ()  # the earliest first
     why_not: Reason | None = None  # there is no jump
+    no_history: Reason | None = None  # why no commit could be tried
     nightlies: Bisection | None = None
     suspects: tuple[Commit, ...] = ()  # touch the hot functions, and were not measured
     more_suspects: int = 0

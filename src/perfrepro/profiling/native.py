@@ -15,7 +15,7 @@ from perfrepro.profiling.unwinding import Rule, rule_at
 from perfrepro.spawn.procfs import system_file
 
 _LOOP = "_PyEval_EvalFrameDefault"
-_DEEPEST = 100
+_DEEPEST = 300
 _UNREADABLE = (OSError, ValueError, LookupError, OverflowError, struct.error)
 
 

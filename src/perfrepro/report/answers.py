@@ -207,6 +207,8 @@ def releases(found: Explanation, in_one: bool) -> list[view.Text]:
     since, fixed = _since(found), _fixed(found)
     came = commits.sentence(found.commit.blame, is_fix=False)
     went = commits.sentence(found.fixing_commit.blame, is_fix=True)
+    if (fix := found.fixing_commit.blame) and fix.why_not and came:  # the folded part has it
+        went = ()
     if in_one and not came:
         return [view.text(f"{since}; {fixed}."), *filter(None, [went])]
     said = (view.text(f"{since}."), came, view.text(f"{fixed[0].upper()}{fixed[1:]}."), went)

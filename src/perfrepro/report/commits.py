@@ -7,10 +7,8 @@ from packaging.version import Version
 
 from perfrepro.model.commits import Blame, Commit, Jump
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.reasons.steps import NotInPythonFiles, OverlaysShowNothing
 from perfrepro.report import sentences, view
 from perfrepro.report.wording import as_json, clause
-
 
 
 def _link(commit: Commit, blame: Blame) -> view.Span:
@@ -54,11 +52,11 @@ def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
     """Empty where nothing was measured."""
     if blame is None:
         return ()
-    if isinstance(blame.why_not, NotInPythonFiles | OverlaysShowNothing):
+    if blame.why_not:
         lead = "No commit is named for the fix" if is_fix else "No commit is named"
         count = len(blame.suspects) + blame.more_suspects
         touch = "1 suspect touches" if count == 1 else f"{count} suspects touch"
-        listed = f"; {touch} the hot functions, and {'is' if count == 1 else 'are'} listed below"
+        listed = f"; {touch} the hot functions, and {'is' if count == 1 else 'are'} listed under “Commits”"
         return view.text(
             f"{lead}, as {clause(blame.why_not)}{_nightlies(blame)}{listed * bool(count)}."
         )
@@ -89,9 +87,9 @@ def details(blame: Blame | None, is_fix: bool) -> view.Page:
     if blame is None:
         return ()
     what = "mended it" if is_fix else "brought it"
-    if blame.why_not and not sentence(blame, is_fix):
+    if blame.no_history:
         return view.page(
-            view.paragraph(f"Which commit {what} is unknown, as {clause(blame.why_not)}.")
+            view.paragraph(f"Which commit {what} is unknown, as {clause(blame.no_history)}.")
         )
     listed = view.bullets(_named(one, blame) for one in blame.suspects)
     more = f" So do {blame.more_suspects} more." if blame.more_suspects > 1 else ""
@@ -101,7 +99,10 @@ def details(blame: Blame | None, is_fix: bool) -> view.Page:
     )
     method = "Each commit's Python files were laid over a release's wheel, and nothing was built."
     return view.page(
-        view.paragraph(method) if blame.jumps else None, listed and view.paragraph(about), listed
+        view.paragraph(method) if blame.jumps else None,
+        view.Paragraph(sentence(blame, is_fix)) if is_fix and blame.why_not else None,
+        listed and view.paragraph(about),
+        listed,
     )
 
 

@@ -17,9 +17,6 @@ from perfrepro.model.explanation import Answer, Explanation
 from perfrepro.model.privacy import scrub
 from perfrepro.model.reason import Verbatim
 from perfrepro.model.reasons.steps import (
-    NoRepository,
-    NoTag,
-    RepositoryUnreachable,
     StepBegins,
     StepRanOutOfTime,
 )
@@ -89,7 +86,7 @@ def ask_again_for_commits(folder: Path) -> None:
     """Those for which there was no history to read."""
     for name in ("commit", "fixing_commit"):
         blame = getattr(read_answers(folder, [name]), name).blame
-        if blame and isinstance(blame.why_not, NoRepository | RepositoryUnreachable | NoTag):
+        if blame and blame.no_history:
             STEPS[name].file(folder).unlink()
 
 

@@ -24,6 +24,8 @@ from perfrepro.steps.inquiry import Inquiry, NoAnswer
 from perfrepro.steps.session import Session
 from perfrepro.steps.slowdown import Slowdown
 
+_FEWEST_LOOKS = 100
+
 
 def _with_calls(found: Account, profiler: Profiler, cells: Sequence[Cell]) -> Account:
     """Only Python's calls can be counted. A count that fails costs nothing but itself."""
@@ -77,7 +79,9 @@ def accounts(
         for cell, seconds in zip(cells, measured, strict=False):
             session.say(f"{cell.name}: profiling{ONGOING}")
             # The fast side's errors weigh less by as much as it is faster.
-            looks = max(wanted / (judged.ratio or 1), 30) if judged and profiles else wanted
+            looks = (
+                max(wanted / (judged.ratio or 1), _FEWEST_LOOKS) if judged and profiles else wanted
+            )
             one = profiler.profile(cell, round(looks), seconds if claim.metric == "total" else None)
             profiles.append(replace(one, seconds=seconds or one.seconds))
         found = subtracting.account(profiles[0], profiles[1] if judged else None)

@@ -63,6 +63,11 @@ class NotInPythonFiles(Reason):
 
 
 @dataclass(frozen=True)
+class CompiledUnderSameCallers(Reason):
+    """The gap stays when the hot native function's Python callers are those of the fast release."""
+
+
+@dataclass(frozen=True)
 class OverlaysShowNothing(Reason):
     package: str
     is_native: bool  # the added time is in compiled code

@@ -144,3 +144,11 @@ def _runs_on_no_wheel(reason: steps.RunsOnNoWheel) -> str:
 @words.register
 def _withdrawn(_: steps.ReleaseWithdrawn) -> str:
     return "it was withdrawn from the index"
+
+
+@words.register
+def _under_same_callers(_: steps.CompiledUnderSameCallers) -> str:
+    return (
+        "the change seems to be in compiled code: with the fast release's Python files for the "
+        "callers of that function, the gap stays"
+    )

@@ -24,6 +24,7 @@ from perfrepro.model.reasons import steps as reasons
 from perfrepro.steps import halving
 from perfrepro.steps.blame.overlays import Overlays
 from perfrepro.steps.blame.suspects import hot_functions, suspects
+from perfrepro.steps.blame.swapping import compiled_change
 from perfrepro.steps.blame.upstream import Upstream
 from perfrepro.steps.history import PointComparer
 from perfrepro.steps.releases import Releases
@@ -147,9 +148,7 @@ def _by_overlays(
     package, points = releases.package, jumps.points(line)
     points = list(dict.fromkeys([overlays.tags[question.in_order[0]], *points]))
     if _is_in_wheels(overlays, points, question):
-        others = releases.differences(*question.in_order).keys() & {"python", *question.loaded}
-        others = {name for name in others if main_package(name) != package}
-        yield replace(found, why_not=reasons.NotInPythonFiles(package, tuple(sorted(others))))
+        yield replace(found, why_not=reasons.NotInPythonFiles(package, _others(question)))
         return
     for jump in itertools.islice(jumps.among(points), _MOST_JUMPS):
         every = sorted((*found.jumps, jump), key=lambda one: upstream.height(one.commit.hash))
@@ -160,37 +159,58 @@ def _by_overlays(
         yield replace(found, why_not=reasons.OverlaysShowNothing(package, is_native))
 
 
-def _opened(session: Session, question: Question) -> Upstream | Reason:
+def _opened(session: Session, question: Question) -> tuple[Upstream, list[str]] | Reason:
+    """With the commits of the two releases."""
     repository, releases = question.repository, question.releases
     if repository is None:
         return reasons.NoRepository(releases.package)
     session.say(f"reading the history of {repository}{ONGOING}")
     try:
-        return Upstream(repository, releases.supplier)
+        upstream = Upstream(repository, releases.supplier)
+        commits = {one: upstream.commit_of(releases.package, one) for one in question.in_order}
     except BuildError as error:
         session.say(f"{repository} cannot be cloned ({error}); --repository takes a clone of it")
         return reasons.RepositoryUnreachable(repository)
+    missing = (reasons.NoTag(release) for release, commit in commits.items() if not commit)
+    return next(missing, None) or (upstream, list(filter(None, commits.values())))
+
+
+def _others(question: Question) -> tuple[str, ...]:
+    releases = question.releases
+    others = releases.differences(*question.in_order).keys() & {"python", *question.loaded}
+    return tuple(sorted(name for name in others if main_package(name) != releases.package))
+
+
+def _by_wheels(session: Session, question: Question, journals: Path) -> Reason | None:
+    holder = question.account.holder if question.account else None
+    if not (
+        holder
+        and holder.function.is_native
+        and holder.function.package == question.releases.package
+    ):
+        return None
+    slow, fast = map(question.releases.environment, (question.slow, question.fast))
+    return compiled_change(session, question.claim, (slow, fast), question.ratio, holder, journals)
 
 
 def blame(session: Session, question: Question, journals: Path) -> Iterator[Blame]:
     """Ever fuller answers."""
-    releases, repository = question.releases, question.repository
-    found, upstream = Blame(question.ratio), _opened(session, question)
-    if not isinstance(upstream, Upstream):
-        yield replace(found, why_not=upstream)
+    releases, repository = question.releases, str(question.repository)
+    found, opened = Blame(question.ratio), _opened(session, question)
+    if isinstance(opened, Reason):
+        yield (found := replace(found, no_history=opened))
+        if why := _by_wheels(session, question, journals):
+            yield (found := replace(found, why_not=why))
+            yield replace(found, nightlies=_nightlies(session, question, journals))
         return
-    assert repository
+    upstream, (older, newer) = opened
     address = (
         repository if is_address(repository) else releases.supplier.repository(releases.package)
     )
-    found, tags = replace(found, address=address), {}
-    for release in question.in_order:
-        if not (commit := upstream.commit_of(releases.package, release)):
-            yield replace(found, why_not=reasons.NoTag(release))
-            return
-        tags[release] = releases.environment(release), commit
+    found = replace(found, address=address)
+    ends = zip(question.in_order, (older, newer), strict=True)
+    tags = {release: (releases.environment(release), commit) for release, commit in ends}
     # A release's tag lies on a side branch, so the range starts where the two part.
-    older, newer = (commit for _, commit in tags.values())
     base = upstream.text("merge-base", older, newer)
     try:
         line = upstream.line(base, newer)
