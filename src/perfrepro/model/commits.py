@@ -49,7 +49,7 @@ class Blame:
 
     @property
     def is_whole(self) -> bool:
-        """The jumps hold most of the change, and their intervals leave room for nearly all of it."""
+        """The jumps hold most of the change, and their intervals leave room for nearly all."""
         most = math.prod(one.judged.high or math.inf for one in self.jumps)
         return sum(map(self.share, self.jumps)) > 0.5 and most > self.ratio**_NEARLY_ALL
 

@@ -56,7 +56,7 @@ def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
         lead = "No commit is named for the fix" if is_fix else "No commit is named"
         count = len(blame.suspects) + blame.more_suspects
         touch = "1 suspect touches" if count == 1 else f"{count} suspects touch"
-        listed = f"; {touch} the hot functions, and {'is' if count == 1 else 'are'} listed under “Commits”"
+        listed = f"; {touch} the hot functions (see “Commits”)"
         return view.text(
             f"{lead}, as {clause(blame.why_not)}{_nightlies(blame)}{listed * bool(count)}."
         )

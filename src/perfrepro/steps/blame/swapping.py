@@ -23,7 +23,7 @@ def compiled_change(
     holder: Hot,
     journals: Path,
 ) -> NotInPythonFiles | CompiledUnderSameCallers | None:
-    """The slow wheel gets the fast one's Python files: all, or if that fails, the holder's callers'."""
+    """The slow wheel gets the fast one's Python files: all, or else the holder's callers'."""
     (slow, fast), package = ends, str(holder.function.package)
     if not (own := installed(fast).get(package)):
         return None
