@@ -1,9 +1,7 @@
 """Where is the added time? A profile of each side, apart from any timed sample, subtracted."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from packaging.version import Version
 
@@ -89,9 +87,7 @@ def accounts(
         found = _with_calls(found, profiler, cells)
         yield found
         if traced and _is_by_operator(found, recorder, cells):
-            with tempfile.TemporaryDirectory() as folder:
-                operators = differing_operators(recorder, cells, Path(folder), session.say)
-            yield replace(found, operators=operators)
+            yield replace(found, operators=differing_operators(recorder, cells, None, session.say))
 
 
 def last_account(

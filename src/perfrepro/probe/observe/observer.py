@@ -9,6 +9,7 @@ from __future__ import annotations
 import bisect
 import json
 import sys
+import tempfile
 from typing import Any, Callable
 
 from ..sampler import Sampler
@@ -121,7 +122,7 @@ class Observer(Sampler):
         span = self._options.get("span")
         within = Within(self._watching.watcher, span) if span else None
         if "traces" in self._options:
-            self._parts.append(Profiles(self._options["traces"]))
+            self._parts.append(Profiles(self._options["traces"] or tempfile.mkdtemp()))
         elif "timed" in self._options:
             self._parts.append(Timed(self, self._options, within))
         elif "out" in self._options:

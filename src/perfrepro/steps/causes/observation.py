@@ -134,10 +134,10 @@ def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
     )
 
 
-def profile(recorder: Recorder, cell: Cell, traces: Path) -> dict[str, float] | Reason:
-    """Each operator's own seconds, or why there are none. The trace goes to `traces`."""
-    traces.mkdir(parents=True, exist_ok=True)
-    seen, _, failure = _run(
-        recorder, replace(cell, span=None), dict[str, float], traces=str(traces.absolute())
-    )
-    return failure or seen or {}
+def profile(recorder: Recorder, cell: Cell, traces: Path | None) -> dict[str, float] | Reason:
+    """Each operator's own seconds, or why there are none. The trace is kept in `traces`."""
+    if traces:
+        traces.mkdir(parents=True, exist_ok=True)
+    folder = str(traces.absolute()) if traces else None
+    seen, _, failure = _run(recorder, replace(cell, span=None), dict[str, float], traces=folder)
+    return failure or {name: one for name, one in (seen or {}).items() if isinstance(one, float)}

@@ -15,14 +15,13 @@ _MOST = 10
 
 
 def differing_operators(
-    recorder: Recorder, cells: Sequence[Cell], traces: Path, say: Say
+    recorder: Recorder, cells: Sequence[Cell], traces: Path | None, say: Say
 ) -> tuple[Operator, ...]:
     """Of a lone side, those that take the longest."""
     times: list[dict[str, float]] = []
-    for number, cell in enumerate(cells):
+    for cell in cells:
         say(f"{cell.name}: tracing operators{ONGOING}")
-        is_twin = number and cell.variant == cells[0].variant
-        found = profile(recorder, cell, traces / ("fast" if is_twin else cell.variant))
+        found = profile(recorder, cell, traces and traces / cell.variant)
         if isinstance(found, Reason):
             say(f"{cell.name}: operators were not observed: {sentence(found)}")
             return ()
