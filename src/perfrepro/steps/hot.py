@@ -67,7 +67,8 @@ def accounts(
     is_time = judged and claim.metric != "printed" and judged.slope is None
     measured = (judged.slow_seconds, judged.fast_seconds) if judged and is_time else (None, None)
     wanted = subtracting.looks_needed(judged.ratio if judged else None)
-    block = session.block([replace(claim, among=(), fair=(), pending=(), alone=None)])
+    alone = (Claim(session.name, "profile", "cell", "", claim.metric, cell) for cell in cells)
+    block = session.block(list(alone))
     used = {name: environments[name] for name in block.environments}
     with (
         open_recorder(block, used, session.options.conditions) as recorder,
