@@ -6,6 +6,7 @@ from collections.abc import Callable
 from benchmarks import (
     default,
     effect,
+    hot,
     many,
     page,
     real,
@@ -23,6 +24,7 @@ PARTS: dict[str, Callable[[], str]] = {
     "real": real.run,
     "small": small.run,
     "waiting": waiting.run,
+    "hot": hot.run,
     "verdict": verdict.run,
     "effect": effect.run,
     "sandbox": sandbox.run,

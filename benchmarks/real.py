@@ -47,7 +47,7 @@ _TRIALS = (
 
 
 @contextmanager
-def _neighbours(count: int) -> Iterator[None]:
+def neighbours(count: int) -> Iterator[None]:
     with ExitStack() as stack:
         for seed in range(count):
             command = [sys.executable, str(SCRIPTS / "neighbour.py"), str(seed)]
@@ -66,7 +66,7 @@ def counting(steps: int, ratio: float, margin: float = tools.MARGIN) -> Iterator
 
 def _ask(trial: Trial) -> dict[str, list[Answer]]:
     answers: dict[str, list[Answer]] = {name: [] for name in _OURS | PEERS}
-    with counting(_STEPS, trial.ratio) as pair, _neighbours(len(usable_cores()) * trial.busy):
+    with counting(_STEPS, trial.ratio) as pair, neighbours(len(usable_cores()) * trial.busy):
         for number in range(trial.runs):
             for name, ask in (_OURS | PEERS).items():
                 if name != "pyperf" or number % _PYPERF_EVERY == 0:

@@ -53,7 +53,7 @@ def _verdict(pair: Pair, ratio: float, significant: bool) -> str:
     return "reproduced" if ratio > 1 else "reversed"
 
 
-def _in_this_process(words: Sequence[str], folder: Path) -> str:
+def in_this_process(words: Sequence[str], folder: Path) -> str:
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
         if main(words):
             sys.exit(f"perfrepro {shlex.join(words)} failed")
@@ -69,7 +69,7 @@ def perfrepro(pair: Pair, *options: str, timed: bool = True) -> Answer:
     claim = json.loads(
         output(PERFREPRO, *words, folder=pair.folder)
         if timed
-        else _in_this_process(words, pair.folder)
+        else in_this_process(words, pair.folder)
     )
     return Answer(claim["verdict"], claim["ratio"], time.monotonic() - start, claim["slow_seconds"])
 

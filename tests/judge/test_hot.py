@@ -35,6 +35,10 @@ def test_a_helper_that_two_callers_share_is_charged_to_the_one_that_uses_it_more
     assert [one.name for one in (found.holder.function, *found.holder.callers)] == ["burn", "b"]
 
 
+def test_the_loop_that_calls_a_kernel_back_is_not_the_deepest():
+    assert named({"kernel each serial kernel": 9}, {"other": 1})[0] == "kernel"
+
+
 def test_a_new_wrapper_is_not_blamed_for_the_old_work_beneath_it():
     slow = {"main wrapper deeper work": 10, "main check": 3}
     assert named(slow, {"main work": 10})[0] == "check"

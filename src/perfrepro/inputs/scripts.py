@@ -13,6 +13,7 @@ from perfrepro.model.frameworks import BACKENDS
 
 LIMIT_MB = 10
 _DISTRIBUTIONS = {
+    "pkg_resources": "setuptools",
     "sklearn": "scikit-learn",
     "skimage": "scikit-image",
     "PIL": "pillow",

@@ -123,7 +123,11 @@ class _Gap:
         return seconds > _SURE * math.sqrt(variance)
 
     def depth(self, function: Function) -> float:
-        depths = (p.stack.index(function) * own for p, own in self._holding(function).items())
+        """A function that is called back, as a lambda of its own is, counts where it works."""
+        depths = (
+            (len(stack) - 1 if stack[-1] == function else stack.index(function)) * own
+            for (stack, _), own in self._holding(function).items()
+        )
         return sum(depths) / self.gross[function]
 
     def beneath(self, function: Function) -> Mapping[Function, float]:
@@ -142,7 +146,9 @@ class _Gap:
             function,
             callers=max(chains, key=chains.__getitem__)[::-1],
             slow_seconds=self._in_slow[function],
-            fast_seconds=self._in_fast.get(function, 0.0) if self._fast else None,
+            fast_seconds=self._in_fast.get(function, 0.0)
+            if self._fast and self._fast.looks
+            else None,
             share=min(max(seconds / self.seconds, 0), 1),
             is_own=sum(own for p, own in holding.items() if p.stack[-1] == function) > half,
             waits=sum(own for place, own in holding.items() if place.waits) > half,

@@ -8,6 +8,7 @@ from perfrepro.model.case import DEFAULT_MARGIN, Claim
 from perfrepro.model.commits import Blame
 from perfrepro.model.environment import Differences, Environment
 from perfrepro.model.finding import Diagnosis
+from perfrepro.model.frameworks import NUMERIC
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.model.profile import Account
@@ -43,6 +44,14 @@ class Confirmation(Answer):
     good: str | None = None  # that of the fast side, where the sides differ in it alone
     fixes: dict[str, Judgement] = field(default_factory=dict)  # the case's own, if a run has them
     timings: tuple[Timing, ...] = ()
+    imported: tuple[str, ...] = ()  # the packages that the slow side's own code names
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """Whose releases a verdict names. NumPy may only supply the data for another library."""
+        others = [name for name in self.imported if name not in NUMERIC]
+        is_plain = self.package and self.package not in NUMERIC
+        return tuple(filter(None, (*others[: not is_plain], self.package)))
 
     @property
     def is_one_side(self) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from perfrepro.inputs import scripts
-from perfrepro.inputs.timing import is_timed, tree_of
+from perfrepro.inputs.timing import is_timed, times_several, tree_of
 from perfrepro.judge.stopwatches.likeness import is_size
 from perfrepro.model.secrets import postable_words
 from perfrepro.reading.issue import Issue
@@ -96,6 +96,8 @@ def _alike(one: str, other: str) -> bool:
 
 def _commented(code: str) -> list[Form]:
     """Lines that are commented out beside their live twin, if only one line has such."""
+    if times_several(code):  # so its own stopwatches are its sides
+        return []
     lines, twins = code.split("\n"), dict[int, list[str]]()
     for index, line in enumerate(lines):
         found = re.fullmatch(r"\s*# ?\s*(\w.*)", line)

@@ -50,7 +50,9 @@ def _answer(result: ClaimResult, case: CaseResult, device: str) -> list[view.Tex
         used = _used(result, case)
         times = sentences.times_alone(result.claim, case.timings, device, case.environments, used)
         return [times, view.text(sentence(judged.reason))]
-    return sentences.answer(result.claim, judged, device, case.environments, _used(result, case))
+    return sentences.answer(
+        result.claim, judged, device, case.environments, _used(result, case), (), case.timings
+    )
 
 
 def _fate(result: ClaimResult) -> tuple[str, bool]:

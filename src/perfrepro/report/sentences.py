@@ -1,7 +1,7 @@
 """Sentences for the person in the thread: no ids, and no keywords."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
@@ -46,12 +46,11 @@ def device(name: str) -> str:
 
 
 def releases(
-    environment: Environment, used: Iterable[str] = FRAMEWORKS, subject: str | None = None
+    environment: Environment, used: Iterable[str] = FRAMEWORKS, subjects: Sequence[str] = ()
 ) -> list[str]:
-    """Of the subject and the frameworks in use, or else of NumPy, or else of Python."""
-    own = [subject] if subject else []
-    used = [*used, *own]
-    for names in (dict.fromkeys([*own, *FRAMEWORKS]), ["numpy"]):
+    """Of the subjects and the frameworks in use, or else of NumPy, or else of Python."""
+    used = [*used, *subjects]
+    for names in (dict.fromkeys([*subjects, *FRAMEWORKS]), ["numpy"]):
         found = [f"{n} {v}" for n in names if n in used and (v := environment.version_of(n))]
         if found:
             return found
@@ -232,14 +231,14 @@ def _where(
     on: str,
     environments: Mapping[str, Environment],
     used: Iterable[str],
-    subject: str | None,
+    subjects: Sequence[str],
 ) -> str:
     """With the releases that both sides have, and that the rest of the sentence does not name."""
     used = list(used)
     sides = [
         environments[cell.environment] for cell in claim.sides if cell.environment in environments
     ]
-    each = [releases(one, used, subject) for one in sides]
+    each = [releases(one, used, subjects) for one in sides]
     named = [name for name in (each[0] if each else ()) if all(name in own for own in each)]
     unsaid = [name for name in named if name.rpartition(" ")[2] not in said]
     where = f"on {device(on)}" + (f" with {phrases.listing(unsaid)}" if unsaid else "")
@@ -254,13 +253,22 @@ def times_alone(
     on: str,
     environments: Mapping[str, Environment],
     used: Iterable[str],
-    subject: str | None = None,
+    subjects: Sequence[str] = (),
 ) -> view.Text:
     """Where there are times and no verdict."""
     said = timings.sentence(every)
     is_one_place = len({one.environment for one in every if one.seconds is not None}) == 1
-    where = _where(claim, said, on, environments if is_one_place else {}, used, subject)
+    where = _where(claim, said, on, environments if is_one_place else {}, used, subjects)
     return view.text(view.strong("Measured"), f" {where}: {said}.")
+
+
+def _other_meaning(claim: Claim, every: Sequence[Timing]) -> Iterator[str]:
+    choice = claim.choice
+    if choice and choice.has_added:
+        yield "The report names only one of these releases, so it may mean another comparison."
+    elif claim.is_measured and not claim.sizes and choice and not choice.packages:
+        if len({one.name for one in every}) > 2:
+            yield "The report times more than these two, so it may mean another pair in the table."
 
 
 def answer(
@@ -269,14 +277,13 @@ def answer(
     on: str,
     environments: Mapping[str, Environment],
     used: Iterable[str],
-    subject: str | None = None,
+    subjects: Sequence[str] = (),
+    every: Sequence[Timing] = (),
 ) -> list[view.Text]:
     """Whether a claim is real, in one sentence or two. `used` are the packages that it loads."""
-    where = _where(claim, judged.says, on, environments, used, subject)
+    where = _where(claim, judged.says, on, environments, used, subjects)
     if claim.among:  # it has not run, and its environment holds only what it needs
-        where = _where(claim, "", on, environments, (*FRAMEWORKS, "numpy"), subject)
+        where = _where(claim, "", on, environments, (*FRAMEWORKS, "numpy"), subjects)
     if judged.stopwatch_at_fault:
         return _fault(claim, judged, where)
-    added = "The report names only one of these releases, so it may mean another comparison."
-    is_added = claim.choice and claim.choice.has_added
-    return [verdict(claim, judged, where), *([view.text(added)] if is_added else [])]
+    return [verdict(claim, judged, where), *map(view.text, _other_meaning(claim, every))]

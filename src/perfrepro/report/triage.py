@@ -57,7 +57,7 @@ def _without_verdict(triage: Triage) -> list[view.Text]:
     found, real = triage.explanation, triage.explanation.real
     assert real.claim
     times = sentences.times_alone(
-        real.claim, real.timings, triage.device, real.environments, real.loaded, real.package
+        real.claim, real.timings, triage.device, real.environments, real.loaded, real.subjects
     )
     if real.question is None:
         return [times, view.text(f"The verdict is {answers.why_unknown(real)}.")]
@@ -79,7 +79,13 @@ def opening(triage: Triage) -> list[view.Text]:
     if not (real.claim and real.judged):
         return [view.text(f"Whether this is real is {answers.why_unknown(real)}.")]
     first = sentences.answer(
-        real.claim, real.judged, triage.device, real.environments, real.loaded, real.package
+        real.claim,
+        real.judged,
+        triage.device,
+        real.environments,
+        real.loaded,
+        real.subjects,
+        real.timings,
     )
     if not real.is_real:
         return first

@@ -95,6 +95,7 @@ def _confirmation(inquiry: Inquiry, planned: Claim, measured: Measured) -> Confi
         loaded=tuple(sorted(packages_in(own))),
         fixes={name: one for name, one in measured.judgements.items() if one.kind == "fix"},
         timings=measured.timings,
+        imported=tuple(main_first(inquiry.libraries(claim.slow), "")),
     )
     if judged := measured.judgements.get(claim.name):
         question = _question(claim, measured)

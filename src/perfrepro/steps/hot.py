@@ -13,8 +13,9 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.explanation import Explanation, Profiled
 from perfrepro.model.frameworks import main_package
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.profile import GENERATED, TOP_LEVEL, Account, Hot, Profile
+from perfrepro.model.profile import GENERATED, TOP_LEVEL, Account, Function, Hot, Profile, Stack
 from perfrepro.model.progress import ONGOING
+from perfrepro.model.reasons.diagnosis import TooShortToProfile
 from perfrepro.profiling.profiler import NoProfile, Profiler, open_profiler
 from perfrepro.report.wording import clause
 from perfrepro.steps.causes.operators import differing_operators
@@ -23,6 +24,7 @@ from perfrepro.steps.session import Session
 from perfrepro.steps.slowdown import Slowdown
 
 _FEWEST_LOOKS = 100
+_DWARFED, _FEW_LOOKS = 20, 10  # a ratio from which the fast side's functions hardly matter
 
 
 def _with_calls(found: Account, profiler: Profiler, cells: Sequence[Cell]) -> Account:
@@ -43,6 +45,16 @@ def _with_calls(found: Account, profiler: Profiler, cells: Sequence[Cell]) -> Ac
         return replace(one, slow_calls=calls, fast_calls=fast.get(there, 0)) if calls else one
 
     return replace(found, hot=tuple(map(counted, found.hot)))
+
+
+def _of_dwarfed(profiler: Profiler, cell: Cell, expected: float | None) -> Profile:
+    """One that is too short for a profile has all its time at the top."""
+    try:
+        return profiler.profile(cell, _FEW_LOOKS, expected)
+    except NoProfile as error:
+        if error.reason != TooShortToProfile():
+            raise
+        return Profile((Function(TOP_LEVEL, ""),), (Stack((0,), 1),), 0, 1)
 
 
 def _is_by_operator(found: Account, recorder: Recorder, cells: Sequence[Cell]) -> bool:
@@ -67,6 +79,7 @@ def accounts(
     is_time = judged and claim.metric != "printed" and judged.slope is None
     measured = (judged.slow_seconds, judged.fast_seconds) if judged and is_time else (None, None)
     wanted = subtracting.looks_needed(judged.ratio if judged else None)
+    ratio = (judged.ratio if judged else None) or 1
     alone = (Claim(session.name, "profile", "cell", "", claim.metric, cell) for cell in cells)
     block = session.block(list(alone))
     used = {name: environments[name] for name in block.environments}
@@ -77,11 +90,12 @@ def accounts(
         profiles: list[Profile] = []
         for cell, seconds in zip(cells, measured, strict=False):
             session.say(f"{cell.name}: profiling{ONGOING}")
-            # The fast side's errors weigh less by as much as it is faster.
-            looks = (
-                max(wanted / (judged.ratio or 1), _FEWEST_LOOKS) if judged and profiles else wanted
-            )
-            one = profiler.profile(cell, round(looks), seconds if claim.metric == "total" else None)
+            expected = seconds if claim.metric == "total" else None
+            if profiles and ratio > _DWARFED and seconds:
+                one = _of_dwarfed(profiler, cell, expected)
+            else:  # the fast side's errors weigh less by as much as it is faster
+                looks = max(wanted / ratio, _FEWEST_LOOKS) if profiles else wanted
+                one = profiler.profile(cell, round(looks), expected)
             profiles.append(replace(one, seconds=seconds or one.seconds))
         found = subtracting.account(profiles[0], profiles[1] if judged else None)
         yield found

@@ -23,7 +23,8 @@ NOTICEABLE = 1.25  # between single processes, to be worth a verdict that nobody
 class Pair:
     slow: Seen
     fast: Seen
-    figures: tuple[Figure, Figure] | None = None  # the reporter's, which gave the direction
+    figures: tuple[Figure, Figure] | None = None  # the reporter's, with the slow side's first
+    is_claimed: bool = False  # they leave no doubt that the report is about this pair
 
     @property
     def gap(self) -> float:
@@ -155,9 +156,28 @@ def _turned(pair: Pair, seen: Sequence[Seen], said: Said, are_releases: bool) ->
         if len(ours) == 1 or not are_releases:
             for way, figures in ((pair, (ours, theirs)), (back, (theirs, ours))):
                 if found := reported.least_gap(*figures):
-                    return replace(way, figures=found)
+                    is_steady = reported.are_alike(ours) and reported.are_alike(theirs)
+                    return replace(way, figures=found, is_claimed=is_steady)
+    return _by_times(pair)
+
+
+def _by_times(pair: Pair) -> Pair:
     is_ahead = pair.slow.is_bound or (pair.gap >= 1 and not pair.fast.is_bound)
-    return pair if is_ahead else back
+    return pair if is_ahead else Pair(pair.fast, pair.slow)
+
+
+def _among(pair: Pair, pairs: Sequence[Pair], title: str) -> Pair:
+    """Figures give a pair its direction, but do not say which of several pairs is meant."""
+    rivals = (
+        p
+        for p in pairs
+        if p.figures
+        and {p.slow.cell.stopwatch, p.fast.cell.stopwatch}
+        != {pair.slow.cell.stopwatch, pair.fast.cell.stopwatch}
+    )
+    if pair.is_claimed and (pair.named_in(title) == 2 or not any(rivals)):
+        return pair
+    return _by_times(replace(pair, is_claimed=False))
 
 
 def _pairs(sides: Sequence[Candidate], findings: Findings, said: Said) -> list[Pair]:
@@ -193,6 +213,7 @@ def measured(sides: Sequence[Candidate], findings: Findings, said: Said) -> Pair
         return not pair.releases, is_reporters, named, shown, -pair.differences, gap
 
     of_code = max((p for p in pairs if not (p.is_one_code or p.has_added)), key=rank, default=None)
+    of_code = of_code and _among(of_code, pairs, said.title)
     of_releases = max(
         (pair for pair in pairs if pair.is_one_code),
         key=lambda pair: (len(pair.releases) <= 1, pair.gap),

@@ -50,7 +50,7 @@ def _choice(claim: Claim, pair: Pair) -> Choice:
     is_told = claim.has_direction and claim.slow != claim.fast
     found = Choice(
         claim.name,
-        by="reader" if is_told else "figures" if pair.figures else "times",
+        by="reader" if is_told else "figures" if pair.is_claimed else "times",
         variants=(slow.side.cell.variant, fast.side.cell.variant),
         names=(_label(slow, fast), _label(fast, slow)),
         packages=tuple(pair.releases),

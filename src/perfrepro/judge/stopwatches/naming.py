@@ -249,10 +249,13 @@ def names_of(sample: Sample) -> list[Named]:
 def by_name(name: str, named: Sequence[Named]) -> Named | None:
     """A user may also write its code or its call, where only one has that."""
 
+    def bare(text: str) -> str:
+        return text.lower().rstrip(" :=")
+
     def other_forms(one: Named) -> list[str]:
         return [one.name, one.stopwatch.code, *one.stopwatch.calls[:1], one.label or ""]
 
     exact = [one for one in named if one.name == name]
     usual = (one for one in named if one.statistic != "first")
-    fitting = exact or [one for one in usual if name.lower() in map(str.lower, other_forms(one))]
+    fitting = exact or [one for one in usual if bare(name) in map(bare, other_forms(one))]
     return fitting[0] if len(fitting) == 1 else None

@@ -8,6 +8,7 @@ from perfrepro.judge.stopwatches.naming import Named
 from perfrepro.model.stopwatch import Figure
 
 LEAST_RATIO = 1.1  # between figures that give a direction
+_RUNS_APART = 2
 
 
 def _squeezed(code: str) -> str:
@@ -35,6 +36,11 @@ def least_gap(slow: Sequence[Figure], fast: Sequence[Figure]) -> tuple[Figure, F
     runs = list(zip(slow, fast, strict=True)) if len(slow) == len(fast) else []
     least = min(runs, key=lambda run: ratio_of(*run) or 0, default=None)
     return least if least and (ratio_of(*least) or 0) > LEAST_RATIO else None
+
+
+def are_alike(runs: Sequence[Figure]) -> bool:
+    """Pasted runs that are far apart had other conditions, and the report may be about those."""
+    return max(one.value for one in runs) <= _RUNS_APART * min(one.value for one in runs)
 
 
 def ratio_of(slow: Figure, fast: Figure) -> float | None:
