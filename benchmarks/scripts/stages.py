@@ -5,31 +5,31 @@ import sys
 WORK = 400_000
 
 
-def stage(name):
+def stage(name: str) -> int:
     return WORK * (4 if name == sys.argv[1] else 1)
 
 
-def read():
+def read() -> int:
     return sum(n % 3 for n in range(stage("read")))
 
 
-def parse():
+def parse() -> int:
     return sum(n % 5 for n in range(stage("parse")))
 
 
-def clean():
+def clean() -> int:
     return sum(n % 7 for n in range(stage("clean")))
 
 
-def join():
+def join() -> int:
     return sum(n % 11 for n in range(stage("join")))
 
 
-def score():
+def score() -> int:
     return sum(n % 13 for n in range(stage("score")))
 
 
-def write():
+def write() -> int:
     return sum(n % 17 for n in range(stage("write")))
 
 

@@ -244,7 +244,7 @@ assert tf.function(tf.reduce_sum, jit_compile=True)(list(data)) == 20
         (JAX, "current", 99),
         (TENSORFLOW, "tensorflow", 99),
         pytest.param(LOADER, "current", 99, marks=pytest.mark.wide),
-        (COMPILED, "current", 4),
+        pytest.param(COMPILED, "current", 4, marks=pytest.mark.wide),
         pytest.param(COMPILED, "current", 99, marks=pytest.mark.wide),
     ],
     ids=["loader-4", "jax", "tensorflow", "loader", "compile-4", "compile"],

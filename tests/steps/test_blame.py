@@ -19,6 +19,17 @@ def opening():
     return Path("out/comment.md").read_text().partition("\n")[0]
 
 
+def test_a_commit_is_found_within_a_merge_and_past_one_that_does_not_import(index, library):
+    library.publish(index, "1.0", "2.0")
+    ends = ("--package", "gear", "--good", "1.0", "--bad", "2.0", "--repository", library.folder)
+    found = answer("bisect", write("work.py", SCRIPT), *ends, "--commits", "--margin", "2", *QUIET)
+    assert found["first_bad_commit"] == library.commits[SLOW] and found["suspects"] == []
+    [jump] = found["jumps"]["slower"]
+    assert (jump["commit"]["pull"], jump["judged"]["verdict"]) == (12, "reproduced")
+    assert (found["hot"][0]["function"], found["hot"][0]["slow_calls"]) == ("tidy", 12_000)
+
+
+@pytest.mark.wide
 def test_a_triage_names_the_function_and_both_commits(index, library):
     library.publish(index, "1.0", "2.0", "3.0")
     found = answer("triage", issue("2.0", "1.0"), *WORDS, "--repository", library.folder)

@@ -263,12 +263,11 @@ def times_alone(
 
 
 def _other_meaning(claim: Claim, every: Sequence[Timing]) -> Iterator[str]:
-    choice = claim.choice
+    choice, names = claim.choice, {one.name for one in every}
     if choice and choice.has_added:
         yield "The report names only one of these releases, so it may mean another comparison."
-    elif claim.is_measured and not claim.sizes and choice and not choice.packages:
-        if len({one.name for one in every}) > 2:
-            yield "The report times more than these two, so it may mean another pair in the table."
+    elif choice and claim.is_measured and not (claim.sizes or choice.packages) and len(names) > 2:
+        yield "The report times more than these two, so it may mean another pair in the table."
 
 
 def answer(

@@ -199,6 +199,25 @@ def test_the_reporters_figures_say_which_is_slow_and_words_do_not():
     assert (found.says, found.verdict) == ("“pear” is slower than “apple”", "reproduced")
 
 
+@pytest.mark.parametrize(
+    ("title", "figures", "verdict"),
+    [
+        ("apple is slower than pear", {"apple": [9], "pear": [1], "quince": [1]}, "reversed"),
+        ("Fruit", {"apple": [9], "pear": [1], "quince": [2]}, "reproduced"),
+        ("Fruit", {"apple": [9, 9], "pear": [0.1, 4]}, "reproduced"),
+    ],
+)
+def test_figures_make_a_claim_only_of_a_pair_that_is_surely_meant(title, figures, verdict):
+    code = f"""
+        import time
+        for name, seconds in zip({list(figures)}, (0.01, 0.1, 0.05)):
+            t = time.time(); time.sleep(seconds); print(name, time.time() - t)
+    """
+    said = Said(title, (), tuple(Figure(n, label) for label, own in figures.items() for n in own))
+    (found,) = own_claims(code, said=said)
+    assert (found.verdict, found.reported is None) == (verdict, verdict == "reproduced")
+
+
 def test_totals_of_unlike_loop_counts_give_no_verdict():
     (found,) = own_claims("""
         import time, timeit

@@ -123,10 +123,11 @@ def test_a_script_that_crashes_gets_no_clean_bill():
             "aten::mm",
             marks=pytest.mark.wide,
         ),
-        (
+        pytest.param(
             "current",
             "import jax.numpy as j; x = j.ones(50000); work = lambda: j.sort(x).tolist()",
             "sort",
+            marks=pytest.mark.wide,
         ),
         pytest.param(
             "tensorflow",
