@@ -102,6 +102,10 @@ def _pythons(wish: Wish, chosen: dict[str, Release | None]) -> list[str]:
 
 
 def _date(wish: Wish, chosen: dict[str, Release | None], python: str | None) -> str | None:
+    """Without any, that of the newest framework, which a NumPy from after it may break."""
+    if not (wish.as_of or any(chosen.values())):
+        newest = (one for name in chosen if name in FRAMEWORKS for one in regular(name)[-1:])
+        return max((day for one in newest for day in one.dates.values() if day), default=None)
     days = [
         one.dates[python] if python else next(iter(one.dates.values()))
         for one in chosen.values()

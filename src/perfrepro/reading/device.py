@@ -18,11 +18,13 @@ def _live(code: str) -> str:
     return re.sub(r"(?m)#.*|torch\.cuda\.is_available\(\) and .*", "", code)
 
 
-def needs_gpu(code: str) -> bool:
-    """Whether it would fail without one before it has timed anything."""
+def needs_gpu(code: str, is_about_one: bool = False) -> bool:
+    """Whether it would fail without one before it has timed anything that the report is about."""
     code = _live(code)
     asks = _ASKS.search(code)
-    return bool(asks and not (_MAY_DO_WITHOUT.search(code) or is_timed(code[: asks.start()])))
+    if not asks or _MAY_DO_WITHOUT.search(code):
+        return False
+    return is_about_one or not is_timed(code[: asks.start()])
 
 
 def is_shown_to_be_cpu(text: str, code: str) -> bool:

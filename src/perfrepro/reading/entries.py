@@ -80,7 +80,7 @@ class Entries:
             "size": size or side.size,
             "releases": dict(one.releases),
             "added": side.added,
-            "device": needs_gpu(code) and "cuda",
+            "device": needs_gpu(code, self.reading.device == "gpu") and "cuda",
         }
         self.variants[name] = given(variant)
         return name

@@ -176,7 +176,7 @@ def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
     if isinstance(reason, NeedsGpu):
         return "Not tested", f"here: {says} needs a GPU, and this was run on a CPU"
     lead = "Not tested" if judged.verdict == "not-run" else "Not decided"
-    if reason and claim.among and not claim.has_direction:  # so there is no claim to quote
+    if reason and claim.among:  # it is still open, so there is no claim to quote
         return lead, f"{where}: {wording.clause(reason)}"
     if not reason:
         return lead, f"{where}: {says}"
