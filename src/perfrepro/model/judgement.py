@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from perfrepro.model import says
 from perfrepro.model.case import Claim
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.imports import WithImports
@@ -59,7 +60,7 @@ def without_figures(claim: Claim, verdict: Verdict, reason: Reason | None) -> Ju
         case=claim.case,
         id=claim.id,
         kind=claim.kind,
-        says=claim.says,
+        says=says.unfilled(claim.says) if claim.said else claim.says,
         metric=claim.metric,
         environment=claim.slow.environment,
         fast_environment=claim.fast.environment if claim.fast else None,

@@ -174,7 +174,8 @@ def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
         joint = ", and " if _ratio(judged) else ", "
         return "Undecided", f"{where}: {found}{joint * bool(why)}{why}"
     if isinstance(reason, NeedsGpu):
-        return "Not tested", f"here: {says} needs a GPU, and this was run on a CPU"
+        what = "the code" if claim.among else says
+        return "Not tested", f"here: {what} needs a GPU, and this was run on a CPU"
     lead = "Not tested" if judged.verdict == "not-run" else "Not decided"
     if reason and claim.among:  # it is still open, so there is no claim to quote
         return lead, f"{where}: {wording.clause(reason)}"
