@@ -15,7 +15,7 @@ def test_consent_shows_all_code_with_its_variables_and_arguments(capsys):
     files = {"a.py": "print(1)  # \u202e\x1b[2K", "inner/b.py": "print(2)"}
     case = make_case({"slow": slow, "fast": {"script": "a.py"}}, files=files)
     with pytest.raises(InputError, match="--yes"):
-        consent.ask(case, ["cog==1"], Sandbox(allow_network=True), is_given=False)
+        consent.ask(case, ["cog==1"], [], Sandbox(allow_network=True), is_given=False)
     shown = capsys.readouterr().err
     assert "MODE='a b' python a.py --size 8" in shown and "| print(2)" in shown
     assert r"print(1)  # \u202e\x1b[2K" in shown and "cog==1" in shown and "the network" in shown

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,6 +60,15 @@ def test_a_gap_that_is_spread_out_is_called_so():
     said = view.plain(functions.sentence(found))
     assert said.startswith(
         "No single function holds most of the added time; the largest part (25%)"
+    )
+
+
+def test_a_caller_that_does_no_work_itself_is_said_to_hold_a_spread_gap():
+    slow, fast = (profile({f"main {name}": seconds for name in "abcd"}) for seconds in (9, 1))
+    found = account(slow, fast)
+    found = replace(found, hot=tuple(replace(one, slow_calls=1, fast_calls=1) for one in found.hot))
+    assert "main of lib, spread over what it calls; the largest part (25%)" in view.plain(
+        functions.sentence(found)
     )
 
 

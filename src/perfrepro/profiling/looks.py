@@ -68,7 +68,7 @@ class _Process:
     def __init__(self, pid: int, libraries: Libraries) -> None:
         self.memory = Memory(pid)
         self.native = NativeStacks(pid, self.memory, libraries)
-        self.interpreter = self.native.interpreter()
+        self.interpreter: tuple[str, int] | None = None
         self.python: PythonStacks | None = None
 
 
@@ -87,12 +87,15 @@ class Tree:
 
     def _process(self, pid: int) -> _Process:
         if pid not in self._processes:
-            self._processes[pid] = found = _Process(pid, self._libraries)
+            self._processes[pid] = _Process(pid, self._libraries)
+        found = self._processes[pid]
+        if not found.interpreter:  # one that is starting has not loaded it yet
+            found.interpreter = found.native.interpreter()
             if found.interpreter:
                 self.interpreter = self.interpreter or found.interpreter[0]
                 if found.interpreter[0] == self.interpreter:  # another has another layout
                     found.python = PythonStacks(found.memory, self._layout, found.interpreter[1])
-        return self._processes[pid]
+        return found
 
     def _forget(self, pid: int) -> None:
         if process := self._processes.pop(pid, None):

@@ -3,6 +3,7 @@
 import bisect
 import contextlib
 import functools
+import math
 import platform
 import tempfile
 import time
@@ -52,6 +53,18 @@ class _Timed:
     counts: tuple[_Count, ...]
     path: tuple[str, ...]
     is_qualified: bool
+
+    def __post_init__(self) -> None:
+        numbers = (
+            *self.edges,
+            self.turns,
+            *(n for c in self.counts for n in (c.line, c.calls or 0)),
+        )
+        texts = (*self.path, *(text for one in self.counts for text in (one.file, one.name)))
+        if not all(isinstance(n, int | float) and 0 <= n < math.inf for n in numbers):
+            raise TypeError("the profiled code has written to it")
+        if not all(isinstance(text, str) and "\0" not in text for text in texts):
+            raise TypeError("the profiled code has written to it")
 
 
 def _interval(wanted: int, timed: float, whole: float) -> float:

@@ -56,7 +56,7 @@ class Sampling:
             if self._ended.wait(_IDLE_SECONDS):
                 return
         # The sampled code has had a chance to write the layout, so it may be anything.
-        wrong = (LookupError, TypeError, ValueError)
+        wrong = (LookupError, TypeError, ValueError, OverflowError, MemoryError)
         with contextlib.suppress(*wrong):
             tree = Tree(child.session, layout, self._libraries)
             with contextlib.closing(tree), contextlib.suppress(*wrong):

@@ -156,6 +156,8 @@ def _on_newest(found: Explanation) -> str:
     newest = f"the newest release, {real.package} {found.newest.newest}"
     if judged is None:
         return f"whether it is in the newest release is {why_unknown(found.newest)}"
+    if found.newest.newest == real.release and not real.good:  # so nothing may await a fix
+        return f"no release of {real.package} is later than {real.release}"
     if found.newest.newest == real.release:
         return f"there is no fix yet, as no release of {real.package} is later than {real.release}"
     if found.still_slow is None:

@@ -77,7 +77,7 @@ def _answer(search: Search) -> Iterator[str]:
     yield from work.remarks(claim)
 
 
-def _culprit(culprit: Culprit) -> Iterator[str]:
+def _culprit(culprit: Culprit, has_release: bool) -> Iterator[str]:
     ends, count = culprit.ends, len(culprit.differences)
     if ends.verdict != "reproduced":
         differ = "could not be compared" if ends.ratio is None else "show no slowdown"
@@ -97,10 +97,11 @@ def _culprit(culprit: Culprit) -> Iterator[str]:
         lead = "A part of it comes" if culprit.is_spread else "It comes"
         together = "; these could not be tested apart" * (len(culprit.moved) > 1)
         yield f"{lead} with {moved}{together}."
-        if count > len(culprit.moved):
+        if count > len(culprit.moved) and not has_release:
             yield f"That change alone makes it {sentences.times(culprit.judged)} slower."
-    among = f", and {count} packages differ between them" * (count > 1)
-    yield f"{sentences.with_ratio(ends.says, ends)}{among}."
+    if count > len(culprit.moved) or not has_release:
+        among = f", and {count} packages differ between them" * (count > 1)
+        yield f"{sentences.with_ratio(ends.says, ends)}{among}."
 
 
 def changes(differences: Mapping[str, list[str | None]]) -> str:
@@ -143,8 +144,9 @@ def plot(
 def page(search: Search) -> view.Page:
     found, names = search.found, search.names
     culprit, account = search.culprit, search.account
-    said = list(_culprit(culprit)) if culprit else []
-    first, *rest = said + (list(_answer(search)) if names and search.package != "python" else [])
+    has_release = bool(names) and search.package != "python"
+    said = list(_culprit(culprit, has_release)) if culprit else []
+    first, *rest = said + (list(_answer(search)) if has_release else [])
     more = (account and functions.sentence(account), commits.sentence(search.blame, is_fix=False))
     hunks = "\n".join(search.hunks).split("\n")
     rows = (

@@ -42,18 +42,20 @@ def _place(hot: Hot) -> view.Text:
         return view.text("code that was compiled while it ran", under)
     if function.is_stripped:
         return view.text("unnamed native code in ", view.code(function.library), owner, under)
-    return view.text("the native function ", _name(function), owner, under)
+    return view.text(
+        "the native function ", _name(function), owner or f" of {function.library}", under
+    )
 
 
 def _calls(hot: Hot) -> str:
     """Where they explain the gap."""
     if hot.slow_calls and hot.fast_calls == 0:
-        return ", which the fast side does not call"
+        return ", which the fast side does not call under that name"
     if not (hot.slow_calls and hot.fast_calls):
         return ""
     often = hot.slow_calls / hot.fast_calls
     if 1 / _AS_OFTEN < often < _AS_OFTEN:
-        return ", which is called as often, but takes longer"
+        return ", which is called as often, but takes longer" * hot.is_own
     explained = (often - 1) * (hot.fast_seconds or hot.slow_seconds / often)
     is_cause = explained > _MOST * (hot.slow_seconds - (hot.fast_seconds or 0))
     return f", which is called {factor(often)} times as often" if is_cause else ""
@@ -89,8 +91,8 @@ def sentence(account: Account, line: view.Text = ()) -> view.Text:
     lead = f"{lead[0].upper()}{lead[1:]} is {'spent waiting ' * holder.waits}in "
     if _is_top(holder.function) and not holder.function.is_native:
         return view.text(lead, "the timed code itself, and in no library's function", line, ".")
-    rest = () if holder.is_own else view.text(", spread over what it calls")
-    rest = view.text(_calls(holder)) or rest
+    spread = view.text(", spread over what it calls", _largest(account, account.hot[1:]))
+    rest = view.text(_calls(holder)) or (() if holder.is_own else spread)
     return view.text(lead, _place(holder), rest, _operator(account), ".")
 
 

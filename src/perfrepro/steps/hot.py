@@ -70,18 +70,19 @@ def accounts(
     judged: Judgement | None,
     environments: dict[str, Environment],
     traced: bool = True,
+    alone: float | None = None,
 ) -> Iterator[Account]:
-    """Ever fuller ones. Without `judged` it is of the slow side alone. Raises NoProfile.
+    """Ever fuller ones. Without `judged` it is of the slow side, which takes `alone` seconds.
 
-    If `traced`, it has the operators where functions cannot tell.
+    If `traced`, it has the operators where functions cannot tell. Raises NoProfile.
     """
     cells = claim.sides if judged else (claim.slow,)
     is_time = judged and claim.metric != "printed" and judged.slope is None
-    measured = (judged.slow_seconds, judged.fast_seconds) if judged and is_time else (None, None)
+    measured = (judged.slow_seconds, judged.fast_seconds) if judged and is_time else (alone, None)
     wanted = subtracting.looks_needed(judged.ratio if judged else None)
     ratio = (judged.ratio if judged else None) or 1
-    alone = (Claim(session.name, "profile", "cell", "", claim.metric, cell) for cell in cells)
-    block = session.block(list(alone))
+    each = (Claim(session.name, "profile", "cell", "", claim.metric, cell) for cell in cells)
+    block = session.block(list(each))
     used = {name: environments[name] for name in block.environments}
     with (
         open_recorder(block, used, session.options.conditions) as recorder,
@@ -135,8 +136,11 @@ def _with_subject(found: Profiled, known: Explanation) -> Profiled:
 def hot(inquiry: Inquiry, known: Explanation) -> Iterator[Profiled]:
     slowdown = Slowdown(inquiry, known.real)
     judged = known.real.judged if known.real.is_real else None
+    claim, built = slowdown.claim, slowdown.environments
+    own = [one.seconds for one in known.real.timings if one.environment == claim.slow.environment]
+    alone = own[0] if len(own) == 1 and not judged else None
     try:
-        for found in accounts(inquiry.session, slowdown.claim, judged, slowdown.environments):
+        for found in accounts(inquiry.session, claim, judged, built, alone=alone):
             yield _with_subject(Profiled(account=found), known)
     except NoProfile as error:
         raise NoAnswer(error.reason) from None

@@ -204,6 +204,7 @@ def test_the_reporters_figures_say_which_is_slow_and_words_do_not():
     [
         ("apple is slower than pear", {"apple": [9], "pear": [1], "quince": [1]}, "reversed"),
         ("Fruit", {"apple": [9], "pear": [1], "quince": [2]}, "reproduced"),
+        ("pear is slower than apple", {"apple": [9], "pear": [1]}, "reproduced"),
         ("Fruit", {"apple": [9, 9], "pear": [0.1, 4]}, "reproduced"),
     ],
 )

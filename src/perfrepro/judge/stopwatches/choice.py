@@ -63,6 +63,22 @@ class Pair:
         ours, theirs = self.slow.words, self.fast.words
         return survey.is_in_title(ours - theirs, title) + survey.is_in_title(theirs - ours, title)
 
+    def is_turned_in(self, title: str) -> bool:
+        """Its fast side stands first there. That may be all right, but is a reason for doubt."""
+        ours, theirs = self.slow.words, self.fast.words
+        slow, fast = (
+            next(
+                (
+                    n
+                    for n, word in enumerate(re.split(r"[\W_]+", title))
+                    if survey.is_in_title(own, word)
+                ),
+                None,
+            )
+            for own in (ours - theirs, theirs - ours)
+        )
+        return slow is not None and fast is not None and fast < slow
+
 
 def _edits(one: str, other: str) -> int:
     """1 if two pieces of code differ in one place, as `np.sum(a, 0)` and `np.sum(a, 1)` do."""
@@ -175,7 +191,8 @@ def _among(pair: Pair, pairs: Sequence[Pair], title: str) -> Pair:
         and {p.slow.cell.stopwatch, p.fast.cell.stopwatch}
         != {pair.slow.cell.stopwatch, pair.fast.cell.stopwatch}
     )
-    if pair.is_claimed and (pair.named_in(title) == 2 or not any(rivals)):
+    is_meant = pair.named_in(title) == 2 or not any(rivals)
+    if pair.is_claimed and is_meant and not pair.is_turned_in(title):
         return pair
     return _by_times(replace(pair, is_claimed=False))
 
