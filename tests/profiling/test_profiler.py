@@ -91,6 +91,12 @@ def test_a_thread_or_a_child_that_is_waited_for_holds_the_time(start):
     assert chain(found)[0] == "busy" and not found.holder.waits
 
 
+def test_another_python_is_read_though_it_was_still_starting_at_the_first_look():
+    write("child.py", f"{BUSY}busy()")
+    found = of_script("import subprocess, sys\nsubprocess.run([sys.executable, '-S', 'child.py'])")
+    assert chain(found) == ["busy"]
+
+
 def test_a_wait_is_called_so():
     found = of_script("import time\ndef nap():\n    time.sleep(0.2)\nnap()")
     assert chain(found) == ["nap"] and found.holder.waits
@@ -138,9 +144,9 @@ def prepare(device):
     assert not {"preparing", "warming"} & {one.name for one in found.slow.functions}
 
 
-STAGES = f"""{BUSY}
+STAGES = """
 import sys
-def load(): busy(0.05)
+def load(): sum(n + n for n in range(500_000))
 def transform(): sum(n * n for n in range(int(sys.argv[1])))
 load(), transform()
 """
@@ -149,7 +155,7 @@ load(), transform()
 def test_compare_names_what_differs_and_nothing_for_equal_sides():
     write("s.py", STAGES)
     words = ("--diagnose", "--no-confirm", "--python", sys.executable, "--margin", "1.5", *QUIET)
-    [first] = answer("compare", "s.py 3000000", "s.py 1000", *words)["hot"]
+    [first] = answer("compare", "s.py 5000000", "s.py 1000", *words)["hot"]
     assert (first["function"], first["file"], first["native"]) == ("transform", "s.py", False)
     assert first["share"] > 0.7 and first["slow_seconds"] > 10 * first["fast_seconds"]
     assert os.path.exists("reports/compare/plots/compare.flame.png")

@@ -24,7 +24,10 @@ from perfrepro.reading.variables import is_barred
 from perfrepro.reading.variations import MOST, Form, commands, variations
 from perfrepro.reading.versions import Named
 
-_NO_CODE = "No Python script was found in the issue. What is slow, and what is it compared with?"
+_NO_CODE = (
+    "The issue holds no Python code that could be read as a script. What is slow, and what is it "
+    "compared with?"
+)
 _Release = dict[str, Any]  # the keys that a side gets from its release
 
 
