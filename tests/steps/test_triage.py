@@ -38,7 +38,9 @@ def above_the_fold():
 
 
 @pytest.mark.wide
-def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, github, monkeypatch):
+def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(
+    index, own_cache, github, monkeypatch
+):
     releases(index, 0.04, 0.04, 0.25, 0.25, 0.01, 0.01)
     github.title, github.body, github.comments = TITLE, ISSUE, ["Same here."] * 3
     monkeypatch.setenv("GITHUB_TOKEN", "a-secret-token")
@@ -68,7 +70,7 @@ def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(index, gith
 
 
 @pytest.mark.wide
-def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index):
+def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index, own_cache):
     issue = releases(index, 0.01, 0.01, 0.01, 0.2, 600)
     found = answer("triage", issue, *WORDS, "--budget", "1.5")
     assert (found["claim"]["verdict"], found["still_slow"]) == ("reproduced", None)
@@ -152,7 +154,7 @@ def test_a_lone_script_gets_its_missing_package_its_releases_and_the_question(in
     assert found["claim"] is None and "compared with here?" in found["question"]
     assert [one["environment"][:7] for one in found["timings"]] == ["cog-2-0", "cog-1-0"]
     assert all(0.3 <= one["low"] <= one["seconds"] <= one["high"] for one in found["timings"])
-    assert above_the_fold().startswith("**Measured**") and "`cog.work()`" in above_the_fold()
+    assert above_the_fold().startswith("**Measured**") and "`work` of cog" in above_the_fold()
     assert "oil was installed too" in Path("out/comment.md").read_text()
 
 
