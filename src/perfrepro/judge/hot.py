@@ -97,8 +97,9 @@ class _Gap:
     def __init__(self, slow: Profile, fast: Profile | None) -> None:
         self._slow, self._fast, self._times = slow, fast, times_of(slow)
         self.seconds = slow.seconds - (fast.seconds if fast else 0)
-        self._in_slow, self._in_fast = _under(self._times), _under(times_of(fast))
-        self._added, self._saved = cancelled(self._times, times_of(fast))
+        fast_times = times_of(fast)
+        self._in_slow, self._in_fast = _under(self._times), _under(fast_times)
+        self._added, self._saved = cancelled(self._times, fast_times)
         self.gross = dict(_under(self._added))
 
     def _holding(self, function: Function) -> Times:

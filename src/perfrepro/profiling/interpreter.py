@@ -26,7 +26,6 @@ class Layout:
     file: int
     name: int
     line: int
-    is_qualified: bool  # the name has its class, and the functions around it
     length: int
     mask: int
     forms: tuple[tuple[int, ...], ...]

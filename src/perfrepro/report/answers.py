@@ -224,12 +224,12 @@ def against(found: Explanation) -> view.Text:
         why = why_unknown(answer)
         return view.text(f"How {answer.name or 'the given code'} fares is {why}.") if why else ()
     over = f" (its Python files over the wheel of {real.package} {answer.over})" * bool(answer.over)
-    state = {True: "it is still there", False: "it is gone"}.get(bool(real.remains(answer.judged)))
-    if real.remains(answer.judged) is None:
+    remains = real.remains(answer.judged)
+    if remains is None:
         said = f"whether it is there is unknown, as {_undecided(found, answer.judged)}"
     else:
-        is_part = real.remains(answer.judged) and real.is_mostly_gone(answer.judged)
-        said = f"{'a part of it is left' if is_part else state}: {_compared(found, answer.judged)}"
+        left = "a part of it is left" if real.is_mostly_gone(answer.judged) else "it is still there"
+        said = f"{left if remains else 'it is gone'}: {_compared(found, answer.judged)}"
     gain, change = answer.gain, ""
     if gain and gain.ratio:
         times = (phrases.duration(one) for one in (gain.slow_seconds, gain.fast_seconds))

@@ -40,20 +40,24 @@ def _later_turns(search: Search, good: str, bad: str) -> Iterator[str]:
             yield f"It is {'slow' if is_slow else 'fast'} again at {search.names[point]}."
 
 
+def _nothing_named(ends: Judgement, what: str, kind: str, *more: str) -> Iterator[str]:
+    differ = "could not be compared" if ends.ratio is None else "show no slowdown"
+    differ = "could not be told apart" if ends.verdict == "inconclusive" else differ
+    yield f"The two {what} {differ}, so no {kind} is named."
+    if ratio := phrases.with_interval(ends):
+        yield f"The ratio of their times is {ratio}."
+    yield from more
+    if ends.reason and ends.reason not in ends.caveats:
+        yield f"The reason: {sentence(ends.reason).rstrip('.')}."
+
+
 def _answer(search: Search) -> Iterator[str]:
     found, names = search.found, search.names
     kind, package = ("release", f"{search.package} ") if search.package else ("commit", "")
     claim = found.claim
     if found.first_bad is None or found.last_good is None:
-        differ = "could not be compared" if claim.ratio is None else "show no slowdown"
-        differ = "could not be told apart" if claim.verdict == "inconclusive" else differ
-        yield f"The two ends {differ}, so no {kind} is named."
-        if ratio := phrases.with_interval(claim):
-            yield f"The ratio of their times is {ratio}."
-        if not search.package:
-            yield "Edits that are not committed were not measured."
-        if claim.reason and claim.reason not in claim.caveats:
-            yield f"The reason: {sentence(claim.reason).rstrip('.')}."
+        more = [] if search.package else ["Edits that are not committed were not measured."]
+        yield from _nothing_named(claim, "ends", kind, *more)
         return
     good, bad = names[found.last_good], names[found.first_bad]
     if len(found.between) > _MOST_NAMED:
@@ -80,13 +84,7 @@ def _answer(search: Search) -> Iterator[str]:
 def _culprit(culprit: Culprit, has_release: bool) -> Iterator[str]:
     ends, count = culprit.ends, len(culprit.differences)
     if ends.verdict != "reproduced":
-        differ = "could not be compared" if ends.ratio is None else "show no slowdown"
-        differ = "could not be told apart" if ends.verdict == "inconclusive" else differ
-        yield f"The two environments {differ}, so no package is named."
-        if ratio := phrases.with_interval(ends):
-            yield f"The ratio of their times is {ratio}."
-        if ends.reason and ends.reason not in ends.caveats:
-            yield f"The reason: {sentence(ends.reason).rstrip('.')}."
+        yield from _nothing_named(ends, "environments", "package")
         return
     if not (culprit.moved and culprit.judged):
         yield "No single package stands out."

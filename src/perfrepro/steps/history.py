@@ -82,13 +82,16 @@ class PointComparer(PatientJudge):
     def _check(self, measured: Measured) -> None:
         self._history.check(measured)
 
+    def _asked(self, newer: str, older: str) -> Claim:
+        says = f"{self._subject} is slower {self._history.against(newer, older)}"
+        return replace(self.claim, says=says)
+
     def between(self, newer: str, older: str) -> tuple[Claim, dict[str, Environment]]:
         """Raises Unusable."""
         (slow, ours), (fast, theirs) = (
             self._history.placed(self.claim.slow, point) for point in (newer, older)
         )
-        says = f"{self._subject} is slower {self._history.against(newer, older)}"
-        claim = replace(self.claim, says=says, slow=slow, fast=fast)
+        claim = replace(self._asked(newer, older), slow=slow, fast=fast)
         return claim, {ours.name: ours, theirs.name: theirs}
 
     def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
@@ -100,5 +103,4 @@ class PointComparer(PatientJudge):
             return self.judge(claim, built, trial)
         except Unusable as error:
             self._session.say(error.reason)
-            says = f"{self._subject} is slower {self._history.against(newer, older)}"
-            return without_figures(replace(self.claim, says=says), "failed", error.reason)
+            return without_figures(self._asked(newer, older), "failed", error.reason)

@@ -83,7 +83,6 @@ def layout() -> dict[str, Any]:
         ],
         "ident": _offset(thread, threading.get_ident()),
         "code_type": id(CodeType) - runtime,
-        "is_qualified": hasattr(CodeType, "co_qualname"),
         **_frames(thread),
         **_code(),
         **_texts(),

@@ -45,8 +45,9 @@ class Overlays:
         self._unusable: set[str] = set()
         self.runs = functools.cache(self._runs)
         self._tree = functools.lru_cache(maxsize=8)(upstream.tree)
+        self._files = functools.lru_cache(maxsize=16)(self._own_files)
 
-    def _files(self, commit: str, release: str) -> Tree:
+    def _own_files(self, commit: str, release: str) -> Tree:
         return self._wheels[release].own_files(self._tree(commit))
 
     def pathspecs(self) -> list[str]:

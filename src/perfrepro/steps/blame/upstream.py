@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from packaging.utils import canonicalize_name
@@ -38,17 +38,17 @@ class Upstream(GitHistory):
         return next((found[one] for one in (package, *_PLAIN_PREFIXES) if one in found), None)
 
     def commit_of(self, package: str, release: str) -> str | None:
-        if not self._tagged(package, release):
+        if not (tag := self._tagged(package, release)):
             self._supplier.cloned(self._repository, [clones.TAGS])
-        tag = self._tagged(package, release)
+            tag = self._tagged(package, release)
         return tag and self.text("rev-parse", "--verify", f"refs/tags/{tag}^{{commit}}")
 
     def height(self, commit: str) -> int:
         return int(self.text("rev-list", "--count", commit))
 
-    def tree(self, commit: str, below: Sequence[str] = ()) -> dict[PurePosixPath, str]:
+    def tree(self, commit: str) -> dict[PurePosixPath, str]:
         """Its files, with the hashes of their contents."""
-        rows = self.text("ls-tree", "-r", "-z", commit, "--", *below).split("\0")[:-1]
+        rows = self.text("ls-tree", "-r", "-z", commit).split("\0")[:-1]
         found = (row.replace("\t", " ", 1).split(" ", 3) for row in rows)
         return {PurePosixPath(path): blob for mode, _, blob, path in found if mode in _FILE_MODES}
 
