@@ -55,7 +55,9 @@ def test_a_stripped_library_gets_no_guessed_symbol():
     found = of_script("import _gears\ndef outer():\n    _gears.crunch(10**8)\nouter()")
     function = found.holder.function
     assert (function.name, function.library, function.is_stripped) == ("outer", "_gears.so", True)
-    assert {one.name for one in found.slow.functions} <= {"<module>", "outer"}
+    # A script's time ends once its threads are joined, so a look may land there.
+    seen = {one.name for one in found.slow.functions if one.file != "threading.py"}
+    assert seen <= {"<module>", "outer"}
 
 
 NAMES = """
