@@ -15,8 +15,10 @@ from perfrepro.steps.culprit import bisect_environments
 
 
 def _ends(arguments: Namespace) -> tuple[str, str]:
+    if arguments.fixed and (arguments.good or not arguments.package):
+        raise InputError("--fixed goes with --package and --bad, in place of --good")
     versions, environments = (
-        (arguments.good, arguments.bad),
+        (arguments.good or arguments.fixed, arguments.bad),
         (arguments.good_env, arguments.bad_env),
     )
     if arguments.good_env:
@@ -43,6 +45,7 @@ def _search(arguments: Namespace) -> tuple[Search, Path]:
         arguments.all,
         to_commit,
         arguments.repository and given_repository(arguments.repository),
+        is_fix=bool(arguments.fixed),
     )
     options = options_from(arguments)
     if arguments.git:

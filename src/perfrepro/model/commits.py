@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.machine import Machine
 from perfrepro.model.reason import Reason
 
 SHORT = 10  # digits of a hash
@@ -59,3 +60,19 @@ class Blame:
         jump = max(self.jumps, key=self.share, default=None)
         is_named = jump and not jump.untested and self.share(jump) > _LEAST_NAMED
         return jump.commit if jump and is_named else None
+
+
+@dataclass(frozen=True)
+class KeptSearch:
+    """What a search of commits found, which a case may keep so that its runs need no clone."""
+
+    package: str
+    slow: str  # the releases between which it searched
+    fast: str
+    is_fix: bool
+    script: str
+    figure: str | None  # the label of the number that was judged, if not the whole time
+    held: tuple[str, ...]  # requirements that both releases had
+    blame: Blame
+    machine: Machine | None
+    day: str

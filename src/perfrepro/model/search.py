@@ -35,3 +35,5 @@ class Search:
     hunks: tuple[str, ...] = ()  # of the first bad commit, in the hot functions
     blame: Blame | None = None
     culprit: Culprit | None = None
+    is_fix: bool = False  # its points run backwards, from a release that is fast again
+    held: tuple[str, ...] = ()  # requirements that all its releases had

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from perfrepro.model.commits import KeptSearch
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.search import Culprit, Search
 from perfrepro.owned import OwnedFolder
@@ -23,9 +25,9 @@ from perfrepro.report import (
     work,
 )
 from perfrepro.report.wording import as_json, sentence
-from perfrepro.stored import stamped
+from perfrepro.stored import encode, stamped
 
-PLOT = "releases.png"
+PLOT, COMMITS = "releases.png", "commits.json"
 _MOST_NAMED, _MOST_HUNK_LINES = 6, 60
 
 
@@ -51,6 +53,24 @@ def _nothing_named(ends: Judgement, what: str, kind: str, *more: str) -> Iterato
         yield f"The reason: {sentence(ends.reason).rstrip('.')}."
 
 
+def _mended(search: Search, fast: str, slow: str) -> Iterator[str]:
+    found, package = search.found, search.package
+    if found.between:
+        yield f"It became fast after {package} {slow}, and by {fast}."
+    else:
+        yield f"{package} {slow} is the last slow release, {fast} the first fast one."
+    figure = f", {work.figure(search.asked)}" if search.asked else ""
+    yield f"{sentences.with_ratio(found.claim.says, found.claim)}{figure}."
+    if found.spread:
+        yield "That is not all: the gain is spread over several releases."
+    last, *_, first = search.names.values()
+    if found.after:
+        yield f"{slow} is already {sentences.times(found.after)} faster than {first}."
+    if found.before:
+        yield f"{last} is another {sentences.times(found.before)} faster than {fast}."
+    yield from work.remarks(found.claim)
+
+
 def _answer(search: Search) -> Iterator[str]:
     found, names = search.found, search.names
     kind, package = ("release", f"{search.package} ") if search.package else ("commit", "")
@@ -60,6 +80,9 @@ def _answer(search: Search) -> Iterator[str]:
         yield from _nothing_named(claim, "ends", kind, *more)
         return
     good, bad = names[found.last_good], names[found.first_bad]
+    if search.is_fix:
+        yield from _mended(search, good, bad)
+        return
     if len(found.between) > _MOST_NAMED:
         yield f"It became slow after {package}{good}, and by {bad}."
     elif found.between:
@@ -113,6 +136,7 @@ def plot(
     names: Mapping[str, str],
     against: Mapping[str, Judgement | None],
     spans: Mapping[str, tuple[str, str]],
+    is_backwards: bool = False,
 ) -> Figure:
     """`names` are in order. A point that was skipped stands `against` the first with None."""
     points = list(names)
@@ -136,6 +160,7 @@ def plot(
     canvas.plain_log(axes.yaxis, "×")
     axes.set_ylabel(f"time, relative to {names[points[0]]}")
     axes.grid(axis="y")
+    axes.xaxis.set_inverted(is_backwards)
     return figure
 
 
@@ -145,7 +170,7 @@ def page(search: Search) -> view.Page:
     has_release = bool(names) and search.package != "python"
     said = list(_culprit(culprit, has_release)) if culprit else []
     first, *rest = said + (list(_answer(search)) if has_release else [])
-    more = (account and functions.sentence(account), commits.sentence(search.blame, is_fix=False))
+    more = (account and functions.sentence(account), commits.sentence(search.blame, search.is_fix))
     hunks = "\n".join(search.hunks).split("\n")
     rows = (
         (name, phrases.with_interval(found.against_good[point]), "")
@@ -175,13 +200,17 @@ def page(search: Search) -> view.Page:
         )
         if search.hunks
         else None,
-        commits.details(search.blame, is_fix=False),
+        commits.details(search.blame, search.is_fix),
     )
 
 
 def as_printed(search: Search) -> dict[str, Any]:
     found, culprit = search.found, search.culprit
-    printed: dict[str, Any] = as_json(found) | commits.as_printed(search.blame, None)
+    blames = (None, search.blame) if search.is_fix else (search.blame, None)
+    printed: dict[str, Any] = as_json(found) | commits.as_printed(*blames) | {"fixed_in": None}
+    if search.is_fix:
+        printed |= {"last_good": None, "first_bad": None}
+        printed |= {"last_bad": found.first_bad, "fixed_in": found.last_good}
     if not (search.package or culprit or found.between):
         printed["first_bad_commit"] = found.first_bad
     return printed | {
@@ -194,22 +223,43 @@ def as_printed(search: Search) -> dict[str, Any]:
     }
 
 
+def _kept(search: Search) -> KeptSearch | None:
+    found, blame, asked = search.found, search.blame, search.asked
+    if not (search.package and blame and blame.jumps and asked):
+        return None
+    return KeptSearch(
+        search.package,
+        slow=str(found.first_bad),
+        fast=str(found.last_good),
+        is_fix=search.is_fix,
+        script=asked.slow.module or Path(asked.slow.workload).name,
+        figure=asked.slow.figure,
+        held=search.held,
+        blame=blame,
+        machine=search.machine,
+        day=date.today().isoformat(),
+    )
+
+
 def write_bisection(folder: Path, search: Search) -> None:
     found, ours = search.found, OwnedFolder(folder)
     title = f"Time against the {f'release of {search.package}' if search.package else 'commit'}"
     spans = {}
     if found.last_good and found.first_bad:
-        spans["where it became slow"] = (found.last_good, found.first_bad)
+        way = "fast" if search.is_fix else "slow"
+        spans[f"where it became {way}"] = (found.last_good, found.first_bad)
     against = {**found.against_good, **dict.fromkeys(found.skipped)}
     files = dict(flame.files(search.account)) if search.account else {}
     pictures = [view.Picture(flame.title(search.account), flame.PLOT)] if search.account else []
     if search.names:
-        files[PLOT] = canvas.as_png(plot(title, search.names, against, spans))
+        files[PLOT] = canvas.as_png(plot(title, search.names, against, spans, search.is_fix))
         pictures.insert(0, view.Picture(title, PLOT))
     else:
         title = "Time against the packages"
+    if kept := _kept(search):
+        files[COMMITS] = f"{encode(kept, indent=1)}\n".encode()
     ours.write_all(files)
-    ours.remove({PLOT, flame.PLOT, flame.PROFILES} - files.keys())
+    ours.remove({PLOT, COMMITS, flame.PLOT, flame.PROFILES} - files.keys())
     method = view.paragraph(
         f"Measured with perfrepro on {phrases.machine(search.machine)}. " if search.machine else "",
         "Each release is locked with the packages of its own day. "

@@ -36,15 +36,18 @@ class Question:
     every: bool = False  # measure all points, in place of halving
     to_commit: bool = False  # it goes on from a release
     repository: str | None = None  # in place of the package's own
+    is_fix: bool = False  # the good end is the later one
 
 
-def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
+def _range(package: str, question: Question) -> tuple[list[str], str | None]:
     """The releases from the good to the bad one, and a Python that both of these have."""
     known = {release.version: release for release in releases(package)}
     if not known:
         raise InputError(f'the package index has no "{package}" with a wheel for Linux')
     ends = []
-    for option, text in (("--good", good), ("--bad", bad)):
+    good, bad = question.good, question.bad
+    given = {"--bad": bad, "--fixed": good} if question.is_fix else {"--good": good, "--bad": bad}
+    for option, text in given.items():
         try:
             ends.append(known[Version(text)])
         except (InvalidVersion, KeyError):
@@ -54,11 +57,12 @@ def _range(package: str, good: str, bad: str) -> tuple[list[str], str | None]:
             ) from None
     first, last = ends
     if first.version >= last.version:
-        raise InputError("--good must be an earlier release than --bad")
+        raise InputError("{} must be an earlier release than {}".format(*given))
     inner = [one for one in regular(package) if first.version < one.version < last.version]
     shared = [python for python in PYTHONS if python in first.dates and python in last.dates]
     shared = existing_first(shared, next(iter(first.dates.values())))
-    return [str(one.version) for one in (first, *inner, last)], shared[0] if shared else None
+    versions = [str(one.version) for one in (first, *inner, last)]
+    return versions[::-1] if question.is_fix else versions, shared[0] if shared else None
 
 
 def comparer_for(
@@ -102,7 +106,7 @@ def bisect_releases(
     name = normal_name(package)
     if not name.replace("-", "").isalnum():
         raise InputError(f'--package: "{package}" is not the name of a package')
-    versions, python = _range(name, question.good, question.bad)
+    versions, python = _range(name, question)
     session = Session("bisect", options, say)
     recipe = Recipe(name, tuple(also), tuple(question.command.needed), python)
     history = Releases(LocalSupplier(session.provider), recipe)
@@ -110,14 +114,17 @@ def bisect_releases(
     with session.journals(cell, question.criterion.figure, versions) as journals:
         comparer = comparer_for(session, question, history, journals)
         found = halving.bisect(versions, comparer.compare, question.every)
+        pair = (found.last_good, found.first_bad)
         search = Search(
             found,
             {version: version for version in versions},
             comparer.machine,
             name,
-            history.differences(found.last_good, found.first_bad),
+            history.differences(*pair[::-1] if question.is_fix else pair),
             asked=comparer.claim,
             account=account_between(session, comparer, found),
+            is_fix=question.is_fix,
+            held=tuple(also),
         )
         blame = blame_between(session, question, history, search, journals)
     return replace(search, blame=blame), session.report_folder

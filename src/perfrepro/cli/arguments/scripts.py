@@ -145,6 +145,7 @@ def add_bisect(commands: Any) -> None:
         "function that holds the added time. It writes a report to DIR/reports/bisect.",
         "bisect loop.py --package jax --good 0.6.0 --bad 0.7.1",
         "bisect mode.py --package scipy --good 1.10.1 --bad 1.11.1 --commits",
+        "bisect loop.py --package jax --bad 0.7.1 --fixed 0.8.0",
         "bisect bench.py --git --good v1.2 --bad HEAD --python .venv/bin/python",
         "bisect pipeline.py --good-env old.txt --bad-env new.txt",
     )
@@ -157,6 +158,7 @@ def add_bisect(commands: Any) -> None:
     add("--bad-env", metavar="ENV", help=f"{ENVIRONMENT}, or the path of an interpreter")
     add("--good", metavar="VERSION", help="a release or revision on which it is fast")
     add("--bad", metavar="VERSION", help="a later one on which it is slow")
+    add("--fixed", metavar="VERSION", help="in place of --good: a later release that is fast again")
     add("--commits", action="store_true", help="go on from the release to the commit; no build")
     add_repository(command)
     add("--all", action="store_true", help="measure every one, as a slowdown can come and go")
