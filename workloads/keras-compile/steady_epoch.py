@@ -6,9 +6,9 @@ import time
 from autoencoder import prepare
 
 epoch, seconds = prepare("cpu", layers=2, jit=True), []
-for _ in range(10):
+for _ in range(6):
     start = time.perf_counter()
     loss = epoch()
     seconds.append(time.perf_counter() - start)
 print(f"loss {loss[0]:.4f}")
-print(f"steady epoch {statistics.median(seconds[3:]):.5f} s")
+print(f"steady epoch {statistics.median(seconds[2:]):.5f} s")

@@ -33,6 +33,7 @@ from perfrepro.model.reasons.cases import (
     ReplacesWithoutStopwatch,
 )
 from perfrepro.model.stopwatch import LAST, METRIC, Figure, Said, Watch
+from perfrepro.stored import encode
 
 DEFAULT_SET = "current"
 _DEFAULT_CALLS = 30
@@ -375,6 +376,7 @@ def expand(case: CheckedCase, setting: Setting) -> Case:
         notes=tuple(file.notes),
         remarks=tuple(file.remarks),
         reader=Reader(file.reader.model, tuple(file.reader.lines)) if file.reader else None,
+        commits=encode(case.commits) if case.commits else None,
         variants={name: variant.about for name, variant in file.variants.items()},
         scaled={
             key: f"{value} (the reporter: {case.faithful.params[key]})"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from perfrepro import stored
 from perfrepro.cases.parameters import Workload
 from perfrepro.cases.schema import GENERAL_KEYS, KEYS, CaseFile, ClaimSection, ClaimsFile
 from perfrepro.cases.settled import FILE, with_settled
@@ -12,6 +13,7 @@ from perfrepro.errors import InputError, nearest
 from perfrepro.inputs.document import Document, Place, read_yaml
 from perfrepro.inputs.schema import check, listed
 from perfrepro.model.case import SCALES
+from perfrepro.model.commits import KeptSearch
 from perfrepro.model.stopwatch import METRIC
 
 MOST_CALLS = 100_000
@@ -24,6 +26,7 @@ class CheckedCase:
     faithful: CaseFile
     params: dict[str, dict[str, Any]]  # of each variant with a workload
     document: Document
+    commits: KeptSearch | None
 
 
 def _at_scale(value: Any, scale: str, document: Document, place: Place = ()) -> Any:
@@ -132,6 +135,17 @@ def _params(name: str, folder: Path, file: CaseFile, document: Document) -> dict
     }
 
 
+def _commits(folder: Path, file: CaseFile, document: Document) -> KeptSearch | None:
+    if file.commits is None:
+        return None
+    if Path(file.commits).name != file.commits or not (folder / file.commits).is_file():
+        problem = (
+            f'the case\'s folder has no "{file.commits}"; `bisect --commits` writes commits.json'
+        )
+        raise document.error(("commits",), problem)
+    return stored.load(KeptSearch, folder / file.commits)
+
+
 def read_case(folder: Path, scale: str) -> CheckedCase:
     document = read_yaml(folder / "case.yaml", CaseFile.model_fields)
     if isinstance(document.data, dict) and (todo := document.data.get("todo")):
@@ -158,4 +172,4 @@ def read_case(folder: Path, scale: str) -> CheckedCase:
         _check_file(name, folder, file, document)
         if file.variants[name].workload:
             params[name] = _params(name, folder, file, document)
-    return CheckedCase(folder, file, faithful, params, document)
+    return CheckedCase(folder, file, faithful, params, document, _commits(folder, file, document))

@@ -133,6 +133,7 @@ class CaseFile(Section):
     notes: Texts = Field(default_factory=list)
     remarks: Texts = Field(default_factory=list)
     reader: ReaderSection | None = None
+    commits: Text | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     variants: Annotated[dict[Name, VariantSection], Field(min_length=1)]
     environments: Environments | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from perfrepro.cases.schema import CaseFile
-from perfrepro.cli.output import say
+from perfrepro.cli.output import end_progress, say
 from perfrepro.engine import casefiles
 from perfrepro.errors import InputError
 from perfrepro.inputs.document import read_yaml
@@ -33,6 +33,30 @@ def _visible(line: str) -> str:
     return "".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line)
 
 
+def listing(case: Path, packages: Sequence[str], repositories: Sequence[str]) -> Iterator[str]:
+    for name in (name for name in casefiles.contents(case)[0] if name.endswith(".py")):
+        lines = read_text(case / name, LIMIT_MB).rstrip("\n").split("\n")
+        yield "\n".join([f"\n{case / name}:", *(f"  | {_visible(line)}" for line in lines)])
+    started = (f"  {_visible(line)}" for line in dict.fromkeys(commands(case)))
+    yield "\n".join(["\nIt is started as:", *started])
+    yield f"Packages, with their dependencies and other releases: {', '.join(packages) or 'none'}"
+    if repositories:
+        yield f"To find a commit, the Python files of these repositories: {', '.join(repositories)}"
+
+
+def require(sandbox: Sandbox, is_given: bool) -> None:
+    """Raises unless the user agrees to what was listed."""
+    say(f"This code and these packages will run {rights(sandbox)}.")
+    if is_given:
+        return
+    if not sys.stdin.isatty():
+        raise InputError("nothing was run; without a terminal, read the code and then add --yes")
+    end_progress()
+    print("Run them? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError("nothing was run")
+
+
 def ask(
     case: Path,
     packages: Sequence[str],
@@ -40,20 +64,6 @@ def ask(
     sandbox: Sandbox,
     is_given: bool,
 ) -> None:
-    """Raises unless the user agrees."""
-    for name in (name for name in casefiles.contents(case)[0] if name.endswith(".py")):
-        lines = read_text(case / name, LIMIT_MB).rstrip("\n").split("\n")
-        say("\n".join([f"\n{case / name}:", *(f"  | {_visible(line)}" for line in lines)]))
-    started = (f"  {_visible(line)}" for line in dict.fromkeys(commands(case)))
-    say("\n".join(["\nIt is started as:", *started]))
-    say(f"Packages, with their dependencies and other releases: {', '.join(packages) or 'none'}")
-    if repositories:
-        say(f"To find a commit, the Python files of these repositories: {', '.join(repositories)}")
-    say(f"This code and these packages will run {rights(sandbox)}.")
-    if is_given:
-        return
-    if not sys.stdin.isatty():
-        raise InputError("nothing was run; without a terminal, read the code and then add --yes")
-    print("Run them? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("nothing was run")
+    for text in listing(case, packages, repositories):
+        say(text)
+    require(sandbox, is_given)

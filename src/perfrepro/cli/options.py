@@ -8,9 +8,10 @@ from perfrepro.model.conditions import Conditions
 from perfrepro.steps.session import Criterion, Options
 
 
-def options_from(arguments: Namespace) -> Options:
+def options_from(arguments: Namespace, elsewhere: bool = False) -> Options:
+    """With `elsewhere`, other machines measure, and this one's hardware says nothing."""
     conditions = Conditions(
-        choose_device(arguments.device),
+        (arguments.device or "cuda") if elsewhere else choose_device(arguments.device),
         "faithful",
         arguments.threads,
         tuple(arguments.pass_variables or ()),

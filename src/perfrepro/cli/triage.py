@@ -19,13 +19,14 @@ from perfrepro.report.triage import page, postable
 from perfrepro.report.wording import sentence
 from perfrepro.steps import against
 from perfrepro.steps.triage import run
+from perfrepro.steps.triage.attempt import Own
 from perfrepro.steps.triage.folder import Prepared, opened
 
 
 def triage(arguments: Namespace) -> int:
     tokens, readers = github.take_tokens(), readers_from(arguments)
     options = options_from(arguments)
-    own = run.Own(
+    own = Own(
         arguments.repository and given_repository(arguments.repository),
         arguments.against and against.checked(arguments.against),
     )

@@ -20,7 +20,7 @@ _TOOLS = re.compile(
 )
 # Copied like the rest, but an edit of these is no reason to measure again.
 _NO_INPUT = re.compile(
-    r"(case|claims|reading)\.yaml|\.perfrepro-\w+\.json|README\.md"
+    r"(case|claims|reading)\.yaml|commits\.json|\.perfrepro-\w+\.json|README\.md"
     r"|envs/[^/]+/(spec\.yaml|[^/]+\.lock\.json)|.*(~|\.sw[op]|\.DS_Store)"
 )
 

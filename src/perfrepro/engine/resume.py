@@ -27,3 +27,9 @@ def resumable(folder: Path) -> Iterator[Path]:
     journals = unfinished(folder)
     yield journals
     finish(journals)
+
+
+def latest(folder: Path) -> Path:
+    """The last run's, whether it has finished or not."""
+    numbers = (int(path.name) for path in folder.glob("*") if path.name.isdigit())
+    return folder / str(max(numbers, default=1))

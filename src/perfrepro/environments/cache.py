@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from perfrepro import stored
@@ -14,7 +14,7 @@ from perfrepro.model.environment import Lock
 # Written last. A conda prefix cannot be renamed into place, so this file makes a build atomic.
 MARKER = "perfrepro-lock.json"
 DOWNLOADS_LOCK = "downloads.lock"
-_DISK_PER_DOWNLOADED_BYTE = 2.5
+DISK_PER_DOWNLOADED_BYTE = 2.5
 
 
 def cache_folder() -> Path:
@@ -40,7 +40,14 @@ def is_built(identity: str) -> bool:
 def in_use(identity: str) -> Iterator[None]:
     """Keeps an environment from being pruned."""
     with locked(prefix(identity).with_suffix(".use"), shared=True, waiting="waiting for a prune"):
+        with suppress(OSError):  # the file may be another user's
+            prefix(identity).with_suffix(".use").touch()
         yield
+
+
+def last_used(identity: str) -> float:
+    mark = prefix(identity).with_suffix(".use")
+    return mark.stat().st_mtime if mark.exists() else 0
 
 
 def hold(identity: str) -> None:
@@ -73,7 +80,7 @@ def require_room(download: int) -> str:
     """Says what a download will take, or raises if the disk cannot hold it."""
     folder = cache_folder()
     folder.mkdir(parents=True, exist_ok=True)
-    needed, free = download * _DISK_PER_DOWNLOADED_BYTE, shutil.disk_usage(folder).free
+    needed, free = download * DISK_PER_DOWNLOADED_BYTE, shutil.disk_usage(folder).free
     notice = (
         f"downloading up to {gigabytes(download)}, about {gigabytes(needed)} once unpacked "
         f"in {folder} ({gigabytes(free)} free)"

@@ -9,6 +9,7 @@ import rattler
 from perfrepro.environments import cache, channel, index, sources
 from perfrepro.environments.bytecode import compile_packages
 from perfrepro.environments.locks import hashed_requirement, write_lock
+from perfrepro.environments.room import room_for
 from perfrepro.files import locked
 from perfrepro.model.environment import Lock, Package
 from perfrepro.model.progress import ONGOING
@@ -56,6 +57,7 @@ def install(lock: Lock, say: Say) -> Path:
     prefix = cache.prefix(lock.digest)
     with (
         cache.in_use(lock.digest),
+        room_for(lock),
         locked(
             cache.cache_folder() / cache.DOWNLOADS_LOCK, shared=True, waiting="waiting for a prune"
         ),

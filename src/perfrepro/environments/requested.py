@@ -27,12 +27,13 @@ class Provider:
     device: str
     say: Say
     check_cuda: GpuCheck | None = None
+    holds: bool = True  # what it builds cannot be pruned while this process lives
 
     def built(self, spec: Spec) -> Environment:
         from perfrepro.environments.build import build
 
         built = build(spec, lambda text: self.say(f"{spec.name}: {text}"), self.check_cuda)
-        if not built.failure:
+        if self.holds and not built.failure:
             cache.hold(built.identity)
         return built
 

@@ -232,6 +232,7 @@ class Case:
     matrix: tuple[Entry, ...] = ()
     remarks: tuple[str, ...] = ()  # the notes that no reader of a verdict may miss
     reader: Reader | None = None
+    commits: str | None = None  # a `KeptSearch` as JSON, since its types rest on this module's
 
     @property
     def slug(self) -> str:

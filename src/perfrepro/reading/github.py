@@ -4,10 +4,11 @@ import json
 import os
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urlencode, urljoin, urlsplit
 
 import requests
 
@@ -56,6 +57,10 @@ def is_address(text: str) -> bool:
     return bool(re.match(r"https?://|(www\.)?github\.com/", text, re.I))
 
 
+class RateLimited(OSError):
+    """GitHub asks not to be asked again for a while."""
+
+
 def _located(address: str, tokens: Tokens) -> tuple[str, str | None]:
     """The issue's address in the API, and the token for that server."""
     parts = urlsplit(address if "://" in address else f"https://{address}")
@@ -87,8 +92,8 @@ def _wait(response: requests.Response, message: str) -> float | None:
 
 
 class _Client:
-    def __init__(self, token: str | None, say: Say) -> None:
-        self._token, self._say = token, say
+    def __init__(self, token: str | None, say: Say, subject: str = "issue") -> None:
+        self._token, self._say, self._subject = token, say, subject
         self._left = LIMIT_MB * 1_000_000
 
     def _signed(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -144,7 +149,7 @@ class _Client:
             hint = (
                 "the token may lack access" if self._token else "a private one needs GITHUB_TOKEN"
             )
-            return InputError(f"GitHub has no such issue; {hint}")
+            return InputError(f"GitHub has no such {self._subject}; {hint}")
         if status == HTTPStatus.GONE:
             return InputError("that issue was deleted, or its repository has turned issues off")
         return OSError(f"GitHub answered with HTTP {status}: {message[:200] or 'no message'}")
@@ -161,7 +166,7 @@ class _Client:
                 raise self._refusal(response.status_code, message)
             if wait > _LONGEST_WAIT or not tries_left:
                 hint = ", or set GITHUB_TOKEN for a higher one" * (not self._token)
-                raise OSError(
+                raise RateLimited(
                     f"GitHub's rate limit is used up; try again in {wait / 60 + 0.5:.0f} min{hint}"
                 )
             self._say(f"GitHub's rate limit asks to wait for {wait:.0f} s{ONGOING}")
@@ -170,7 +175,7 @@ class _Client:
             raise OSError(f"{urlsplit(url).hostname} did not answer as GitHub's API does")
         following = response.links.get("next", {}).get("url")
         if following and urlsplit(following)[:2] != urlsplit(url)[:2]:
-            raise OSError("the next page of comments lies on another server, and was not asked for")
+            raise OSError("the next page lies on another server, and was not asked for")
         return data, following
 
 
@@ -213,11 +218,33 @@ def _comments(issue: dict[str, Any], url: str, client: _Client, say: Say) -> lis
     return comments
 
 
-def fetch(address: str, tokens: Tokens, say: Say) -> str:
-    """As JSON in the shape that `gh issue view` saves. A comment's address makes it the report."""
+def open_issues(
+    repository: str, labels: Sequence[str], limit: int, tokens: Tokens, say: Say
+) -> dict[str, dict[str, Any]]:
+    """By their addresses, the newest first. `repository` is an address."""
+    url, token = _located(f"{repository}/issues/1", tokens)
+    query = {"state": "open", "per_page": 100} | ({"labels": ",".join(labels)} if labels else {})
+    following: str | None = f"{url.removesuffix('/1')}?{urlencode(query)}"
+    found: dict[str, dict[str, Any]] = {}
+    for _ in range(_MOST_PAGES):
+        if following and len(found) < limit:
+            page, following = _Client(token, say, "repository").get(following, list)
+            issues = (one for one in page if isinstance(one, dict) and "pull_request" not in one)
+            numbered = (one for one in issues if isinstance(one.get("number"), int))
+            found |= {f"{repository}/issues/{one['number']}": one for one in numbered}
+    if following or len(found) > limit:
+        say(f"only the newest {min(len(found), limit)} issues are taken; --limit takes more")
+    return dict(list(found.items())[:limit])
+
+
+def fetch(address: str, tokens: Tokens, say: Say, listed: dict[str, Any] | None = None) -> str:
+    """As JSON in the shape that `gh issue view` saves. A comment's address makes it the report.
+
+    `listed` is the issue as `open_issues` gave it, which spares a request.
+    """
     url, token = _located(address, tokens)
     client = _Client(token, say)
-    report = issue = client.get(url, dict)[0]
+    report = issue = listed or client.get(url, dict)[0]
     comments = _comments(issue, url, client, say)
     if wanted := re.search(r"#issuecomment-(\d+)", address):
         at = next((n for n, one in enumerate(comments) if str(one.get("id")) == wanted[1]), None)
@@ -235,6 +262,8 @@ def fetch(address: str, tokens: Tokens, say: Say) -> str:
             if files := _files(link, address, url, client) if is_due else None:
                 post["files"] = post.get("files", {}) | files
                 followed.append(link)
+        except RateLimited:
+            raise
         except (OSError, InputError, ValueError, LookupError, TypeError, AttributeError) as error:
             failed.append(link)
             say(f"{link.partition('?')[0]} was not followed: {scrub(str(error))[:200]}")

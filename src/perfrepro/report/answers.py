@@ -151,7 +151,7 @@ def _undecided(found: Explanation, judged: Judgement) -> str:
     return clause(reason) if reason else "it could not be measured there"
 
 
-def _on_newest(found: Explanation) -> str:
+def on_newest(found: Explanation) -> str:
     real, judged, fixed_in = found.real, found.at_newest, found.fixed.fixed_in
     newest = f"the newest release, {real.package} {found.newest.newest}"
     if judged is None:
@@ -173,7 +173,7 @@ def _on_newest(found: Explanation) -> str:
 
 
 def _without_fix(found: Explanation) -> str:
-    newest, mended = _on_newest(found), found.fixed.mended
+    newest, mended = on_newest(found), found.fixed.mended
     if not found.real.is_mostly_gone(found.at_newest):
         return newest
     if mended and mended.claim.verdict in ("not-reproduced", "reversed"):
@@ -198,7 +198,7 @@ def _fixed(found: Explanation) -> str:
     if release == found.newest.newest:
         left = "" if is_gone else f", but there {_compared(found, there)}"
         return f"{went} and the newest release{left}"
-    return f"{went}, {'and' if found.still_slow is False else 'but'} {_on_newest(found)}"
+    return f"{went}, {'and' if found.still_slow is False else 'but'} {on_newest(found)}"
 
 
 def releases(found: Explanation, in_one: bool) -> list[view.Text]:

@@ -11,6 +11,7 @@ from perfrepro.model.sample import packages_in
 from perfrepro.report import (
     answers,
     bisection,
+    commits,
     explanation,
     functions,
     matrix,
@@ -252,6 +253,7 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
     has_matrix = len({entry.column for entry in case.case.matrix}) > 1 and not smoke
     return view.page(
         view.Paragraph(view.joined(opening(case, conditions.device))),
+        commits.kept(case.case),
         timings.remarks(case.case.remarks, case.case.reader),
         figures(case, [one for one in _named(case) if not isinstance(one.judged.reason, OneSide)]),
         timings.table(case.timings) if case.headline.claim.choice else None,

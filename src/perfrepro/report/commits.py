@@ -1,17 +1,20 @@
 """The commits that brought a slowdown or removed it, and those that are only suspects."""
 
+import json
 import re
 from typing import Any
 
 from packaging.version import Version
 
-from perfrepro.model.commits import Blame, Commit, Jump
+from perfrepro.model.case import Case
+from perfrepro.model.commits import Blame, Commit, Jump, KeptSearch
 from perfrepro.model.judgement import Judgement
-from perfrepro.report import sentences, view
+from perfrepro.report import phrases, sentences, view
 from perfrepro.report.wording import as_json, clause
+from perfrepro.stored import restore
 
 
-def _link(commit: Commit, blame: Blame) -> view.Span:
+def link(commit: Commit, blame: Blame) -> view.Span:
     address = blame.address and blame.address.removesuffix(".git")
     return view.Span(commit.short, target=address and f"{address}/commit/{commit.hash}")
 
@@ -27,7 +30,7 @@ def _named(commit: Commit, blame: Blame) -> view.Text:
         filter(None, (commit.subject and sentences.quoted(commit.subject), _pull(commit, blame))),
         ", ",
     )
-    return view.text(_link(commit, blame), view.text(" (", about, ")") if about else ())
+    return view.text(link(commit, blame), view.text(" (", about, ")") if about else ())
 
 
 def _jump(jump: Jump, blame: Blame, way: str) -> view.Text:
@@ -69,13 +72,31 @@ def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
     return view.text(f"{whole} {verb}{steps} with ", jumps, ".")
 
 
+def kept(case: Case) -> view.Paragraph | None:
+    """It is not of this run, so it names its own day and machine."""
+    if case.commits is None:
+        return None
+    search = restore(KeptSearch, json.loads(case.commits))
+    slow, fast = search.slow, search.fast
+    what = f"“{search.figure}” of {search.script}" if search.figure else search.script
+    held = f", both with {phrases.listing(search.held)}" if search.held else ""
+    machine = f" on {phrases.machine(search.machine)}" if search.machine else ""
+    return view.paragraph(
+        f"From a search on {search.day}, which this run did not repeat: {what} takes "
+        f"{phrases.number(search.blame.ratio)} times as long in {search.package} {slow} as in "
+        f"{fast}{held}. ",
+        sentence(search.blame, search.is_fix),
+        machine and f" That was measured{machine}.",
+    )
+
+
 def rows(blame: Blame | None, is_fix: bool) -> list[tuple[view.Text, Judgement]]:
     """For the table of what was compared."""
     return [
         (
-            view.text("the parent of ", _link(one.commit, blame), " against it")
+            view.text("the parent of ", link(one.commit, blame), " against it")
             if is_fix
-            else view.text(_link(one.commit, blame), " against its parent"),
+            else view.text(link(one.commit, blame), " against its parent"),
             one.judged,
         )
         for one in (blame.jumps if blame else ())

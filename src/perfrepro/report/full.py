@@ -10,7 +10,7 @@ from pathlib import Path
 from perfrepro.model.case import checking_processes
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.reasons.measuring import RanWhole
-from perfrepro.report import comment, functions, matrix, phrases, sentences, tables, view
+from perfrepro.report import comment, commits, functions, matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult
 from perfrepro.report.wording import sentence
 
@@ -94,6 +94,7 @@ def _case(case: CaseResult, said: Sequence[view.Text], plots: Plots, smoke: bool
     pictures = {name: view.Picture(f"{case.case.slug}: {name}", p) for name, p in plots.items()}
     return view.page(
         view.Paragraph(view.joined(said)) if said else None,
+        commits.kept(case.case),
         matrix.as_table(case, smoke) if case.case.matrix else None,
         pictures.get("matrix"),
         tables.verdicts(case),

@@ -22,7 +22,9 @@ _COLUMNS = (
 
 def inert(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and re.match(r"[=+\-@\t\r]", value) else value
+    return (
+        f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+    )
 
 
 def as_csv(cases: Sequence[CaseResult]) -> str:

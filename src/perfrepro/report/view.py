@@ -38,6 +38,14 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Listing(Table):
+    """A long table, which a browser can sort and filter."""
+
+    keys: tuple[tuple[float | None, ...], ...]  # of each cell that does not sort as its text
+    choice: int  # the column whose values are offered as a filter
+
+
+@dataclass(frozen=True)
 class Code:
     text: str
 

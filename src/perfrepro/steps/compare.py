@@ -12,8 +12,7 @@ from perfrepro.cases.command import Command, case_of
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.engine.opening import open_recorder
 from perfrepro.inputs.scripts import must_live_apart
-from perfrepro.judge.outcome import assessed
-from perfrepro.judge.readings import reading
+from perfrepro.judge.glance import glance
 from perfrepro.judge.stopwatches.naming import names_of
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Block, Cell, Claim
@@ -88,16 +87,8 @@ def _fastest(
 ) -> Cell:
     def seconds(cell: Cell) -> float:
         sample = firsts.get(finding(cell).name)
-        if sample is None or sample.status != "ok":
-            return math.inf
-        if cell.watch:
-            return next(
-                (one.seconds for one in reversed(names_of(sample)) if not one.is_first_call),
-                math.inf,
-            )
         claim = question.criterion.claim("", "", cell, cell)
-        read = reading(assessed(sample, claim.slow, conditions), claim.metric)
-        return read.seconds if read else math.inf
+        return (sample and glance(sample, claim, conditions)) or math.inf
 
     return min(cells, key=seconds)
 

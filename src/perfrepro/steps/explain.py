@@ -15,7 +15,7 @@ from perfrepro.deadline import Deadline, OutOfTime, within
 from perfrepro.errors import BuildError, InputError
 from perfrepro.model.explanation import Answer, Explanation
 from perfrepro.model.privacy import scrub
-from perfrepro.model.reason import Verbatim
+from perfrepro.model.reason import Reason, Verbatim
 from perfrepro.model.reasons.steps import (
     StepBegins,
     StepRanOutOfTime,
@@ -104,11 +104,14 @@ def _applies(step: Step, known: Explanation) -> bool:
     return not step.needs or real.is_real or (step.name in ("hot", "cause") and is_ended)
 
 
+def is_outdated(step: Step, known: Explanation) -> bool:
+    """An answer that it needs has changed since."""
+    return getattr(known, step.name).basis not in (None, _basis(step, known))
+
+
 def is_due(step: Step, known: Explanation) -> bool:
-    """It has not ended, or an answer that it needs has changed since."""
     answer: Answer = getattr(known, step.name)
-    is_outdated = answer.basis not in (None, _basis(step, known))
-    return _applies(step, known) and (answer.is_open or is_outdated)
+    return _applies(step, known) and (answer.is_open or is_outdated(step, known))
 
 
 def take(
@@ -134,6 +137,17 @@ def take(
         answer = replace(answer, unknown=reason, is_open=True)
     stored.save(step.file(folder), replace(answer, basis=_basis(step, known)))
     on_change()
+
+
+def give_up(step: Step, folder: Path, reason: Reason) -> None:
+    """Keeps whatever part of an answer it has."""
+    known = read_answers(folder)
+    answer = replace(getattr(known, step.name), unknown=reason, is_open=True)
+    stored.save(step.file(folder), replace(answer, basis=_basis(step, known)))
+
+
+def reopen(step: Step, folder: Path) -> None:
+    stored.save(step.file(folder), step.kind(is_open=True))
 
 
 def take_all(

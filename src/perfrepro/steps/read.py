@@ -64,7 +64,7 @@ class ReadFolder:
     ) -> None:
         """`case` is `out`, or a folder in it."""
         self.out, self.case, self.file = out, case, out / FILE
-        self._issue, self._options, self._say = issue, options, say
+        self.issue, self._options, self._say = issue, options, say
         is_own = readers.file and readers.file.resolve() == self.file.resolve()
         self._readers = replace(readers, file=None) if is_own else readers
         has_state = (out / STATE).exists()
@@ -72,12 +72,12 @@ class ReadFolder:
         self._is_older = not has_state and (case / "case.yaml").exists()
 
     def _save(self, state: State) -> None:
-        self.state = replace(state, issue=stored.digest(self._issue.text))
+        self.state = replace(state, issue=stored.digest(self.issue.text))
         stored.save(self.out / STATE, self.state)
 
     @property
     def is_of_issue(self) -> bool:
-        return self.state.issue == stored.digest(self._issue.text)
+        return self.state.issue == stored.digest(self.issue.text)
 
     @property
     def _is_case_edited(self) -> bool:
@@ -108,14 +108,25 @@ class ReadFolder:
         is_other = (given or readers.model) and (given, readers.model) != (state.given, state.model)
         if is_other or not (self.file.exists() or (self.case / "case.yaml").exists()):
             state = replace(state, given=given, model=readers.model, setbacks=(), added=())
-            self._write(readers.read(self._issue, self._say), state)
+            self._write(readers.read(self.issue, self._say), state)
+
+    def read_again(self) -> None:
+        """The issue was edited. What the user has corrected stays."""
+        if OwnedFolder(self.out).is_ours(FILE) and not self._is_case_edited:
+            state = replace(self.state, model=self._readers.model, setbacks=())
+            self._write(self._readers.read(self.issue, self._say), state)
+
+    def lock_again(self) -> None:
+        """The next `settle` builds the case anew, unless the user has edited it."""
+        if self.state.built_from and not self._is_case_edited:
+            self._save(replace(self.state, built_from=None))
 
     def _reading(self) -> Reading:
         reading = parse_reading(read_text(self.file, _LIMIT_MB), str(self.file))
         added = [name for name in self.state.added if name not in reading.packages]
         notes = (f"{name} was installed too, as the code failed without it." for name in added)
         return reading.changed(
-            title=reading.title or self._issue.title,
+            title=reading.title or self.issue.title,
             packages=reading.packages | dict.fromkeys(added),
             notes=[*reading.notes, *notes],
         )
@@ -123,7 +134,7 @@ class ReadFolder:
     def _build(self, reading: Reading, mark: str) -> Written:
         state, ours = self.state, OwnedFolder(self.out)
         is_read = state.given or state.model or not ours.is_ours(FILE)
-        reader = Reader(state.model, foreign_lines(reading, self._issue)) if is_read else None
+        reader = Reader(state.model, foreign_lines(reading, self.issue)) if is_read else None
         with tempfile.TemporaryDirectory() as name:
             written = write_case(reading, reader, Path(name), self._options, self._say, difference)
             inner, paths = self.case.relative_to(self.out), sorted(Path(name).rglob("*"))
@@ -179,7 +190,7 @@ class ReadFolder:
         ):
             return False
         try:
-            self._write(self._readers.read(self._issue, self._say, state.setbacks), state)
+            self._write(self._readers.read(self.issue, self._say, state.setbacks), state)
         except GaveUp:
             return False
         return True

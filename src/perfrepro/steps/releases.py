@@ -43,6 +43,8 @@ class Supplier(Protocol):
 
     def environment(self, recipe: Recipe, release: str) -> Environment: ...
 
+    def built(self, spec: Spec) -> Environment: ...
+
     def repository(self, package: str) -> str | None:
         """The address that its metadata declares."""
 
@@ -63,6 +65,10 @@ class LocalSupplier:
     def cloned(self, repository: str, wanted: Sequence[str] = ()) -> str:
         return clones.cloned(repository, wanted)
 
+    def built(self, spec: Spec) -> Environment:
+        with heavy_work():
+            return self.provider.built(spec)
+
     def _spec(self, recipe: Recipe, release: str) -> Spec:
         name = slug(f"{recipe.package}-{release}").lower()
         folder = Path(recipe.locks, name) if recipe.locks else None
@@ -77,9 +83,7 @@ class LocalSupplier:
     def environment(self, recipe: Recipe, release: str) -> Environment:
         name = f"{recipe.package}-{release}"
         try:
-            spec = self._spec(recipe, release)
-            with heavy_work():
-                return self.provider.built(replace(spec, name=name))
+            return self.built(replace(self._spec(recipe, release), name=name))
         except Unreachable:
             raise
         except BuildError as error:

@@ -8,4 +8,4 @@ if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
 
 from perfrepro.workflow.jobs import main
 
-sys.exit(main(int(sys.argv[1])))
+sys.exit(main(int(sys.argv[1]), is_of_sweep="sweep" in sys.argv[2:]))

@@ -152,12 +152,17 @@ def _run(job: Job) -> None:
     jobs[job.name](job, say)
 
 
-def main(parent: int) -> int:
+def main(parent: int, is_of_sweep: bool) -> int:
     die_with_parent(parent)
     try:
         if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
             signal.signal(signal.SIGINT, _interrupt_once)
-        _run(stored.restore(Job, json.load(sys.stdin)))
+        if is_of_sweep:
+            from perfrepro.workflow.sweep import job
+
+            job.run(stored.restore(job.Job, json.load(sys.stdin)))
+        else:
+            _run(stored.restore(Job, json.load(sys.stdin)))
     except (InputError, BuildError, OSError) as error:
         print(f"perfrepro: {error}", file=sys.stderr)
         return 1

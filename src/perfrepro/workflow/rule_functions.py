@@ -16,6 +16,7 @@ from perfrepro.engine.host.gpu import find_gpus
 from perfrepro.engine.host.machine import default_threads, usable_cores
 from perfrepro.errors import InputError, nearest
 from perfrepro.model.case import Block, Case
+from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Spec
 from perfrepro.steps.explain import STEPS, Step
 from perfrepro.steps.inquiry import main_block
@@ -34,6 +35,15 @@ def _showable(paths: list[Path]) -> list[str]:
     files = (path for path in paths if path.is_file() and path.stat().st_mtime <= time.time())
     names = (os.path.relpath(p) if p.is_relative_to(Path.cwd()) else str(p) for p in files)
     return [name for name in names if "{" not in name and "}" not in name]
+
+
+def cores_of_a_block(workflow: Any, conditions: Conditions, elsewhere: bool) -> int:
+    """All, unless several GPUs can each have the threads that a block needs."""
+    cores: int = workflow.resource_settings.cores or 1
+    if conditions.device != "cuda" or elsewhere or not (gpus := find_gpus()):
+        return cores
+    fitting = len(usable_cores()) // (conditions.threads or default_threads(gpus[0]))
+    return max(cores // max(min(len(gpus), fitting), 1), 1)
 
 
 class Answers:
@@ -168,13 +178,7 @@ class Answers:
 
     @cached_property
     def cores(self) -> int:
-        """For one block: all, unless several GPUs can each have the threads that a block needs."""
-        cores: int = self.workflow.resource_settings.cores or 1
-        conditions = self.plan.conditions
-        if conditions.device != "cuda" or self.plan.elsewhere or not (gpus := find_gpus()):
-            return cores
-        fitting = len(usable_cores()) // (conditions.threads or default_threads(gpus[0]))
-        return max(cores // max(min(len(gpus), fitting), 1), 1)
+        return cores_of_a_block(self.workflow, self.plan.conditions, self.plan.elsewhere)
 
     def gpus(self, wildcards: Any) -> int:
         return int(self.plan.conditions.device == "cuda")

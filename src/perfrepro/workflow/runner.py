@@ -1,7 +1,6 @@
 """Starts a run and its jobs."""
 
 import logging
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -17,12 +16,11 @@ from perfrepro.engine.journal import Journal
 from perfrepro.environments import cache
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.requested import Provider
-from perfrepro.errors import InputError
 from perfrepro.model.environment import Lock, Spec
 from perfrepro.model.reason import Reason
 from perfrepro.report.wording import sentence
 from perfrepro.steps.releases import LocalSupplier
-from perfrepro.workflow import claimed_files, orders, slurm
+from perfrepro.workflow import claimed_files, launch, orders, slurm
 from perfrepro.workflow.config import read_config
 from perfrepro.workflow.estimate import estimate
 from perfrepro.workflow.jobs import Job
@@ -39,11 +37,8 @@ def _say(line: str | Reason) -> None:
 def _planned(workflow: Any, config: dict[str, Any]) -> Plan:
     # Snakemake limits the number of jobs only where they run on other machines.
     cluster = workflow.resource_settings.nodes is not None
-    if cluster and " " in sys.executable:
-        raise InputError(
-            f"{sys.executable}: Snakemake cannot start cluster jobs from a path with a "
-            "space; install perfrepro under one without"
-        )
+    if cluster:
+        launch.require_plain_path()
     return make_plan(read_config(config), elsewhere=cluster)
 
 
@@ -139,9 +134,8 @@ class Runner:
     def start(self, name: str, wildcards: Any, output: Any, log: Any) -> None:
         """In a process of its own, which Ctrl-C can stop and which dies with this one."""
         job = self._job(name, wildcards, str(output[0]), str(log[0]))
-        command = [sys.executable, "-P", "-m", "perfrepro.workflow", str(os.getpid())]
         running = self._life.jobs if self._life else set()
-        with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(launch.job_command(), stdin=subprocess.PIPE, text=True) as process:
             running.add(process)
             process.communicate(stored.encode(job))
         running.discard(process)

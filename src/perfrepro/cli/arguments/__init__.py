@@ -3,7 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from perfrepro.cli.arguments.cases import add_hosts, add_new, add_read, add_run, add_triage
+from perfrepro.cli.arguments.cases import (
+    add_hosts,
+    add_new,
+    add_read,
+    add_run,
+    add_sweep,
+    add_triage,
+)
 from perfrepro.cli.arguments.environments import add_env
 from perfrepro.cli.arguments.scripts import add_bisect, add_compare, add_diagnose
 
@@ -22,6 +29,7 @@ def parser() -> ArgumentParser:
     commands = main.add_subparsers(metavar="COMMAND", required=True)
     for add in (
         add_triage,
+        add_sweep,
         add_compare,
         add_read,
         add_new,

@@ -89,6 +89,56 @@ def add_triage(commands: Any) -> None:
     add_sandbox_options(command)
 
 
+def add_sweep(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "sweep",
+        "sweep:sweep",
+        "Triage many issues, and write one table of which still hold. Run again, it measures only "
+        "what is new. It never posts.",
+        "sweep jax-ml/jax --label performance --limit 100 --out backlog",
+        "sweep saved-issues/ --out backlog --yes --profile slurm",
+    )
+    add = command.add_argument
+    add(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="OWNER/REPO for its open issues, a folder of saved ones, or files and addresses",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="for the table and the triages")
+    add("--yes", action="store_true", help="run the issues' code and packages without asking")
+    add("--label", action="append", dest="labels", help="that an issue must have; may be repeated")
+    add(
+        "--limit",
+        type=number_type(int, 0, 5000),
+        default=5000,
+        metavar="N",
+        help="take at most so many; of a repository, the newest",
+    )
+    add(
+        "--budget",
+        type=number_type(float, 0, 1e5),
+        default=30,
+        metavar="MINUTES",
+        help="for each issue, with its downloads; default: 30",
+    )
+    add("--retry", action="store_true", help="try again what has failed or ended undecided")
+    add(
+        "--disk",
+        type=number_type(float, 0, 1e6),
+        metavar="GB",
+        help="the most that the cache may take; default: half of what it could grow to",
+    )
+    add("-n", "--dry-run", action="store_true", help="only show which steps are due")
+    add("--profile", help="a Snakemake profile's folder, or `slurm` for the one that ships")
+    add_repository(command)
+    _add_readers(add, from_file=False)
+    add_as_of(command)
+    add_machine_options(command)
+    add_sandbox_options(command)
+
+
 def add_new(commands: Any) -> None:
     command = add_command(
         commands,

@@ -136,3 +136,17 @@ class ChangeGainedNothing(Reason):
 @dataclass(frozen=True)
 class OtherChangesGainedMore(Reason):
     pass
+
+
+# Jobs of a sweep.
+
+
+@dataclass(frozen=True)
+class JobCrashed(Reason):
+    log: str
+    last_line: str
+
+
+@dataclass(frozen=True)
+class JobLost(Reason):
+    log: str

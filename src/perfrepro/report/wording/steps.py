@@ -4,7 +4,9 @@ from perfrepro.model.reasons import steps
 from perfrepro.report.wording import clause, sentence, words
 from perfrepro.report.wording.numbers import listing
 
-_QUESTIONS = {
+QUESTIONS = {
+    "read": "what does it say?",
+    "build": "can it be installed?",
     "real": "is it real?",
     "hot": "where is the time?",
     "newest": "is it in the newest release?",
@@ -24,7 +26,7 @@ def variant_change(variant: str, about: str | None) -> str:
 
 @words.register
 def _step_begins(step: steps.StepBegins) -> str:
-    minutes, question = step.seconds_left / 60, _QUESTIONS.get(step.step, step.step)
+    minutes, question = step.seconds_left / 60, QUESTIONS.get(step.step, step.step)
     return f"step {step.number} of {step.steps}, {minutes:.0f} min left: {question}"
 
 
@@ -152,3 +154,13 @@ def _under_same_callers(_: steps.CompiledUnderSameCallers) -> str:
         "the change seems to be in compiled code: with the fast release's Python files for the "
         "callers of that function, the gap stays"
     )
+
+
+@words.register
+def _job_crashed(reason: steps.JobCrashed) -> str:
+    return f"its job ended with “{reason.last_line}”; see {reason.log}"
+
+
+@words.register
+def _job_lost(reason: steps.JobLost) -> str:
+    return f"its job did not end, and the next sweep tries it again; see {reason.log}"

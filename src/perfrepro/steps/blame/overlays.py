@@ -1,16 +1,18 @@
 """The commits between two releases as a history, each laid over one of the two wheels."""
 
 import functools
+import math
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from perfrepro.engine.host.turns import heavy_work
 from perfrepro.environments.overlay import overlay
+from perfrepro.judge.glance import glance
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Cell, Claim
 from perfrepro.model.commits import SHORT
 from perfrepro.model.environment import Environment
-from perfrepro.model.judgement import Judgement, without_figures
+from perfrepro.model.judgement import Judgement, Verdict, without_figures
 from perfrepro.model.measured import Measured
 from perfrepro.model.progress import ONGOING
 from perfrepro.model.reasons.steps import RunsOnNoWheel
@@ -20,6 +22,7 @@ from perfrepro.steps.history import PointComparer
 from perfrepro.steps.session import Session
 
 _MOST_UNUSABLE = 10  # commits, after which no more are tried
+_CLEAR = 1.6  # times the halfway point, or a part of it, from which two single processes steer
 
 
 class Overlays:
@@ -43,6 +46,7 @@ class Overlays:
         self._comparer = PointComparer(session, self, claim, "The slow side", journals)
         self._made: dict[str, Environment] = {}
         self._unusable: set[str] = set()
+        self._seconds: dict[str, float | None] = {}  # of each point's first process
         self.runs = functools.cache(self._runs)
         self._tree = functools.lru_cache(maxsize=8)(upstream.tree)
         self._files = functools.lru_cache(maxsize=16)(self._own_files)
@@ -95,7 +99,19 @@ class Overlays:
             return False
         cell, built = self.placed(self._claim.slow, f"{commit}@{release}")
         firsts = self._session.first_samples([finding(cell)], {built.name: built}, self._journals)
+        for sample in firsts.values():
+            seconds = glance(sample, self._claim, self._session.options.conditions)
+            self._seconds[f"{commit}@{release}"] = seconds
         return all(sample.status != "failed" for sample in firsts.values())
+
+    def _glanced(self, newer: str, older: str, factor: float) -> Judgement | None:
+        """It only steers. What a search names gets a verdict, and its steps are redone if not."""
+        ours, theirs = self._seconds.get(newer), self._seconds.get(older)
+        clear = max(_CLEAR, math.sqrt(factor))
+        if not (ours and theirs) or 1 / clear < ours / theirs / factor < clear:
+            return None
+        verdict: Verdict = "reproduced" if ours / theirs > factor else "not-reproduced"
+        return replace(without_figures(self._claim, verdict, None), ratio=ours / theirs)
 
     def _nearer_first(self, commit: str) -> list[str]:
         if len(self._unusable) >= _MOST_UNUSABLE:
@@ -121,10 +137,16 @@ class Overlays:
         if not (ours and theirs):
             reason = RunsOnNoWheel((older if ours else newer)[:SHORT])
             return without_figures(self._claim, "failed", reason)
-        return self._comparer.compare(f"{newer}@{ours}", f"{older}@{theirs}", factor, trial)
+        points = f"{newer}@{ours}", f"{older}@{theirs}"
+        glanced = self._glanced(*points, factor) if factor and trial == 0 else None
+        return glanced or self._comparer.compare(*points, factor, trial)
 
     def across(self, commit: str, slow: str, fast: str, factor: float) -> Judgement | None:
         """One commit on the slow release's wheel against the fast one's, if it runs on both."""
         if not all(self.runs(commit, release) for release in self._nearer_first(commit)[::-1]):
             return None
-        return self._comparer.compare(f"{commit}@{slow}", f"{commit}@{fast}", factor)
+        points = f"{commit}@{slow}", f"{commit}@{fast}"
+        glanced = self._glanced(*points, factor)
+        if glanced and glanced.verdict == "not-reproduced":
+            return glanced
+        return self._comparer.compare(*points, factor)

@@ -30,7 +30,7 @@ CASE, LOCKS = "case", "envs"
 _ORIGIN = "results/triage/origin.json"
 
 
-def _plain(address: str) -> str:
+def plain_address(address: str) -> str:
     """Without a login, a query and any other fragment, all of which may hold a secret."""
     comment = "".join(re.findall(r"#issuecomment-\d+", address)[:1])
     return re.sub(r"://[^/]*@", "://", re.split(r"[#?]", address)[0]).rstrip("/") + comment
@@ -44,7 +44,7 @@ class Origin:
 
     @property
     def postable(self) -> str:
-        return _plain(self.source) if "/" in self.source else self.saved
+        return plain_address(self.source) if "/" in self.source else self.saved
 
 
 @dataclass(frozen=True)
@@ -60,20 +60,39 @@ class Prepared:
     repositories: dict[str, str] = field(default_factory=dict)  # of those packages
 
 
-def _save(source: str, out: Path, tokens: github.Tokens, say: Say) -> Origin:
+def _origin(identity: str, suffix: str) -> Origin:
+    suffix = suffix.lower()
+    return Origin(identity, f"issue{suffix if suffix in ('.json', '.ipynb') else '.md'}")
+
+
+def replace_issue(out: Path, path: Path, address: str | None) -> None:
+    """With today's text of the same issue."""
+    text = read_text(path, LIMIT_MB)
+    origin = _origin(plain_address(address) if address else stored.digest(text), path.suffix)
+    OwnedFolder(out).write(origin.saved, text)
+    stored.save(out / _ORIGIN, origin)
+
+
+def reopened(out: Path, readers: Readers, options: Options, say: Say) -> tuple[Origin, ReadFolder]:
+    origin = stored.load(Origin, out / _ORIGIN)
+    issue = read_issue(out / origin.saved)
+    return origin, ReadFolder(out, out / CASE, issue, readers, options, say)
+
+
+def _save(source: str, out: Path, tokens: github.Tokens, say: Say) -> None:
     """A folder belongs to one issue, and an address is fetched once."""
     path, is_remote = Path(source), github.is_address(source) and not Path(source).exists()
     text = "" if is_remote else read_text(path, LIMIT_MB)
-    identity = _plain(source) if is_remote else stored.digest(text)
+    identity = plain_address(source) if is_remote else stored.digest(text)
     if (out / _ORIGIN).exists() and ((out / CASE).exists() or (out / FILE).exists()):
         origin = stored.load(Origin, out / _ORIGIN)
         is_older = not (out / FILE).exists() and identity.partition("#")[0] == origin.source
         if (
-            identity == _plain(origin.source)
+            identity == plain_address(origin.source)
             or is_older
             or path.resolve() == (out / origin.saved).resolve()
         ):
-            return origin
+            return
         raise InputError(
             f"{out}: holds the triage of another issue, or of another text; name a new folder"
         )
@@ -81,28 +100,28 @@ def _save(source: str, out: Path, tokens: github.Tokens, say: Say) -> Origin:
         raise InputError(f"{out / CASE}: is in the way; name a new folder")
     if not (is_remote or read_issue(path).text.strip()):
         raise InputError(f"{path}: is empty")
-    suffix = ".json" if is_remote else path.suffix.lower()
-    origin = Origin(identity, f"issue{suffix if suffix in ('.json', '.ipynb') else '.md'}")
+    origin = _origin(identity, ".json" if is_remote else path.suffix)
     text = github.fetch(source, tokens, say) if is_remote else text
     make_folder(out)
     if path.resolve() != (out / origin.saved).resolve():
         OwnedFolder(out).write(origin.saved, text)
     stored.save(out / _ORIGIN, origin)
-    return origin
 
 
 def opened(
     source: str, out: Path, readers: Readers, options: Options, tokens: github.Tokens, say: Say
 ) -> tuple[Origin, ReadFolder]:
-    origin = _save(source, out, tokens, say)
-    return origin, ReadFolder(
-        out, out / CASE, read_issue(out / origin.saved), readers, options, say
-    )
+    _save(source, out, tokens, say)
+    return reopened(out, readers, options, say)
 
 
 def prepare(origin: Origin, folder: ReadFolder) -> Prepared:
     """Executes nothing."""
     folder.settle()
+    return as_it_stands(origin, folder)
+
+
+def as_it_stands(origin: Origin, folder: ReadFolder) -> Prepared:
     case, failures = folder.case, folder.state.lock_failures or origin.lock_failures
     data = read_yaml(case / "case.yaml", CaseFile.model_fields).data
     data = data if isinstance(data, dict) else {}

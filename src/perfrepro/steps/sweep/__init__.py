@@ -1,0 +1,1 @@
+"""Many triages, a step at a time, each only as far as it is due."""
