@@ -26,7 +26,7 @@ class Command:
     variables: dict[str, str] = field(default_factory=dict)
     module: str | None = None
     may_time_itself: bool = False
-    statement: str | None = None  # which the script was written to time
+    statement: str | None = None  # which the script was written to measure
 
     @property
     def shown(self) -> str:
@@ -39,7 +39,11 @@ class Command:
 
     def cell(self, variant: str, environment: str, timeout: float) -> Cell:
         cell = Cell(variant, environment, str(self.script.absolute()), 1, timeout, script=True)
-        cell = replace(cell, watch=Watch(wait=True)) if self.statement else cell
+        cell = (
+            replace(cell, watch=Watch(wait=True))
+            if self.statement and self.may_time_itself
+            else cell
+        )
         return replace(cell, arguments=self.arguments, variables=self.variables, module=self.module)
 
 

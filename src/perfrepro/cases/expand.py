@@ -9,8 +9,8 @@ from perfrepro.cases.schema import ClaimSection
 from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.inputs.document import Place
+from perfrepro.model import gauges
 from perfrepro.model.case import (
-    DEFAULT_MARGIN,
     FASTER_THAN_LINEAR,
     Block,
     Candidate,
@@ -21,7 +21,9 @@ from perfrepro.model.case import (
     Entry,
     Reader,
     Source,
+    default_margin,
     following,
+    gauging,
     reading_each,
     slug,
     window,
@@ -37,6 +39,7 @@ from perfrepro.stored import encode
 
 DEFAULT_SET = "current"
 _DEFAULT_CALLS = 30
+_OFF_THE_MATRIX = (METRIC, *gauges.GAUGES)
 _LEAST_STEADY_CALLS = 3
 _OTHER_DEVICE = {"cuda": NeedsGpu(), "cpu": IsAboutTheCpu()}
 
@@ -192,22 +195,25 @@ class _Expansion:
 
     def claim(self, section: ClaimSection, row: Target, place: Place) -> Claim:
         def side(key: str) -> Cell:
-            return self.cell(getattr(section, key), row, (*place, key))
+            return gauging(self.cell(getattr(section, key), row, (*place, key)), metric)
 
         gap = None
         if section.gap:
             gap = self.claim(*self.gap_of(section, row))
+        metric = gap.metric if gap else self.metric(section)
         first = section.slow or section.variant or next(iter(section.sides or ()), None)
         claim = Claim(
             case=self.name,
             id=section.id,
             kind=section.kind,
             says=section.says,
-            metric=gap.metric if gap else self.metric(section),
+            metric=metric,
             slow=gap.slow
             if gap
-            else self.cell(first, row, (*place, "variant" if section.sizes else "slow")),
-            threshold=section.factor or section.margin or DEFAULT_MARGIN,
+            else gauging(
+                self.cell(first, row, (*place, "variant" if section.sizes else "slow")), metric
+            ),
+            threshold=section.factor or section.margin or default_margin(metric),
             tolerance=section.tolerance or self.file.tolerance,
             reported=section.reported,
             reported_on=section.reported_on,
@@ -230,7 +236,8 @@ class _Expansion:
         if gap:
             claim = replace(claim, fast=side("changed"), baseline=gap.fast, gap=gap.name)
         else:
-            claim = replace(claim, fast=side("fast"))
+            level = replace(claim.slow, is_level=True)
+            claim = replace(claim, fast=side("fast") if section.fast else level)
         if claim.metric == METRIC:
             claim = self.watched(claim, section)
         elif any(self.file.variants[cell.variant].instead for cell in claim.sides):
@@ -276,7 +283,9 @@ class _Expansion:
         scopes: list[tuple[list[str], list[str] | None, Place]] = [
             ([str(one.slow), str(one.fast)], one.environments, ("claims", index))
             for index, one in enumerate(self.file.claims)
-            if one.slow and one.device in (None, self.setting.device) and self.metric(one) != METRIC
+            if one.slow
+            and one.device in (None, self.setting.device)
+            and self.metric(one) not in _OFF_THE_MATRIX
         ]
         for sides, named, place in [(matrix.variants, None, ())] if matrix.variants else scopes:
             scope = (matrix.environments, ("matrix",)) if matrix.environments else (named, place)
@@ -296,7 +305,7 @@ class _Expansion:
 
     def entries(self, claims: list[Claim]) -> Iterator[Entry]:
         """A variant has the metric of its first claim."""
-        whole = [claim for claim in reversed(claims) if claim.metric != METRIC]
+        whole = [claim for claim in reversed(claims) if claim.metric not in _OFF_THE_MATRIX]
         metrics = {cell.variant: claim.metric for claim in whole for cell in claim.sides}
         yield from () if self.file.matrix.variants else self.stopwatch_entries()
         for sides, rows in self.compared():
@@ -319,9 +328,9 @@ class _Expansion:
         for cell in claim.cells:
             if claim.metric == "printed" and not cell.figure:
                 problem = f'needs a script with "figure", and variant "{cell.variant}" has none'
-            elif claim.metric == METRIC and not cell.script:
+            elif claim.metric in (METRIC, gauges.IMPORT) and not cell.script:
                 problem = f'needs scripts, and variant "{cell.variant}" has a workload'
-            elif cell.script and claim.metric not in ("total", "printed", METRIC):
+            elif cell.script and claim.metric not in ("total", "printed", *_OFF_THE_MATRIX):
                 problem = (
                     f'does not fit script "{cell.workload}"; choose total, printed or {METRIC}'
                 )
@@ -333,6 +342,8 @@ class _Expansion:
         calls = window(claim.metric)
         least = calls.stop if calls else _LEAST_STEADY_CALLS if claim.metric == "steady" else 1
         for cell in claim.cells:
+            if claim.metric in gauges.OF_ONE_SIDE and not cell.script:
+                least = gauges.FEWEST_TURNS
             if cell.calls < least:
                 raise self.case.document.error(
                     place,

@@ -22,6 +22,8 @@ def _block_for(entry: Entry, case: Case, blocks: dict[str, Block]) -> Block:
 def _main_claims(case: Case) -> Iterator[Claim]:
     """The first claim in each column where it is not judged anyway."""
     main = next(claim for claim in case.claims if not claim.not_run)
+    if main.slow.gauge:
+        return
     judged = [claim.sides for claim in case.claims if claim.id == main.id]
     for column in dict.fromkeys(entry.column for entry in case.matrix) if main.fast else ():
         cells = {entry.cell.label: entry.cell for entry in case.matrix if entry.column == column}

@@ -14,6 +14,7 @@ from perfrepro.inputs.document import Document, Place, read_yaml
 from perfrepro.inputs.schema import check, listed
 from perfrepro.model.case import SCALES
 from perfrepro.model.commits import KeptSearch
+from perfrepro.model.gauges import GAUGES, OF_ONE_SIDE
 from perfrepro.model.stopwatch import METRIC
 
 MOST_CALLS = 100_000
@@ -53,8 +54,10 @@ def _check_claim(claim: ClaimSection, place: Place, file: CaseFile, document: Do
 
     needed, optional = KEYS[claim.kind]
     leaves_open = claim.sides and not (claim.slow or claim.fast)
+    if claim.metric in GAUGES and claim.kind == "growth":
+        raise fail("metric", f'is of kind growth, which is about time, and not "{claim.metric}"')
     for key in () if leaves_open else needed:
-        if getattr(claim, key) is None:
+        if getattr(claim, key) is None and not (key == "fast" and claim.metric in OF_ONE_SIDE):
             raise fail(key, f'is of kind {claim.kind}, which needs "{key}"')
     for key in sorted(claim.model_fields_set - {*needed, *optional, *GENERAL_KEYS}):
         valid = ", ".join(needed + optional)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from perfrepro.errors import nearest
 from perfrepro.inputs.schema import Format, Name, Section, Text, Texts, choice, listed
 from perfrepro.model.case import Kind, window
+from perfrepro.model.gauges import GAUGES
 from perfrepro.model.stopwatch import METRIC
 
 
@@ -15,8 +16,8 @@ def _metric(text: str) -> str:
     metric = re.sub(r"\s*(?:-|–|to)\s*(?=\d)", "-", " ".join(text.lower().split()))
     metric = re.sub(r"first[ _]call", "first-call", metric)
     calls = window(metric)
-    if calls is None and metric not in ("steady", "total", "printed", METRIC):
-        valid = ["steady", "first-call", "total", "calls 3-12", "printed", METRIC]
+    if calls is None and metric not in ("steady", "total", "printed", METRIC, *GAUGES):
+        valid = ["steady", "first-call", "total", "calls 3-12", "printed", METRIC, *GAUGES]
         raise ValueError(f'"{text}" is not known; {nearest(metric, valid)}')
     if calls is not None and (not calls or calls.start < 0):
         raise ValueError(f'"{text}" covers no call; calls count from 1')

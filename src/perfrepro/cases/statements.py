@@ -9,6 +9,7 @@ from perfrepro.cases.command import Command
 from perfrepro.errors import InputError
 from perfrepro.files import write_whole
 from perfrepro.inputs import magics, scripts
+from perfrepro.model.gauges import OF_ONE_SIDE
 from perfrepro.stored import digest
 
 
@@ -24,19 +25,22 @@ def _checked(code: str, option: str) -> str:
 
 
 def statement_commands(
-    setup: Sequence[str], statements: Sequence[str], folder: Path
+    setup: Sequence[str], statements: Sequence[str], folder: Path, metric: str
 ) -> list[Command]:
     """Each has a process of its own, and finds the modules of the working directory."""
     before = _checked("\n".join(setup), "--setup")
     commands = []
     for number, given in enumerate(statements, start=1):
         code = _checked(given, "-c")
-        script = magics.as_script(
-            ['__import__("sys").path.insert(0, "")', before, magics.Timed(code)]
+        timed = (
+            magics.Timed(code)
+            if metric == "time"
+            else magics.as_gauged(code, metric in OF_ONE_SIDE)
         )
+        script = magics.as_script(['__import__("sys").path.insert(0, "")', before, timed])
         path = folder / digest(script)[:12] / f"statement-{number}.py"
         if not path.exists():
             write_whole(path, script + "\n")
         needed = tuple(scripts.needed_packages(f"{before}\n{code}", Path()))
-        commands.append(Command(path, (), needed, statement=code))
+        commands.append(Command(path, (), needed, may_time_itself=metric == "time", statement=code))
     return commands

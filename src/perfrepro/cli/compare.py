@@ -13,6 +13,7 @@ from perfrepro.engine.host.gpu import choose_device
 from perfrepro.errors import InputError
 from perfrepro.model.case import Claim
 from perfrepro.model.comparison import Comparison
+from perfrepro.model.gauges import OF_ONE_SIDE
 from perfrepro.model.names import SIDES
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.owned import claim_folder
@@ -22,7 +23,7 @@ from perfrepro.report.wording import as_json
 from perfrepro.steps import compare as comparing
 from perfrepro.steps.session import Where
 
-SLOWDOWN_STATUS = 3
+SLOWDOWN_STATUS, UNDECIDED_STATUS = 3, 4
 
 
 def _devices(arguments: Namespace) -> tuple[str | None, ...]:
@@ -37,7 +38,9 @@ def _commands(arguments: Namespace) -> list[Command]:
             raise InputError("-c times statements, and goes with neither scripts nor --figure")
         folder = arguments.out / layout.RESULTS / "compare"
         claim_folder(folder)
-        return statement_commands(arguments.setup, arguments.statements, folder / "statements")
+        return statement_commands(
+            arguments.setup, arguments.statements, folder / "statements", arguments.metric
+        )
     if arguments.setup or not arguments.sides:
         raise InputError("give scripts, or statements with -c; --setup goes with those")
     return [read_command(text) for text in arguments.sides]
@@ -55,7 +58,8 @@ def _question(arguments: Namespace) -> comparing.Question:
         commands *= 2
     if len(commands) == 1 and (asked[0] != asked[1] or devices[0] != devices[1]):
         commands *= 2
-    if len(commands) == 1 and (arguments.statements or arguments.figure):
+    needs_two = arguments.statements or arguments.figure or arguments.metric != "time"
+    if len(commands) == 1 and needs_two and arguments.metric not in OF_ONE_SIDE:
         raise InputError(
             "give two sides, or one with --slow-env and --fast-env, or with --slow-device and "
             "--fast-device"
@@ -64,6 +68,8 @@ def _question(arguments: Namespace) -> comparing.Question:
         raise InputError("the options for the slow and the fast side need two sides that differ")
     if arguments.diagnose and (len(commands) != 2 or arguments.statements):
         raise InputError("--diagnose needs two scripts; for one, use `perfrepro diagnose`")
+    if arguments.diagnose and arguments.metric != "time":
+        raise InputError("--diagnose is about time; another metric's verdict has its own account")
     sides = tuple(
         comparing.Side(
             command,
@@ -128,7 +134,8 @@ def compare(arguments: Namespace) -> int:
     found = comparing.compare(question, options_from(arguments), say, announce)
     if arguments.json:
         claims = [_printed(found, claim) for claim in found.claims]
-        print_json(claims[0] if len(question.sides) == 2 else {"claims": claims})
+        is_one = len(question.sides) == 2 or (len(claims) == 1 and not question.criterion.is_time)
+        print_json(claims[0] if is_one else {"claims": claims})
     else:
         end_progress()
         if found.measured.diagnoses:
@@ -137,5 +144,8 @@ def compare(arguments: Namespace) -> int:
         print(printout.folder(found))
     if found.measured.trouble:
         return 1
-    slower = any(found.judged(claim).verdict == "reproduced" for claim in found.claims)
-    return SLOWDOWN_STATUS if arguments.fail_on_slowdown and slower else 0
+    verdicts = {found.judged(claim).verdict for claim in found.claims}
+    if arguments.fail_on_slowdown and "reproduced" in verdicts:
+        return SLOWDOWN_STATUS
+    is_undecided = verdicts & {"inconclusive", "not-run"}
+    return UNDECIDED_STATUS if arguments.fail_on_undecided and is_undecided else 0

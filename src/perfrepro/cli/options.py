@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from perfrepro.cli.arguments.sandbox import sandbox_from
 from perfrepro.engine.host.gpu import choose_device
+from perfrepro.model.case import default_margin
 from perfrepro.model.conditions import Conditions
 from perfrepro.steps.session import Criterion, Options
 
@@ -24,4 +25,5 @@ def options_from(arguments: Namespace, elsewhere: bool = False) -> Options:
 
 
 def criterion_from(arguments: Namespace) -> Criterion:
-    return Criterion(arguments.margin, arguments.figure or None, arguments.higher_is_better)
+    margin = arguments.margin or default_margin(arguments.metric)
+    return Criterion(margin, arguments.figure or None, arguments.higher_is_better, arguments.metric)

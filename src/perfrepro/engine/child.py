@@ -34,6 +34,7 @@ class Launch:
     keep: Sequence[int]  # locks that stay held until the child is gone, even if we die first
     look: Callable[[int], None] | None = None
     policy: Policy | None = None
+    entry: str = "__main__.py"
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ class Child:
             return
         launch = self._launch
         self._process = start(
-            [launch.interpreter, str(PROBE / "__main__.py"), str(launch.request)],
+            [launch.interpreter, str(PROBE / launch.entry), str(launch.request)],
             variables=launch.variables,
             folder=launch.folder,
             policy=launch.policy,

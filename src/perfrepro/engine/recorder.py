@@ -3,6 +3,7 @@
 import errno
 import functools
 import json
+import marshal
 import math
 import shutil
 import tempfile
@@ -26,8 +27,10 @@ from perfrepro.engine.sample_files import Before, SampleFiles
 from perfrepro.engine.sandbox import Confinement
 from perfrepro.engine.schedule import Slot, run_calls, run_scripts
 from perfrepro.engine.scratch import Scratch
+from perfrepro.engine.tree_memory import TreeMemory
 from perfrepro.engine.variables import Variables
 from perfrepro.engine.workspace import Workspace
+from perfrepro.model import gauges
 from perfrepro.model.case import Block, Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
@@ -71,6 +74,14 @@ class _Task:
     wall: float = math.inf  # and its whole process
     seed: int = 0
     beside: Beside | None = None
+    tree: TreeMemory | None = None
+
+
+def _with_tree(task: _Task) -> _Task:
+    if task.cell.gauge not in gauges.FLOORS:
+        return task
+    tree = TreeMemory()
+    return replace(task, tree=tree, beside=tree.beside)
 
 
 def _in_slices(task: _Task, earlier: Sample) -> _Task:
@@ -161,7 +172,7 @@ class Recorder:
             tasks = [self._task(cell, cell in private, group) for cell in group]
             if len(group) > 1:
                 tasks = [_in_slices(task, sliced[task.cell.name]) for task in tasks]
-            samples = self._run([replace(task, seed=seed) for task in tasks], round_id)
+            samples = self._run([_with_tree(replace(task, seed=seed)) for task in tasks], round_id)
             for task in (task for task in tasks if task.cell in private):
                 self._caches.hand_on(task.cell, task.cache)
             yield from (replace(one, position=order.index(one.cell)) for one in samples)
@@ -213,7 +224,10 @@ class Recorder:
             "slices": sliced and str(folder),
             "observe": task.observe or (cell.switch and {"switch": cell.switch}),
         }
-        request.write_text(json.dumps(asked))
+        is_bare = cell.gauge == gauges.IMPORT
+        asked |= {"gauge": cell.gauge, "allowed": cell.allowed}
+        # Every Python reads marshal's second format.
+        request.write_bytes(marshal.dumps(asked, 2) if is_bare else json.dumps(asked).encode())
         environment = self.environments[cell.environment]
         uuid = self._gpu.uuid if self._gpu and watch else None
         own = self.variables.for_sample(
@@ -227,7 +241,8 @@ class Recorder:
             environment.interpreter,
             request,
             folder=self._workspace.folder(cell),
-            variables=own | cell.variables,
+            variables=own | cell.variables | ({"PERFREPRO_AT": ""} if is_bare else {}),
+            entry="startup.py" if is_bare else "__main__.py",
             limit=cell.allowed,
             keep=self.turn.locks,
             look=watch.look if watch else None,
@@ -308,6 +323,8 @@ class Recorder:
         if not events.done and shutil.disk_usage(self._scratch).free < 1_000_000:
             raise OSError(errno.ENOSPC, "No space left on device", str(self._scratch))
         facts = events.facts | self._files.facts(cell, before, events, begun)
+        if task.tree and facts.get("gauge"):
+            task.tree.add_to(facts["gauge"])
         missed: list[Missed] = []
         if self._confinement:
             tried = stored.restore(tuple[Missed, ...], facts.get("missed", ()))

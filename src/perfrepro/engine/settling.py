@@ -37,6 +37,7 @@ class Settled:
             environments=environments,
             claims=self.block.claims,
             stopwatches=self.findings.seconds(),
+            calls=self.findings.calls(),
             timings=survey.timings(main, self.findings, environments, measured.samples, chosen)
             if has_timings
             else (),

@@ -57,6 +57,9 @@ def _parses(code: str) -> ast.Module | None:
         return None
 
 
+_TURNS = 1000
+
+
 @dataclass(frozen=True)
 class Timed:
     """Code under %timeit, or with `once` under %time."""
@@ -189,3 +192,11 @@ def as_script(parts: Sequence[str | Timed]) -> str:
 
 def with_stopwatches(cells: Sequence[str]) -> str:
     return as_script([part for cell in cells for part in (*pieces(cell), "")]).strip("\n")
+
+
+def as_gauged(statement: str, is_repeated: bool) -> str:
+    """For a metric that is no mean time. A leak or a drift shows over the turns of a loop."""
+    if not is_repeated:
+        return statement
+    lines = ast.unparse(ast.parse(statement)).split("\n")
+    return "\n".join([f"for _turn in range({_TURNS}):", *(f"    {line}" for line in lines)])

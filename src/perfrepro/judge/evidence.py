@@ -8,12 +8,14 @@ from perfrepro.judge import imports, intervals, rules, slices, warmup
 from perfrepro.judge.caveats import neighbours
 from perfrepro.judge.caveats.apply import with_caveats
 from perfrepro.judge.caveats.caveat import Grounds
+from perfrepro.judge.gauges.account import with_gauged
 from perfrepro.judge.outputs import comparison
 from perfrepro.judge.outputs.comparison import Context, Pair, WantedRepeat
 from perfrepro.judge.readings import Row, first_steady, usable_rows
 from perfrepro.judge.rules import Decision
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
+from perfrepro.model.gauges import GAUGES
 from perfrepro.model.judgement import Judgement, finite, without_figures
 from perfrepro.model.names import cell_name
 from perfrepro.model.reason import Reason
@@ -32,7 +34,7 @@ def with_outputs(
     environments: dict[str, Environment],
     context: Context,
 ) -> tuple[Judgement, WantedRepeat | None]:
-    if not (pairs and claim.fast):
+    if not (pairs and claim.fast) or claim.fast.is_level:
         return judged, None
     found = comparison.equivalence(claim, pairs, environments, context)
     judged = replace(
@@ -143,6 +145,8 @@ def judge(
     if decision.rounds < intervals.LOOKS[0]:
         return Evidence(judged, found, whole, decision, True, needs_calm)
     judged = replace(judged, reason=_remark(claim, used))
+    if claim.metric in GAUGES:
+        judged = with_gauged(claim, judged, used, rounds)
     if claim.kind == "fix":
         judged = _as_fix(judged)
     judged = replace(judged, with_imports=imports.other_verdict(claim, judged, every))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from perfrepro.judge.figures import figures_of
+from perfrepro.model import gauges
 from perfrepro.model.case import Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.reason import Reason
@@ -33,6 +34,9 @@ def _figure(sample: Sample, label: str, rate: bool) -> float | Reason:
 def _false_claim(sample: Sample, cell: Cell) -> Reason | None:
     if sample.status == "ok" and cell.compiled and sample.counters.get("compiles") == 0:
         return measuring.NothingWasCompiled()
+    has_course = sample.gauge and sample.gauge.course
+    if sample.status == "ok" and cell.gauge in gauges.OF_ONE_SIDE and not has_course:
+        return measuring.NoLoopToWatch(gauges.FEWEST_TURNS)
     # A script chooses its own device, and code without a framework may have none to choose.
     asked = cell.device == "cuda" or (sample.counters and not cell.script)
     if asked and sample.gpu and sample.peak_device_memory == 0 and not sample.used_gpu:
@@ -44,6 +48,8 @@ def assessed(sample: Sample, cell: Cell, conditions: Conditions) -> Sample:
     limit = conditions.busy_limit
     bears_load = limit == Conditions.busy_limit and not (sample.gpu or sample.disturbance)
     sample = replace(sample, disturbance=disturbance(sample, limit), bears_load=bears_load)
+    if cell.gauge in gauges.FLOORS:  # a neighbour takes none of its memory
+        sample = replace(sample, disturbance=None)
     if sample.status == "failed":
         return sample
     found: float | Reason | None = _false_claim(sample, cell)

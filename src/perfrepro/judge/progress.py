@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from perfrepro.judge import evidence, slices
 from perfrepro.judge.caveats.caveat import Grounds
+from perfrepro.judge.gauges.account import traced
 from perfrepro.judge.intervals import LOOKS
 from perfrepro.judge.outputs.comparison import Context, WantedRepeat
 from perfrepro.judge.readings import Row, reading, stopwatch_in, usable_rows
@@ -203,6 +204,8 @@ class Situation:
         judged, wanted_cells = checks.checked(claim, judged, rows, self.rounds)
         if wanted_cells:
             return Progress(claim, replace(judged, verdict="inconclusive"), (), wanted_cells)
+        if claim.tracing and judged.verdict == "reproduced" and not traced(claim, self.rounds):
+            return Progress(claim, judged, (), (claim.tracing,))
         bounded = any(read.is_bound for row in rows for read in row.readings)
         trouble = bounded and judged.verdict == "inconclusive"
         return Progress(claim, judged, rows, trouble=trouble, decision=decision)

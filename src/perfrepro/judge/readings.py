@@ -7,17 +7,21 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from perfrepro.judge import usage, warmup
+from perfrepro.judge.gauges import amounts
 from perfrepro.model.case import Cell, window
+from perfrepro.model.gauges import FLOORS, GAUGES, LEAST_BYTES
 from perfrepro.model.sample import Round, Sample
 from perfrepro.model.stopwatch import METRIC, Span, Stopwatch
+from perfrepro.model.timing import Calls
 
 _CLOCK_TICK = 1e-9
+_FEWEST_CALLS = 5
 _first_steady = functools.lru_cache(maxsize=1024)(warmup.first_steady)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A sample's time by one metric. After a time-out the true time is at least this."""
+    """A sample's time, or its amount by a gauge. After a time-out the true one is at least this."""
 
     seconds: float
     is_bound: bool = False
@@ -67,10 +71,21 @@ def divisor_of(stopwatch: Stopwatch, span: Span) -> float:
     return (divides and stopwatch.divisor) or (span.per_turn and stopwatch.turns) or 1
 
 
+def calls_of(stopwatch: Stopwatch | None) -> Calls | None:
+    """A timer's repeats are means already."""
+    if not (stopwatch and stopwatch.steady and stopwatch.slowest and stopwatch.by == "clock"):
+        return None
+    count = stopwatch.count - max(stopwatch.compiled, 1)
+    return Calls(count, stopwatch.steady, stopwatch.slowest) if count >= _FEWEST_CALLS else None
+
+
 def reading(sample: Sample, metric: str, span: Span | None = None) -> Reading | None:
     """None if the sample ended before the metric's first call began."""
     if sample.status == "failed":
         return None
+    if metric in GAUGES:
+        least = LEAST_BYTES if metric in FLOORS else _CLOCK_TICK
+        return next((Reading(max(one, least)) for one in amounts.amounts(metric, [sample])), None)
     if metric == METRIC:
         found = stopwatch_in(sample, span) if sample.status == "ok" else None
         return Reading(seconds_of(found, span)) if found and span else None
@@ -116,7 +131,10 @@ def usable_rows(
         samples = [taken[cell.name] for cell in cells if cell.name in taken]
         if len(samples) < len(cells) or not all(map(counts, samples)):
             continue
-        readings = list(filter(None, map(read, samples, cells)))
+        if metric in GAUGES:
+            readings = list(map(Reading, amounts.as_compared(metric, samples, cells)))
+        else:
+            readings = list(filter(None, map(read, samples, cells)))
         if len(readings) == len(cells):
             sliced = window(metric) != range(1) and any(sample.sliced for sample in samples)
             found.append(Row(tuple(samples), tuple(readings), sliced))

@@ -47,7 +47,7 @@ Objections = dict[str, Objection | SlicesWereBiased]  # by cell: why it must run
 
 def _is_eligible(block: Block, cell: Cell, device: str) -> bool:
     """A frozen process keeps its GPU memory, and its queued kernels run on."""
-    if device != "cpu" or block.whole:
+    if device != "cpu" or block.whole or cell.gauge:
         return False
     return not (cell.watch or cell.switch) if cell.script else block.interleave
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Literal
 
+from perfrepro.model import gauges
 from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import Said, Span, Watch
 from perfrepro.stored import digest
 
 Kind = Literal["slower", "same", "at-least", "cause", "fix", "growth", "cell"]
 DEFAULT_MARGIN = 1.1
+DRIFT_MARGIN = 1.25  # healthy loops drift by a tenth, with the clock speed and the heap
 FASTER_THAN_LINEAR = 1.15  # a slope
 SCALES = ("smoke", "standard", "faithful")
 
@@ -45,6 +47,8 @@ class Cell:
     directory: str | None = None  # where a loose script runs, if not in the working directory
     racing_clocks: bool = False  # set for a process that shows which printed values are timings
     limit: float | None = None  # seconds, where a budget allows less than `timeout`
+    gauge: str | None = None  # the metric, if that is no mean time
+    is_level: bool = False  # it stands for the slow side, had that stayed as it began
 
     @property
     def allowed(self) -> float:
@@ -56,7 +60,8 @@ class Cell:
 
     @property
     def name(self) -> str:
-        return f"{self.process.label}@{self.environment}"
+        gauge = f".{self.gauge}" if self.gauge else ""
+        return f"{self.process.label}{gauge}@{self.environment}"
 
     def ran(self, name: str) -> bool:
         """Whether the process of that name is its own, or one that checks its stopwatches."""
@@ -68,7 +73,7 @@ class Cell:
     def process(self) -> "Cell":
         """The stopwatches of one script are all read from the same process."""
         if self.watch is None:
-            return self
+            return replace(self, is_level=False) if self.is_level else self
         path, watch = PurePath(self.workload), self.watch
         # Scripts of one name may lie in different folders, or have different endings.
         place = str(path.parent).strip(".") + path.suffix.removeprefix(".py")
@@ -157,6 +162,16 @@ class Claim:
         return (*self.sides, *filter(None, more))
 
     @property
+    def checks(self) -> tuple[Cell, ...]:
+        """Altered processes that a verdict may call for."""
+        return tuple(filter(None, (*self.fair, *self.pending, self.alone, self.tracing)))
+
+    @property
+    def tracing(self) -> Cell | None:
+        is_wanted = self.metric == gauges.LEAK and self.kind == "slower"
+        return replace(self.slow, gauge=gauges.TRACING) if is_wanted else None
+
+    @property
     def planned(self) -> str:
         return (self.choice and self.choice.planned) or self.name
 
@@ -185,7 +200,7 @@ class Block:
     def cells(self) -> dict[str, Cell]:
         """The processes that it may need."""
         claims = (one for one in self.claims if not one.not_run)
-        every = (c for one in claims for c in (*one.cells, *one.fair, *one.pending, one.alone) if c)
+        every = (cell for one in claims for cell in (*one.cells, *one.checks))
         return {cell.name: cell.process for cell in every}
 
     @property
@@ -252,6 +267,17 @@ def window(metric: str) -> range | None:
     return range(1) if metric == "first-call" else None
 
 
+def default_margin(metric: str) -> float:
+    return DRIFT_MARGIN if metric == gauges.DRIFT else DEFAULT_MARGIN
+
+
+def gauging(cell: Cell, metric: str) -> Cell:
+    """A process that no verdict uses compiles the modules whose import is timed."""
+    if metric not in gauges.GAUGES:
+        return cell
+    return replace(cell, gauge=metric, primed=cell.primed or metric == gauges.IMPORT)
+
+
 def reading_each(cells: Sequence[Cell], stopwatches: Sequence[str]) -> list[Cell]:
     """Two stopwatches of one variant become two variants, so that tables tell them apart."""
     apart = len({cell.variant for cell in cells}) < len(set(stopwatches))
@@ -278,5 +304,5 @@ def following(fix: Claim, gap: Claim) -> Claim:
 
 def checking_processes(claims: Sequence[Claim]) -> set[str]:
     """The names of our altered copies of scripts, whose failure is none of the user's."""
-    checks = {c.name for one in claims for c in (*one.fair, *one.pending, one.alone) if c}
+    checks = {cell.name for one in claims for cell in one.checks}
     return checks - {cell.name for one in claims for cell in one.cells}

@@ -6,6 +6,7 @@ from typing import Literal
 
 from perfrepro.model import says
 from perfrepro.model.case import Claim
+from perfrepro.model.gauges import Gauged
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.imports import WithImports
 
@@ -49,6 +50,10 @@ class Judgement:
     reported: str | None = None
     slices: Reason | None = None  # whether the sides ran in slices, or why not
     with_imports: WithImports | None = None  # set where the imports would give another verdict
+    slow_bytes: float | None = None
+    fast_bytes: float | None = None
+    floor_bytes: int | None = None
+    gauged: Gauged | None = None
 
     @property
     def remarks(self) -> tuple[Reason, ...]:

@@ -9,7 +9,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.model.profile import Account
 from perfrepro.model.sample import Sample
-from perfrepro.model.timing import Timing
+from perfrepro.model.timing import Calls, Timing
 
 
 @dataclass(frozen=True)
@@ -31,4 +31,5 @@ class Measured:
     # cell the names of all its stopwatches, with their seconds in the first process.
     claims: tuple[Claim, ...] = ()
     stopwatches: dict[str, dict[str, float]] = field(default_factory=dict)
+    calls: dict[str, dict[str, Calls]] = field(default_factory=dict)  # as `stopwatches`
     timings: tuple[Timing, ...] = ()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from perfrepro.model.facts import Caught, GpuState, Inherited, Missed, Paced, Touched, Usage
+from perfrepro.model.gauges import Gauge
 from perfrepro.model.outputs import Leaf, Result, Stream
 from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import Printed, Stopwatch
@@ -53,6 +54,7 @@ class Sample:
     disk_reads: int = 0  # blocks that were not in memory yet
     peak_memory: int = 0
     peak_device_memory: int | None = None
+    gauge: Gauge | None = None
     counters: dict[str, float] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     gpu: GpuState | None = None

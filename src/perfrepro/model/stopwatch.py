@@ -64,6 +64,7 @@ class Stopwatch:
     steady: float | None = None  # the mean of the later spans that compiled nothing
     least: float = 0.0  # this and the median are of the last thousand spans
     median: float = 0.0
+    slowest: tuple[float, ...] = ()  # of the spans that `steady` is the mean of
     compiled: int = 0  # spans in which something was compiled
     compile_seconds: float = 0.0
     turns: int | None = None  # of the loop that only repeats its code

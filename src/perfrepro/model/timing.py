@@ -6,6 +6,15 @@ from perfrepro.model.reason import Reason
 
 
 @dataclass(frozen=True)
+class Calls:
+    """Of a stopwatch in one process, without the first and those that compiled."""
+
+    count: int
+    mean: float
+    slowest: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Timing:
     """`seconds` is the median over its processes, and `low` and `high` are their range."""
 
@@ -20,3 +29,4 @@ class Timing:
     is_chosen: bool = False  # a claim rests on it
     failure: Reason | None = None
     missing: str | None = None  # the module for want of which it failed
+    calls: Calls | None = None  # in the process whose slowest call is the middle one

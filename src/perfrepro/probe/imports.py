@@ -26,6 +26,7 @@ class ImportClock:
         """`load_own` gives the code of a module of the user's."""
         self.seconds = 0.0
         self.inside = False
+        self.around: Callable[[bool], object] = bool  # is told before an import, and after it
         self._imported, self._timed, self._load_own = imported, timed, load_own
         self._thread = threading.get_ident()
         self.meter, self._since = usage.Meter(), 0.0
@@ -39,6 +40,7 @@ class ImportClock:
         loader.exec_module = lambda own, module: self._exec_module(own, module)
 
     def _stop(self) -> None:
+        self.around(True)
         self.meter.leave_out(self._used)
         seconds = pauses.now() - self._since
         self.seconds += seconds
@@ -50,6 +52,7 @@ class ImportClock:
         self._since = pauses.now()
         self.inside = pauses.page[pauses.IMPORTING] = True
         self._used = usage.moment()
+        self.around(False)
 
     def apart(self, work: Callable[[], Any]) -> Any:
         """Counts other work as an import."""

@@ -74,9 +74,16 @@ class Sampler:
             marks = (self._watching.markings[0], *marks, self._watching.markings[1])
         if request.get("racing_clocks"):
             marks += (importlib.import_module(".racing_clocks", __package__).RacingClocks().mark,)
-        self._compiler = Compiler(*marks, always=bool(self._watching))
+        self._gauge: Any = None
+        if request.get("gauge"):
+            watcher = importlib.import_module(".gauges.watcher", __package__).Watcher
+            self._gauge = watcher(request, self)
+            marks += self._gauge.markings
+        self._compiler = Compiler(*marks, always=bool(self._watching or self._gauge))
         self._children, self._tasks = Children(events), Tasks(events)
         self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
+        if self._gauge:
+            self.imports.around = self._gauge.resident.leave_out
         self.files = Files(events, self.imports)
         self._noticing: tuple[Any, ...] = (self._children, self._tasks, self.files)
         self._noticing += (self._coroutines, Sockets(events), self._watching or Autorange(events))
@@ -116,7 +123,7 @@ class Sampler:
         for part in self._noticing:
             part.attach(name, sys.modules.get(name))
 
-    def _wait(self, result: Any) -> None:
+    def wait(self, result: Any) -> None:
         for framework in self.frameworks.values():
             framework.wait(result)
 
@@ -138,19 +145,23 @@ class Sampler:
             imported, start = self.imports.seconds, clock()
             result = finished(call())
             if waits:
-                self._wait(result)
+                self.wait(result)
             seconds = clock() - start - (self.imports.seconds - imported)
             if not waits:
-                self._wait(result)
+                self.wait(result)
             if self.events.in_fork:
                 _exit(0)  # a fork of the workload came back here
             before, activity = activity, self._activity()
             write(b'["call", %r, %d]\n' % (seconds, activity != before))
             if index == 0:
                 self.events.emit("usage", meter.lap())
+            if self._gauge:
+                self._gauge.after_call(seconds)
             if index == results.due:
                 since = usage.moment()
+                self.imports.around(False)
                 self.events.emit("result", results.capture(result))
+                self.imports.around(True)
                 meter.leave_out(since)
             if index == 0:
                 self.events.emit("facts", self._facts())
@@ -178,6 +189,8 @@ class Sampler:
 
     def _after_calls(self) -> None:
         """While the frameworks are still whole."""
+        if self._gauge:
+            self.events.emit("facts", {"gauge": self._gauge.facts()})
         self.events.emit("facts", self._facts())
 
     def _note_running(self, longest: float, *more: Callable[[], list[Unfinished]]) -> None:
@@ -210,7 +223,7 @@ class Sampler:
         self.imports.meter.lap()
         start = perf_counter()
         call = workload.prepared(self.request)
-        self._wait(None)
+        self.wait(None)
         self.events.emit("facts", {"setup": perf_counter() - start - self.imports.seconds})
         self._children.starts.clear()
         self._time_calls(call)
@@ -223,7 +236,7 @@ class Sampler:
             self._watching.save()
 
     def _script_ended(self) -> None:
-        self._wait(None)
+        self.wait(None)
         self.ended = pauses.now()
         seconds = self.ended - self.begun - (self.imports.seconds - self._imported_before)
         self.events.emit("usage", self.imports.meter.lap())

@@ -13,6 +13,7 @@ from typing import Any
 
 from . import origins
 from .events import Events
+from .loaded import loaded
 from .notice.absent import missing_for, watch_imports
 from .notice.variables import watch_variables
 from .sampler import Sampler
@@ -42,6 +43,25 @@ def _report(error: BaseException, events: Events) -> None:
         print(error.code, file=sys.stderr)
     message = f"{type(error).__name__}: {error}".strip().splitlines()[0][:200]
     events.emit("facts", {"error": message, "missing": missing_for(error)})
+
+
+def end_startup(
+    request: dict[str, Any], modules: list[Any], seconds: float, error: BaseException | None
+) -> None:
+    """Of a script that `startup.py` has run."""
+    events = Events(request["events"])
+    origins.set_home(os.path.dirname(request["workload"]))
+    if error:
+        _report(error, events)
+        if isinstance(error, ModuleNotFoundError):
+            events.emit("facts", {"missing": error.name})
+        sys.exit(1)
+    imported = sum(one["seconds"] for one in modules[1:])
+    events.emit("facts", {"setup": 0.0, "imports": imported, "gauge": {"modules": modules}})
+    events.emit("call", max(seconds - imported, 1e-6))
+    events.note("code", **loaded())
+    events.emit("done")
+    signal.alarm(_SHUTDOWN_SECONDS)
 
 
 def main(request_file: str, at_start: set[str]) -> None:

@@ -7,6 +7,7 @@ from perfrepro.inputs import magics, scripts
 from perfrepro.judge.stopwatches import reported
 from perfrepro.model import says
 from perfrepro.model.frameworks import main_first
+from perfrepro.model.gauges import OF_ONE_SIDE
 from perfrepro.model.names import SIDES
 from perfrepro.model.reasons.environments import Difference, Obstacle
 from perfrepro.model.secrets import postable_words
@@ -21,6 +22,9 @@ _LONGEST_NAME = 70
 
 
 def code_of(side: Side, reading: Reading) -> str:
+    if side.statement and reading.metric != "time":
+        statement = magics.as_gauged(side.statement, reading.metric in OF_ONE_SIDE)
+        return f"{reading.scripts[side.script]}\n{statement}"
     magic = "%%time" if reading.compiling else "%%timeit"
     return reading.scripts[side.script] + (f"\n{magic}\n{side.statement}" if side.statement else "")
 
@@ -64,6 +68,7 @@ class Entries:
 
     def add(self, name: str, one: Placed, size: int | None = None) -> str:
         side, code = one.side, code_of(one.side, self.reading)
+        is_timed = bool(side.statement) and self.reading.metric == "time"
 
         def sized(text: str) -> str:
             return text.replace(SIZE, str(size)) if size else text
@@ -75,8 +80,8 @@ class Entries:
             and one.environment,
             "arguments": list(map(sized, side.arguments)),
             "variables": {key: sized(value) for key, value in side.variables.items()},
-            "stopwatch": LAST if side.statement else side.stopwatch,
-            "wait": bool(side.statement),
+            "stopwatch": LAST if is_timed else side.stopwatch,
+            "wait": is_timed,
             "size": size or side.size,
             "releases": dict(one.releases),
             "added": side.added,
@@ -104,9 +109,22 @@ class Entries:
             claim["reported"] = len(times) == 2 and reported.shown(*times)
         return claim
 
+    def gauged_claim(self) -> dict[str, Any]:
+        """No first process has anything to choose."""
+        names = list(map(self.add, SIDES, self.placed))
+        labels = [label(name, self) for name in names]
+        metric = self.reading.metric
+        said = says.begun(
+            says.of_sides(metric, *labels) if names[1:] else says.of_one_side(metric, *labels)
+        )
+        claim = {"id": "gap", "kind": "slower", "says": said, "metric": metric}
+        return claim | dict(zip(SIDES, names, strict=False))
+
     def fix_claims(self) -> Iterator[dict[str, Any]]:
         first, side = next(iter(self.variants.values())), self.placed[0].side
         for number, fix in enumerate(self.reading.fixes, start=1):
+            if fix.instead and self.reading.metric != "time":
+                continue
             name, origin = f"fix-{number}", fix.comment and f"from comment {fix.comment}"
             variant = {"script": fix.script or first["script"], "about": origin or fix.name}
             if fix.script and side.statement:
@@ -116,7 +134,8 @@ class Entries:
                 code = fix.instead if TIMED in fix.instead else f"{TIMED}\n{fix.instead}"
                 variant["instead"] = self._file(f"{name}.py", f"{code.rstrip()}\n")
             self.variants[name] = variant
-            said = f"{fix.name}{f', {origin},' * bool(origin)} is faster with the same results"
+            what, better = fix.name + f", {origin}," * bool(origin), says.less(self.reading.metric)
+            said = f"{what} is {better} with the same results"
             yield {
                 "id": name,
                 "kind": "fix",
@@ -161,7 +180,10 @@ def claims_of(
     """The reporter's direction is not put to the test with other releases than theirs."""
     reading, placed = case.reading, case.placed
     stands_in = any(one.stands_in(name) for one in placed[:2] for name in one.side.packages)
-    claim = case.main_claim(bool(reading.fast) and is_whole and not stands_in)
+    if reading.metric == "time" or reading.question:
+        claim = case.main_claim(bool(reading.fast) and is_whole and not stands_in)
+    else:
+        claim = case.gauged_claim()
     if not placed[0].releases:
         for main in main_first(placed[0].needed, reading.title)[:1]:
             claim["says"] += _stand_in(main, differences)
@@ -175,21 +197,19 @@ def draft_claims(case: Entries) -> list[dict[str, Any]]:
     return [{"id": "gap", "kind": "slower", "says": said, "slow": "slow", "fast": "fast"}]
 
 
+def label(name: str, case: Entries) -> str:
+    named, variant = {n for side in case.reading.every for n in side.packages}, case.variants[name]
+    own = variant.get("about") or variant.get("stopwatch")
+    releases = (f"{n} {v}" for n, v in variant.get("releases", {}).items() if n in named)
+    return " with ".join([f"“{own}”" if own else "the script", *releases])
+
+
 def planned(claim: dict[str, Any], case: Entries) -> str:
     """As far as it can be said before any process has run."""
-
-    named = {name for side in case.reading.every for name in side.packages}
-
-    def label(name: str) -> str:
-        variant = case.variants[name]
-        own = variant.get("about") or variant.get("stopwatch")
-        releases = (f"{n} {v}" for n, v in variant.get("releases", {}).items() if n in named)
-        return " with ".join([f"“{own}”" if own else "the script", *releases])
-
     if claim["kind"] == "growth":
         return "The time grows faster than in proportion to the size"
     if "sides" not in claim:
         return str(claim["says"])
     if "slow" in claim:
-        return says.begun(says.filled(claim["says"], *map(label, SIDES)))
-    return f"To be measured, in no order: {'; '.join(map(label, claim['sides']))}"
+        return says.begun(says.filled(claim["says"], *(label(name, case) for name in SIDES)))
+    return f"To be measured, in no order: {'; '.join(label(name, case) for name in claim['sides'])}"

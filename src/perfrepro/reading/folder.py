@@ -13,6 +13,7 @@ from perfrepro.errors import InputError
 from perfrepro.files import write_whole
 from perfrepro.inputs import scripts
 from perfrepro.model.case import Reader
+from perfrepro.model.gauges import OF_ONE_SIDE
 from perfrepro.model.progress import Say
 from perfrepro.model.reasons.environments import Difference
 from perfrepro.reading.entries import (
@@ -98,11 +99,17 @@ def write_case(
     needs = [_needs(code, reading) for code in codes]
     every = lock_sides(reading, needs, replace(options, as_of=given_day or day), say)
     placed, remarks = _kept(every, is_draft=bool(reading.question))
+    if reading.metric != "time" and placed[:1] != every[:1]:
+        placed = []  # the slow side is lost, and no other may take its place
     failures = {} if placed else {one.environment: one.failure for one in every if one.failure}
     todo = [reading.question] if reading.question else []
     todo += [
         f"Write envs/{n}/spec.yaml. No lock could be made: {why}" for n, why in failures.items()
     ]
+    if reading.metric not in ("time", *OF_ONE_SIDE) and len(placed) == 1 and not todo:
+        todo.append(
+            f"Only one side can be installed. What is it to be set against? {' '.join(remarks)}"
+        )
     locks = {one.environment: one.locked for one in placed if one.locked}
     reporters = (one.locked for one in placed if one.locked and not one.side.added)
     differences = list(dict.fromkeys(d for one in reporters for d in one.differences))

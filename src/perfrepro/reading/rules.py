@@ -15,6 +15,7 @@ from perfrepro.reading.device import is_shown_to_be_cpu, needs_gpu
 from perfrepro.reading.figures import figures_in
 from perfrepro.reading.fixes import fixes
 from perfrepro.reading.issue import Issue
+from perfrepro.reading.metrics import metric_of, question_on_metric
 from perfrepro.reading.old_apis import renewed
 from perfrepro.reading.programs import Program, does_work, heading, is_aside, programs
 from perfrepro.reading.schema import MOST_SIDES, Reading
@@ -207,6 +208,7 @@ def by_rules(issue: Issue) -> Reading:
     releases = _releases(named, ours, forms) if forms else []
     sides = _sides(forms, releases, files)
     is_directed = len(sides) > 1 and "reported_seconds" in sides[0]
+    question = question or question_on_metric(issue.title, code, is_directed)
     alone = {n: str(next(iter(own))) for n, own in named.releases.items() if len(own) == 1}
     pins = pins_of(issue.paste)
     repairs = [repair for one in found for repair in one.repairs]
@@ -218,6 +220,7 @@ def by_rules(issue: Issue) -> Reading:
     return Reading.model_validate(
         {
             "question": question,
+            "metric": metric_of(code, is_directed and len(sides) == 2),
             **dict(zip(("slow", "fast"), sides[: 2 * is_directed], strict=False)),
             "sides": sides[2 * is_directed :],
             "fixes": [] if question else list(_fixes(issue, forms[0], files)),

@@ -17,6 +17,7 @@ from perfrepro.errors import nearest
 from perfrepro.inputs import magics, scripts
 from perfrepro.inputs.document import Place, parse_yaml
 from perfrepro.inputs.schema import Format, Section, Text, Texts, check, choice, listed
+from perfrepro.model.gauges import METRICS, OF_ONE_SIDE
 from perfrepro.reading.variables import is_barred
 from perfrepro.stored import FORMAT
 
@@ -98,7 +99,9 @@ class Reading(Section):
     fast: Side | None = None
     sides: Annotated[list[Side], BeforeValidator(listed)] = Field(default_factory=list)
     packages: Packages = Field(default_factory=dict)
-    metric: Annotated[Literal["time"], choice("time")] = "time"
+    metric: Annotated[Literal["time", "import", "memory", "leak", "drift"], choice(*METRICS)] = (
+        "time"
+    )
     sizes: Annotated[list[Size], BeforeValidator(listed)] = Field(default_factory=list)
     device: Annotated[Literal["cpu", "gpu", "unknown"], choice("cpu", "gpu", "unknown")] | None = (
         None
@@ -171,6 +174,16 @@ def _of_sides(reading: Reading) -> Iterator[tuple[Place, str]]:
         yield ("sizes",), f'"sizes" takes 2 to {MOST_SIDES} different sizes, and one side'
 
 
+def _of_metric(reading: Reading) -> Iterator[tuple[Place, str]]:
+    metric, needs_fast = reading.metric, reading.metric not in OF_ONE_SIDE
+    is_lone = len(reading.sides) == 1 == len(reading.every) and not needs_fast
+    if not is_lone and (reading.sides or (needs_fast and not reading.fast)):
+        sides = '"slow" and "fast"' if needs_fast else '"slow", and may have "fast"'
+        yield ("metric",), f'the metric "{metric}" needs {sides}, and takes no "sides"'
+    if reading.sizes or any(side.stopwatch for side in reading.every):
+        yield ("metric",), f'the metric "{metric}" takes neither "sizes" nor a "stopwatch"'
+
+
 def _mistakes(reading: Reading) -> Iterator[tuple[Place, str]]:
     """A reading that asks a question may hold code that does not run."""
     if not (reading.every or reading.question):
@@ -185,6 +198,7 @@ def _mistakes(reading: Reading) -> Iterator[tuple[Place, str]]:
             problem = f'"{name[:60]}" is not under "scripts"; {nearest(name[:60], reading.scripts)}'
             yield (*place, "script"), problem
     yield from _of_sides(reading)
+    yield from () if reading.question or reading.metric == "time" else _of_metric(reading)
     yield from () if reading.question else _of_code(reading)
 
 

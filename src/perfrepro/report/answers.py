@@ -6,7 +6,8 @@ from perfrepro.model.finding import Finding
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable, SampleFailed
-from perfrepro.report import commits, functions, phrases, sentences, view, workarounds
+from perfrepro.model.says import less
+from perfrepro.report import commits, functions, gauges, phrases, sentences, view, workarounds
 from perfrepro.report.wording import clause, sentence
 
 _CAUSES = {
@@ -71,6 +72,8 @@ def _known(found: Explanation, top: Finding, lead: str) -> view.Text:
 
 def cause(found: Explanation) -> view.Text:
     """A known cause says more than the function in which it shows."""
+    if found.real.judged and found.real.judged.gauged:  # whose verdict has its own account
+        return ()
     if causes := explaining(found):
         top = causes[0]
         return _known(found, top, "The cause is" if top.confirmed else "The likely cause is")
@@ -106,7 +109,7 @@ def _since(found: Explanation) -> str:
     if since.first_bad is None:
         return "When it began is unknown, as no release stands out"
     beside = _beside(found, found.since.differences)
-    step = f"{sentences.times(since.claim)} slower than {since.last_good}{beside}"
+    step = f"{sentences.worse(since.claim)} than {since.last_good}{beside}"
     if since.spread:
         return f"It grew over several releases, and {package} {since.first_bad} is {step}"
     if since.between:
@@ -115,7 +118,7 @@ def _since(found: Explanation) -> str:
             among.append("more")
         return (
             f"It began after {package} {since.last_good} and by {since.first_bad}, which is "
-            f"{sentences.times(since.claim)} slower, with {phrases.listing(among)} not measured"
+            f"{sentences.worse(since.claim)}, with {phrases.listing(among)} not measured"
         )
     return f"It began in {package} {since.first_bad}, which is {step}"
 
@@ -132,6 +135,10 @@ def _left(found: Explanation, judged: Judgement) -> str:
         limits = f" ({sentences.factor(judged.low)} to {sentences.factor(judged.high)})"
     if judged.slope is not None:
         return f"time grows with size to the power of {judged.slope:.1f}{limits}"
+    if judged.gauged:
+        figures = " against ".join(gauges.values(judged))
+        other = f" with {good}" if good else ""
+        return f"the {'figure is' if judged.gauged.is_one_side else 'figures are'} {figures}{other}"
     if good and (judged.high or 1) < 1:
         return f"it is {sentences.factor(1 / (judged.ratio or 1))} times faster than with {good}"
     if good:
@@ -177,7 +184,7 @@ def _without_fix(found: Explanation) -> str:
     if not found.real.is_mostly_gone(found.at_newest):
         return newest
     if mended and mended.claim.verdict in ("not-reproduced", "reversed"):
-        return f"{newest}, though the slow side has not become faster"
+        return f"{newest}, though the slow side has not become {less(mended.claim.metric)}"
     why = why_unknown(found.fixed) or "unknown, as no single one stands out"
     return f"{newest}; which release mended it is {why}"
 
@@ -192,7 +199,7 @@ def _fixed(found: Explanation) -> str:
     beside = _beside(found, found.fixed.differences)
     went = (
         f"{'it is gone' if is_gone else 'most of it went'} {'by' if mended.between else 'in'} "
-        f"{found.real.package} {release}, which is {sentences.times(mended.claim)} faster than "
+        f"{found.real.package} {release}, which is {sentences.better(mended.claim)} than "
         f"{mended.first_bad}{beside}"
     )
     if release == found.newest.newest:
@@ -232,8 +239,9 @@ def against(found: Explanation) -> view.Text:
         said = f"{left if remains else 'it is gone'}: {_compared(found, answer.judged)}"
     gain, change = answer.gain, ""
     if gain and gain.ratio:
-        times = (phrases.duration(one) for one in (gain.slow_seconds, gain.fast_seconds))
-        change = "; the slow side takes {} as reported, and {} there".format(*times)
+        times = [phrases.duration(one) for one in (gain.slow_seconds, gain.fast_seconds)]
+        verb, (before, after) = ("has", gauges.values(gain)) if gain.gauged else ("takes", times)
+        change = f"; the slow side {verb} {before} as reported, and {after} there"
         change += ", with different results" * (gain.outputs == "differ" != answer.judged.outputs)
     return view.text(f"With {answer.name}{over}, {said}{change}.")
 

@@ -9,6 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from perfrepro.model.commits import KeptSearch
+from perfrepro.model.gauges import GAUGES
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.search import Culprit, Search
 from perfrepro.owned import OwnedFolder
@@ -17,6 +18,7 @@ from perfrepro.report import (
     commits,
     flame,
     functions,
+    gauges,
     html,
     markdown,
     phrases,
@@ -47,7 +49,7 @@ def _nothing_named(ends: Judgement, what: str, kind: str, *more: str) -> Iterato
     differ = "could not be told apart" if ends.verdict == "inconclusive" else differ
     yield f"The two {what} {differ}, so no {kind} is named."
     if ratio := phrases.with_interval(ends):
-        yield f"The ratio of their times is {ratio}."
+        yield f"The ratio is {ratio}."
     yield from more
     if ends.reason and ends.reason not in ends.caveats:
         yield f"The reason: {sentence(ends.reason).rstrip('.')}."
@@ -65,9 +67,9 @@ def _mended(search: Search, fast: str, slow: str) -> Iterator[str]:
         yield "That is not all: the gain is spread over several releases."
     last, *_, first = search.names.values()
     if found.after:
-        yield f"{slow} is already {sentences.times(found.after)} faster than {first}."
+        yield f"{slow} is already {sentences.better(found.after)} than {first}."
     if found.before:
-        yield f"{last} is another {sentences.times(found.before)} faster than {fast}."
+        yield f"{last} is another {sentences.better(found.before)} than {fast}."
     yield from work.remarks(found.claim)
 
 
@@ -97,9 +99,9 @@ def _answer(search: Search) -> Iterator[str]:
         yield f"That is not all: the slowdown is spread over several {kind}s."
     first, *_, last = names.values()
     if found.before:
-        yield f"{good} is already {sentences.times(found.before)} slower than {first}."
+        yield f"{good} is already {sentences.worse(found.before)} than {first}."
     if found.after:
-        yield f"{last} is another {sentences.times(found.after)} slower than {bad}."
+        yield f"{last} is another {sentences.worse(found.after)} than {bad}."
     yield from _later_turns(search, found.last_good, found.first_bad)
     yield from work.remarks(claim)
 
@@ -119,7 +121,7 @@ def _culprit(culprit: Culprit, has_release: bool) -> Iterator[str]:
         together = "; these could not be tested apart" * (len(culprit.moved) > 1)
         yield f"{lead} with {moved}{together}."
         if count > len(culprit.moved) and not has_release:
-            yield f"That change alone makes it {sentences.times(culprit.judged)} slower."
+            yield f"That change alone makes it {sentences.worse(culprit.judged)}."
     if count > len(culprit.moved) or not has_release:
         among = f", and {count} packages differ between them" * (count > 1)
         yield f"{sentences.with_ratio(ends.says, ends)}{among}."
@@ -129,6 +131,10 @@ def changes(differences: Mapping[str, list[str | None]]) -> str:
     return "; ".join(
         f"{n} {old or 'absent'} to {new or 'absent'}" for n, (old, new) in differences.items()
     )
+
+
+def measured(judged: Judgement | None) -> str:
+    return "The figure" if judged and judged.metric in GAUGES else "Time"
 
 
 def plot(
@@ -158,7 +164,7 @@ def plot(
     labels = [names[p] if against.get(p, True) else f"{names[p]} (skipped)" for p in shown]
     axes.set_xticks([points.index(point) for point in shown], labels, rotation=45, ha="right")
     canvas.plain_log(axes.yaxis, "×")
-    axes.set_ylabel(f"time, relative to {names[points[0]]}")
+    axes.set_ylabel(f"relative to {names[points[0]]}")
     axes.grid(axis="y")
     axes.xaxis.set_inverted(is_backwards)
     return figure
@@ -170,7 +176,11 @@ def page(search: Search) -> view.Page:
     has_release = bool(names) and search.package != "python"
     said = list(_culprit(culprit, has_release)) if culprit else []
     first, *rest = said + (list(_answer(search)) if has_release else [])
-    more = (account and functions.sentence(account), commits.sentence(search.blame, search.is_fix))
+    more: tuple[object, ...] = (
+        account and functions.sentence(account),
+        commits.sentence(search.blame, search.is_fix),
+    )
+    more += tuple(gauges.account(found.claim))
     hunks = "\n".join(search.hunks).split("\n")
     rows = (
         (name, phrases.with_interval(found.against_good[point]), "")
@@ -243,7 +253,8 @@ def _kept(search: Search) -> KeptSearch | None:
 
 def write_bisection(folder: Path, search: Search) -> None:
     found, ours = search.found, OwnedFolder(folder)
-    title = f"Time against the {f'release of {search.package}' if search.package else 'commit'}"
+    point = f"release of {search.package}" if search.package else "commit"
+    title = f"{measured(found.claim)} against the {point}"
     spans = {}
     if found.last_good and found.first_bad:
         way = "fast" if search.is_fix else "slow"
@@ -255,7 +266,7 @@ def write_bisection(folder: Path, search: Search) -> None:
         files[PLOT] = canvas.as_png(plot(title, search.names, against, spans, search.is_fix))
         pictures.insert(0, view.Picture(title, PLOT))
     else:
-        title = "Time against the packages"
+        title = f"{measured(found.claim)} against the packages"
     if kept := _kept(search):
         files[COMMITS] = f"{encode(kept, indent=1)}\n".encode()
     ours.write_all(files)

@@ -184,7 +184,7 @@ def opening(case: CaseResult, device: str) -> list[view.Text]:
     if found := case.explained:
         releases = answers.releases(found, in_one=len(real) > 1)
         rest = [why or answers.cause(found), *releases, answers.helps(found)]
-        return [*real, *rest, *filter(None, [_warning(case), view.text(_others(case))])]
+        return [*real, *filter(None, [*rest, _warning(case), view.text(_others(case))])]
     why = why or (functions.sentence(case.account) if case.account else ())
     rest = [
         why,
@@ -200,7 +200,7 @@ def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | No
     rows = []
     for one in results:
         claim, judged = one.claim, one.judged
-        times = [phrases.reading(claim, v) for v in (judged.slow_seconds, judged.fast_seconds)]
+        times = phrases.values(claim, judged)
         says = _says(one, case)
         if sum(other.claim.id == claim.id for other in results) > 1:
             built = case.environments.get(judged.environment)
@@ -214,13 +214,14 @@ def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | No
                     else sentences.RESULTS[judged.verdict]
                 )
                 + (": the results differ" if _is_wrong_fix(one) else ""),
-                " against ".join(filter(None, times)),
+                " against ".join(times),
                 phrases.with_interval(judged),
                 phrases.reported(claim.reported),
                 " ".join(map(sentence, judged.caveats)),
             )
         )
-    return view.table(("Claim", "Result", "Times", tables.RATIO, "Reported", "Caveat"), rows)
+    measured = tables.figures_of([one.claim for one in results])
+    return view.table(("Claim", "Result", measured, tables.RATIO, "Reported", "Caveat"), rows)
 
 
 def assumptions(case: CaseResult) -> view.Bullets | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from packaging.version import Version
 
+from perfrepro.model import says as saying
 from perfrepro.model.case import Case
 from perfrepro.model.commits import Blame, Commit, Jump, KeptSearch
 from perfrepro.model.judgement import Judgement
@@ -33,8 +34,8 @@ def _named(commit: Commit, blame: Blame) -> view.Text:
     return view.text(link(commit, blame), view.text(" (", about, ")") if about else ())
 
 
-def _jump(jump: Jump, blame: Blame, way: str) -> view.Text:
-    step = f"{sentences.times(jump.judged)} {way}"
+def _jump(jump: Jump, blame: Blame, is_fix: bool) -> view.Text:
+    step = sentences.better(jump.judged) if is_fix else sentences.worse(jump.judged)
     results = ", with different results" if jump.judged.outputs == "differ" else ""
     if jump.untested:
         rest = (
@@ -65,10 +66,10 @@ def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
         )
     if not blame.jumps:
         return ()
-    verb, way = ("went", "faster") if is_fix else ("came", "slower")
+    verb = "went" if is_fix else "came"
     whole = "It" if blame.is_whole else "A part of it"
     steps = f" in {len(blame.jumps)} steps," if len(blame.jumps) > 1 else ""
-    jumps = view.joined((_jump(one, blame, way) for one in blame.jumps), ", and with ")
+    jumps = view.joined((_jump(one, blame, is_fix) for one in blame.jumps), ", and with ")
     return view.text(f"{whole} {verb}{steps} with ", jumps, ".")
 
 
@@ -77,13 +78,14 @@ def kept(case: Case) -> view.Paragraph | None:
     if case.commits is None:
         return None
     search = restore(KeptSearch, json.loads(case.commits))
-    slow, fast = search.slow, search.fast
+    slow, fast, jumps = search.slow, search.fast, search.blame.jumps
+    more = saying.more(jumps[0].judged.metric if jumps else "")
     what = f"“{search.figure}” of {search.script}" if search.figure else search.script
     held = f", both with {phrases.listing(search.held)}" if search.held else ""
     machine = f" on {phrases.machine(search.machine)}" if search.machine else ""
     return view.paragraph(
-        f"From a search on {search.day}, which this run did not repeat: {what} takes "
-        f"{phrases.number(search.blame.ratio)} times as long in {search.package} {slow} as in "
+        f"From a search on {search.day}, which this run did not repeat: {what} is "
+        f"{phrases.number(search.blame.ratio)} times {more} in {search.package} {slow} than in "
         f"{fast}{held}. ",
         sentence(search.blame, search.is_fix),
         machine and f" That was measured{machine}.",

@@ -45,7 +45,3 @@ def names(sides: Sequence[Contender]) -> list[str]:
         f"{name} (side {number})" if found.count(name) > 1 else name
         for number, name in enumerate(found, start=1)
     ]
-
-
-def is_slower(slow: str, fast: str) -> str:
-    return f"{slow} is slower than {fast}"

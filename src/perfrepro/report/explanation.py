@@ -22,7 +22,9 @@ from perfrepro.report import (
 from perfrepro.report.wording import as_json, clause, sentence
 from perfrepro.stored import stamped
 
-PLOT_TITLE = "Time against the release of {}"
+
+def plot_title(found: Explanation) -> str:
+    return f"{bisection.measured(found.real.judged)} against the release of {found.real.package}"
 
 
 def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
@@ -55,12 +57,14 @@ def table(found: Explanation) -> view.Table | None:
     rows, said, claim = [], set[Reason](), found.real.claim
     for label, judged in _rows(found):
         if claim and judged.ratio:
-            times = (phrases.reading(claim, v) for v in (judged.slow_seconds, judged.fast_seconds))
+            times = phrases.values(claim, judged)
             caveats = " ".join(sentence(one) for one in judged.caveats if one not in said)
             said |= {*judged.caveats}
             ratio, reported = phrases.with_interval(judged), phrases.reported(judged.reported)
             rows.append((label, " against ".join(times), ratio, reported, caveats))
-    return view.table(("Compared", "Times", tables.RATIO, "Reported", "Caveat"), rows)
+    return view.table(
+        ("Compared", tables.figures_of([claim]), tables.RATIO, "Reported", "Caveat"), rows
+    )
 
 
 def _against_good(found: Explanation) -> dict[str, Judgement | None]:
@@ -134,7 +138,7 @@ def plot(found: Explanation) -> bytes | None:
     if since and since.last_good and since.first_bad:
         spans["where it became slow"] = (since.last_good, since.first_bad)
     names = {release: release for release in (good, *against)}
-    title = PLOT_TITLE.format(found.real.package)
+    title = plot_title(found)
     return canvas.as_png(bisection.plot(title, names, against, spans))
 
 

@@ -15,7 +15,7 @@ from perfrepro.report.results import CaseResult
 from perfrepro.report.wording import sentence
 
 ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
-_SHOWN_OPEN = ("matrix", "ratios", "flame")
+_SHOWN_OPEN = ("matrix", "ratios", "course", "flame")
 Plots = Mapping[str, str]  # the path of each, by its name
 
 
@@ -99,6 +99,7 @@ def _case(case: CaseResult, said: Sequence[view.Text], plots: Plots, smoke: bool
         pictures.get("matrix"),
         tables.verdicts(case),
         pictures.get("ratios"),
+        pictures.get("course"),
         pictures.get("flame"),
         functions.fold(case.account and replace(case.account, operators=())),
         _evidence(case, tuple(p for name, p in pictures.items() if name not in _SHOWN_OPEN)),

@@ -9,6 +9,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.model.measured import Measured
 from perfrepro.model.stopwatch import METRIC
+from perfrepro.report import gauges
 from perfrepro.report.results import CaseResult, ClaimResult
 from perfrepro.report.wording import sentence
 from perfrepro.report.wording.numbers import duration as duration
@@ -25,16 +26,26 @@ def reading(claim: Claim, value: float | None) -> str:
     return f"{1 / value if claim.slow.rate else value:.4g}"
 
 
+def values(claim: Claim, judged: Judgement) -> list[str]:
+    """Of each side that has one."""
+    if claim.slow.gauge:
+        return gauges.values(judged)
+    found = (reading(claim, one) for one in (judged.slow_seconds, judged.fast_seconds))
+    return list(filter(None, found))
+
+
 def against(claim: Claim, judged: Judgement) -> str:
     """The two sides' values, and what they are."""
-    values = (reading(claim, value) for value in (judged.slow_seconds, judged.fast_seconds))
+    sides = " against ".join(values(claim, judged))
+    if claim.slow.gauge:
+        return f"{sides} ({gauges.what(claim.metric, judged.gauged)})"
     what = {
         "printed": f'the scripts\' own figure "{claim.slow.figure}"; a time is in seconds',
         METRIC: "by the stopwatches, with the device waited for"
         if claim.slow.watch and claim.slow.watch.wait
         else "by the script's own stopwatches",
     }
-    return f"{' against '.join(values)} ({what.get(claim.metric, 'imports aside')})"
+    return f"{sides} ({what.get(claim.metric, 'imports aside')})"
 
 
 def fairly(judged: Judgement) -> str:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from perfrepro.judge.readings import first_steady, reading
-from perfrepro.report import canvas, phrases
+from perfrepro.report import canvas, courses, phrases
 from perfrepro.report.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY
 from perfrepro.report.flame import plot as flame_graph
 from perfrepro.report.heatmap import heat_map
@@ -59,7 +59,8 @@ def ratios(case: CaseResult) -> Figure | None:
             va="center",
         )
     canvas.plain_log(axes.xaxis, "×")
-    axes.set_xlabel("time of the side said to be slow / time of the other")
+    figure_of = "figure" if any(one.judged.gauged for one in shown) else "time"
+    axes.set_xlabel(f"{figure_of} of the side said to be slow / {figure_of} of the other")
     handles, labels = axes.get_legend_handles_labels()
     unique = dict(sorted(zip(labels, handles, strict=True), key=lambda entry: entry[0]))
     figure.legend(unique.values(), unique.keys(), loc="outside lower center", ncols=5)
@@ -175,6 +176,10 @@ def calls(case: CaseResult) -> Figure | None:
     return figure
 
 
+def course(case: CaseResult) -> Figure | None:
+    return courses.plot([result.judged for result in case.claims])
+
+
 def flame(case: CaseResult) -> Figure | None:
     return flame_graph(case.account) if case.account else None
 
@@ -185,6 +190,7 @@ _PLOTS: tuple[Callable[[CaseResult], Figure | None], ...] = (
     growth,
     phases,
     calls,
+    course,
     flame,
 )
 NAMES = ("matrix", *(plot.__name__ for plot in _PLOTS))

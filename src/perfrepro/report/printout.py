@@ -9,7 +9,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.names import SIDES
 from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import METRIC
-from perfrepro.report import phrases
+from perfrepro.report import phrases, timings
 from perfrepro.report.results import phases
 from perfrepro.report.wording import sentence
 
@@ -64,11 +64,21 @@ def verdicts(found: Comparison) -> Iterator[str]:
         if number:
             yield ""
         yield from _verdict(claim, found.judged(claim))
+    calls = found.measured.calls
     if found.claims[0].metric == METRIC:
+        rows = [[name, timings.calls(one)] for own in calls.values() for name, one in own.items()]
+        if rows:
+            yield "\nAfter the first call, in one process:"
+            yield from _columns(rows[:_MOST_STOPWATCHES])
         return
-    yield from _medians(found)
+    yield from () if found.claims[0].slow.gauge else _medians(found)
     rows = [
-        [found.names[cell.partition("@")[0]], name, phrases.duration(seconds)]
+        [
+            found.names[cell.partition("@")[0]],
+            name,
+            phrases.duration(seconds),
+            timings.calls(calls.get(cell, {}).get(name)),
+        ]
         for cell, own in found.measured.stopwatches.items()
         for name, seconds in list(own.items())[:_MOST_STOPWATCHES]
     ]

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from perfrepro.model import says as saying
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.frameworks import FRAMEWORKS
+from perfrepro.model.gauges import DRIFT, GAUGES, LEAST_BYTES
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reason import Verbatim
 from perfrepro.model.reasons.cases import NeedsGpu
@@ -13,7 +15,7 @@ from perfrepro.model.reasons.caveats import MeasuredWithoutGpu
 from perfrepro.model.reasons.measuring import FasterButUnchecked
 from perfrepro.model.reasons.stopwatches import Flaw, StopwatchAtFault
 from perfrepro.model.timing import Timing
-from perfrepro.report import phrases, timings, view, wording, work
+from perfrepro.report import gauges, phrases, timings, view, wording, work
 from perfrepro.report.wording import sentence
 from perfrepro.report.wording.numbers import factor as factor
 
@@ -27,7 +29,7 @@ RESULTS = {
 }
 _QUOTED = r"“[^”]*”"
 # Whole words, and so not those in `faster.py` or `--no-cache`.
-_COMPARATIVE = re.compile(r"(?<!\S)(?:slower|faster)(?![^\s,;:)])")
+_COMPARATIVE = re.compile(r"(?<!\S)(?:slower|faster|larger|smaller)(?![^\s,;:)])")
 _QUALIFIED = re.compile(r"(?<![^\s(])(?:times|twice|much|far|no|not)(?![^\s,;:)])|\dx\b|%")
 _NOTICEABLE = 1.05
 _SMALL = 1.5
@@ -38,7 +40,18 @@ _FAR = 2  # times the upper limit of what was measured
 def times(judged: Judgement) -> str:
     if judged.high is None and judged.low:
         return f"at least {factor(judged.low)} times"
-    return f"{factor(judged.ratio or 1)} times"
+    is_over_nothing = judged.fast_bytes is not None and judged.fast_bytes < LEAST_BYTES
+    is_least = is_over_nothing and (judged.low or 0) > 1
+    return f"{'over ' * is_least}{factor(judged.ratio or 1)} times"
+
+
+def worse(judged: Judgement) -> str:
+    """Such as "5.2 times slower"."""
+    return f"{times(judged)} {saying.more(judged.metric)}"
+
+
+def better(judged: Judgement) -> str:
+    return f"{times(judged)} {saying.less(judged.metric)}"
 
 
 def device(name: str) -> str:
@@ -76,7 +89,8 @@ def quoted(says: str) -> str:
 def with_ratio(says: str, judged: Judgement) -> str:
     """A claim that holds, with its ratio where a reader expects it."""
     says = says.rstrip(".")
-    if judged.ratio is None:
+    gauged = judged.gauged
+    if judged.ratio is None or (gauged and gauged.is_one_side and judged.metric != DRIFT):
         return says
     bare = re.sub(rf"{_QUOTED}|\(with [^()]*\)$", lambda found: "_" * len(found[0]), says)
     words = list(_COMPARATIVE.finditer(bare))
@@ -84,17 +98,18 @@ def with_ratio(says: str, judged: Judgement) -> str:
     if is_free and judged.kind != "same":
         return f"{says[: words[0].start()]}{times(judged)} {says[words[0].start() :]}"
     if judged.kind in ("cause", "fix"):
-        return f"{says} ({times(judged)} faster)"
+        return f"{says} ({better(judged)})"
     return f"{says} (the ratio is {factor(judged.ratio)})"
 
 
 def _ratio(judged: Judgement) -> str:
     if judged.slope is not None:
         return f"time grows with size to the power of {judged.slope:.1f}"
+    name = "the ratio" if judged.metric in GAUGES else "the ratio of the times"
     if judged.low is None or judged.high is None:
-        return f"the ratio of the times is {phrases.estimate(judged)}" if judged.ratio else ""
+        return f"{name} is {phrases.estimate(judged)}" if judged.ratio else ""
     limits = f"{factor(judged.low)} to {factor(judged.high)}"
-    return f"the ratio of the times is {factor(judged.ratio or 1)} ({limits})"
+    return f"{name} is {factor(judged.ratio or 1)} ({limits})"
 
 
 def _short_of_report(judged: Judgement) -> str:
@@ -147,7 +162,7 @@ def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
     """The lead, and what follows it."""
     says, reason = quoted(judged.says), judged.reason
     if judged.ratio is not None or judged.slope is not None:
-        where += f", {work.figure(claim)}"
+        where += f", {work.figure(claim, judged)}"
     doubt = ", with the caveat below" if judged.caveats else ""
     if judged.verdict == "reproduced" and not (claim.is_measured and claim.sizes):
         found = with_ratio(judged.says, judged) + _short_of_report(judged)
@@ -158,11 +173,16 @@ def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
     if judged.verdict == "not-reproduced" or (claim.is_measured and judged.verdict in _DECIDED):
         found = _about(claim, judged) if _ratio(judged) else says
         if claim.kind == "slower" and (judged.ratio or 1) > _NOTICEABLE:
-            found += f", below the {claim.threshold:g} that counts as slower"
+            found += f", below the {claim.threshold:g} that counts" + " as slower" * (
+                not judged.gauged
+            )
         return "Measured" if claim.is_measured else "Not confirmed", f"{where}{doubt}: {found}"
     if judged.verdict == "reversed":
-        gain = f"{factor(1 / (judged.ratio or 1))} times faster"
+        gain = f"{factor(1 / (judged.ratio or 1))} times {saying.less(judged.metric)}"
         found = f"in {says}, the side that is called slow is {gain}"
+        if judged.gauged:
+            whose = "a step gets faster" if judged.gauged.is_one_side else f"the first is {gain}"
+            found = f"in {says}, {whose}"
         return "The opposite holds", f"{where}{doubt}: {found}"
     if isinstance(reason, MeasuredWithoutGpu) and reason.needs_one:
         origin = "is about a GPU" if reason.is_known else "may come from a GPU"
@@ -286,4 +306,8 @@ def answer(
         where = _where(claim, "", on, environments, (*FRAMEWORKS, "numpy"), subjects)
     if judged.stopwatch_at_fault:
         return _fault(claim, judged, where)
-    return [verdict(claim, judged, where), *map(view.text, _other_meaning(claim, every))]
+    return [
+        verdict(claim, judged, where),
+        *gauges.account(judged),
+        *map(view.text, _other_meaning(claim, every)),
+    ]

@@ -2,12 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import median
 
 from perfrepro.model import frameworks
+from perfrepro.model.case import Claim
 from perfrepro.model.finding import Diagnosis
-from perfrepro.report import phrases
+from perfrepro.report import phrases, timings
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 from perfrepro.report.view import Code, Table, Text, code, strong, table, text
 from perfrepro.report.wording import clause, sentence
@@ -59,20 +60,21 @@ def _lacks_gap(result: ClaimResult, case: CaseResult) -> bool:
     return bool(gap and gap.judged.verdict != "reproduced")
 
 
+def figures_of(claims: Sequence[Claim | None]) -> str:
+    """A column's name."""
+    return "Figures" if any(one and one.slow.gauge for one in claims) else "Times"
+
+
 def evidence(case: CaseResult) -> Table | None:
     def row(result: ClaimResult) -> list[object]:
         claim, judged = result.claim, result.judged
         compared = " / ".join(cell.label for cell in claim.sides)
-        times = (
-            phrases.reading(claim, judged.slow_seconds),
-            phrases.reading(claim, judged.fast_seconds),
-        )
         return [
             claim.name,
             "change" if _lacks_gap(result, case) else claim.kind,
             compared,
             claim.metric,
-            " / ".join(filter(None, times)),
+            " / ".join(phrases.values(claim, judged)),
             f"{claim.threshold:g}",
             judged.rounds or "",
             phrases.share(judged),
@@ -85,7 +87,7 @@ def evidence(case: CaseResult) -> Table | None:
         "Kind",
         "Compared",
         "Metric",
-        "Times (geometric means)",
+        f"{figures_of([one.claim for one in case.claims])}",
         "Threshold",
         "Rounds",
     )
@@ -132,12 +134,13 @@ def operators(case: CaseResult) -> Table | None:
 
 def stopwatches(case: CaseResult) -> Table | None:
     every = {cell: own for block in case.blocks for cell, own in block.stopwatches.items()}
+    calls = {cell: own for block in case.blocks for cell, own in block.calls.items()}
     rows = [
-        (cell, name, phrases.duration(seconds))
+        (cell, name, phrases.duration(seconds), timings.calls(calls.get(cell, {}).get(name)))
         for cell, own in every.items()
         for name, seconds in list(own.items())[:_MOST_STOPWATCHES]
     ]
-    return table(("Process", "Stopwatch", "Time"), rows)
+    return table(("Process", "Stopwatch", "Time", "After its first call"), rows)
 
 
 def _time(result: CellResult) -> str:

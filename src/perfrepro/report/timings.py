@@ -5,9 +5,9 @@ from typing import Any
 
 from perfrepro.model.case import Reader
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable
-from perfrepro.model.timing import Timing
+from perfrepro.model.timing import Calls, Timing
 from perfrepro.report import view
-from perfrepro.report.wording import clause
+from perfrepro.report.wording import as_json, clause
 from perfrepro.report.wording.numbers import duration, listing
 
 _MOST_NAMED, _MOST_OPEN = 3, 10  # in a sentence, and in a table that is not folded
@@ -52,6 +52,13 @@ def sentence(every: Sequence[Timing]) -> str:
     return listing(parts) + "; the table has the rest" * bool(every[len(parts) :])
 
 
+def calls(found: Calls | None) -> str:
+    if found is None:
+        return ""
+    slowest = listing(map(duration, found.slowest))
+    return f"{found.count:,} calls: mean {duration(found.mean)}, slowest {slowest}"
+
+
 def _row(one: Timing, every: Sequence[Timing]) -> tuple[object, ...]:
     spread = (
         f"{duration(one.low)} to {duration(one.high)}" if one.high and one.processes > 1 else ""
@@ -64,14 +71,15 @@ def _row(one: Timing, every: Sequence[Timing]) -> tuple[object, ...]:
         time,
         spread,
         one.processes or "",
+        calls(one.calls),
     )
 
 
 def table(every: Sequence[Timing]) -> view.Part | None:
     """Unless the verdict has said it all."""
-    if all(one.is_chosen for one in every) and len(every) < _MOST_NAMED:
+    if all(one.is_chosen and not one.calls for one in every) and len(every) < _MOST_NAMED:
         return None
-    header = ("Timed", "With", "Median", "Range", "Processes")
+    header = ("Timed", "With", "Median", "Range", "Processes", "After its first call")
     found = view.table(header, (_row(one, every) for one in every))
     return view.fold("Every timing", found) if every[_MOST_OPEN:] else found
 
@@ -80,7 +88,9 @@ def as_printed(every: Sequence[Timing]) -> list[dict[str, Any]]:
     keys = ("environment", "seconds", "low", "high")
     timed = (one for one in every if one.seconds is not None)
     return [
-        {"name": one.name or "the whole script"} | {k: getattr(one, k) for k in keys}
+        {"name": one.name or "the whole script"}
+        | {k: getattr(one, k) for k in keys}
+        | {"calls": as_json(one.calls)}
         for one in timed
     ]
 

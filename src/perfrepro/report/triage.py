@@ -14,7 +14,9 @@ from perfrepro.owned import OwnedFolder
 from perfrepro.report import (
     answers,
     bisection,
+    canvas,
     comment,
+    courses,
     explanation,
     flame,
     full,
@@ -91,7 +93,8 @@ def opening(triage: Triage) -> list[view.Text]:
         return first
     releases = answers.releases(found, in_one=len(first) > 1)
     own = filter(None, [answers.against(found)])
-    return [*first, *own, answers.cause(found), *releases, answers.helps(found)]
+    said = [*first, *own, answers.cause(found), *releases, answers.helps(found)]
+    return list(filter(None, said))
 
 
 def _setting(triage: Triage) -> view.Page:
@@ -152,8 +155,11 @@ def write_triage(folder: Path, triage: Triage) -> None:
         ours.remove([flame.PLOT, flame.PROFILES])
     if plot := explanation.plot(triage.explanation):
         ours.write(bisection.PLOT, plot)
-        title = explanation.PLOT_TITLE.format(triage.explanation.real.package)
+        title = explanation.plot_title(triage.explanation)
         pictures.append(view.Picture(title, bisection.PLOT))
+    if course := courses.plot([postable(triage.explanation.real.judged, triage)]):
+        ours.write(courses.PLOT, canvas.as_png(course))
+        pictures.append(view.Picture(courses.TITLE, courses.PLOT))
     heading = view.Heading(1, postable(triage.title, triage))
     whole = view.page(heading, page(triage, tuple(pictures)))
     ours.write_all({"report.html": html.render(whole, folder), "repeat.sh": _script(triage)})

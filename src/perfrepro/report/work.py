@@ -4,7 +4,7 @@ from perfrepro.model.case import Claim, window
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reasons.outputs import NotComparable, Obstacle
 from perfrepro.model.stopwatch import METRIC
-from perfrepro.report import view
+from perfrepro.report import gauges, view
 from perfrepro.report.wording import clause, sentence
 from perfrepro.report.wording.numbers import listing
 from perfrepro.report.wording.outputs import is_plain_difference, unchecked
@@ -22,8 +22,10 @@ def _stopwatches(claim: Claim) -> str:
     return f"by the stopwatch {quoted}" if len(names) == 1 else f"by the stopwatches {quoted}"
 
 
-def figure(claim: Claim) -> str:
+def figure(claim: Claim, judged: Judgement | None = None) -> str:
     """Such as "timing the first call"."""
+    if claim.slow.gauge:
+        return gauges.what(claim.metric, judged.gauged if judged else None)
     if claim.metric == METRIC:
         return _stopwatches(claim)
     if claim.metric == "printed":
@@ -53,7 +55,7 @@ def results(judged: Judgement) -> view.Text:
         return view.text(same, because(judged))
     if judged.outputs == "differ":
         return view.text(", but ", view.strong("the results differ"), because(judged))
-    if judged.ratio is None:
+    if judged.ratio is None or (judged.gauged and judged.gauged.is_one_side):
         return ()
     joint = ", but " if is_plain_difference(judged.outputs_reason) else "; "
     return view.text(joint, unchecked(judged.outputs_reason), because(judged))

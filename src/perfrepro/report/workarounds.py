@@ -34,7 +34,7 @@ def holding(tried: Sequence[Workaround]) -> list[Workaround]:
 def sentence(tried: Sequence[Workaround]) -> view.Text:
     if held := holding(tried):
         parts = [
-            view.text(_how(one), f" makes it {sentences.times(one.claim)} faster")
+            view.text(_how(one), f" makes it {sentences.better(one.claim)}")
             for one in held
             if one.claim
         ]
@@ -51,7 +51,7 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
         lacks = "the timed code returns" if faster[0][1].metric == METRIC else "the code gives"
         # Another release is what the reader would try next; a commenter's code may be wrong.
         releases = [
-            view.text(", though ", _how(one), f" makes it {sentences.times(claim)} faster")
+            view.text(", though ", _how(one), f" makes it {sentences.better(claim)}")
             for one, claim in faster
             if one.kind is ChangeKind.RELEASE
         ]

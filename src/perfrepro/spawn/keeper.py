@@ -11,6 +11,7 @@ import marshal
 import os
 import signal
 import sys
+import time
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _NOT_STARTED = 127  # as a shell has it
@@ -53,6 +54,8 @@ def _kill_the_rest() -> None:
 def _become(command: list[str], variables: dict[str, str]) -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # which Python ignores
         signal.signal(number, signal.SIG_DFL)
+    if "PERFREPRO_AT" in variables:  # `probe/startup.py` times the interpreter's start
+        variables["PERFREPRO_AT"] = repr(time.monotonic())
     os.execvpe(command[0], command, variables)
 
 

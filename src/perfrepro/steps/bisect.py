@@ -111,7 +111,7 @@ def bisect_releases(
     recipe = Recipe(name, tuple(also), tuple(question.command.needed), python)
     history = Releases(LocalSupplier(session.provider), recipe)
     cell = session.cell(question.command, "script", name)
-    with session.journals(cell, question.criterion.figure, versions) as journals:
+    with session.journals(cell, question.criterion.identity, versions) as journals:
         comparer = comparer_for(session, question, history, journals)
         found = halving.bisect(versions, comparer.compare, question.every)
         pair = (found.last_good, found.first_bad)
@@ -154,7 +154,7 @@ def bisect_commits(
     environment = session.environment(Where(python), command.needed)
     cell = session.cell(command, "script", environment.name)
     with (
-        session.journals(cell, question.criterion.figure, line, build) as journals,
+        session.journals(cell, question.criterion.identity, line, build) as journals,
         ends.history(session, environment, cell, journals, build) as history,
     ):
         comparer = comparer_for(session, question, history, journals)

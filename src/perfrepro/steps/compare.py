@@ -13,9 +13,10 @@ from perfrepro.engine.host.turns import heavy_work
 from perfrepro.engine.opening import open_recorder
 from perfrepro.inputs.scripts import must_live_apart
 from perfrepro.judge.glance import glance
-from perfrepro.judge.stopwatches.naming import names_of
+from perfrepro.judge.stopwatches.naming import calls_by_name, names_of
 from perfrepro.judge.stopwatches.processes import finding
-from perfrepro.model.case import Block, Cell, Claim
+from perfrepro.model import says as saying
+from perfrepro.model.case import Block, Cell, Claim, gauging
 from perfrepro.model.comparison import Comparison
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
@@ -23,6 +24,7 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES, Contender
 from perfrepro.model.progress import Say
 from perfrepro.model.sample import Round
+from perfrepro.model.says import OPEN
 from perfrepro.model.secrets import concealed, postable_code
 from perfrepro.model.stopwatch import Said, Watch
 from perfrepro.owned import OwnedFolder
@@ -97,15 +99,18 @@ def _claims(
     session: Session, question: Question, names: dict[str, str], cells: Sequence[Cell], fast: Cell
 ) -> list[Claim]:
     criterion = question.criterion
+    if len(cells) == 1 and not criterion.is_time:
+        says = saying.of_one_side(criterion.metric, names[fast.variant])
+        return [criterion.claim(session.name, says, fast, replace(fast, is_level=True))]
     if len(cells) == 1:
         cell = replace(fast, watch=Watch())
-        claim = criterion.claim(session.name, contenders.is_slower("{slow}", "{fast}"), cell, cell)
+        claim = criterion.claim(session.name, OPEN, cell, cell)
         return [replace(claim, said=Said())]
     return [
         replace(
             criterion.claim(
                 session.name,
-                contenders.is_slower(names[slow.variant], names[fast.variant]),
+                saying.of_sides(criterion.metric, names[slow.variant], names[fast.variant]),
                 slow,
                 fast,
             ),
@@ -124,7 +129,7 @@ def _with_stopwatches(
     watched = {
         cell.name: finding(replace(cell, watch=Watch()))
         for side, cell in zip(question.sides, cells, strict=True)
-        if side.command.may_time_itself and not cell.watch
+        if side.command.may_time_itself and not (cell.watch or cell.gauge)
     }
     if measured.trouble or not watched:
         return measured
@@ -136,7 +141,8 @@ def _with_stopwatches(
     seconds = {
         name: {one.name: one.seconds for one in named} for name, named in found.items() if named
     }
-    return replace(measured, stopwatches=seconds)
+    calls = {name: calls_by_name(named) for name, named in found.items()}
+    return replace(measured, stopwatches=seconds, calls=calls)
 
 
 def _diagnosed(
@@ -193,6 +199,7 @@ def repeat_command(
     if sides[0].revision:
         words += ["--git", *(concealed(str(side.revision)) for side in sides)]
     words += [*options.conditions.options(), "--margin", f"{criterion.margin:g}"]
+    words += [] if criterion.is_time else ["--metric", criterion.metric]
     words += ["--whole"] if options.whole else []
     words += ["--figure", criterion.figure] if criterion.figure else []
     words += ["--higher-is-better"] if criterion.higher_is_better else []
@@ -214,6 +221,7 @@ def compare(
         replace(session.cell(side.command, name, environment.name), device=side.device)
         for name, side, environment in zip(names, sides, environments, strict=True)
     ]
+    cells = [gauging(cell, question.criterion.metric) for cell in cells]
     revisions = Revisions(sides[0].command, [side.revision for side in sides if side.revision])
     with session.journals(tuple(cells), *revisions.commits) as journals, ExitStack() as stack:
         history = None

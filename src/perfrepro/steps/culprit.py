@@ -232,7 +232,7 @@ def bisect_environments(question: Question, options: Options, say: Say) -> tuple
     names = names if names[0] != names[1] else ["the good environment", "the bad one"]
     cell = session.cell(question.command, "script", "")
     identities = [one.identity for one in built]
-    with session.journals(cell, question.criterion.figure, identities) as journals:
+    with session.journals(cell, question.criterion.identity, identities) as journals:
         inquiry = _Inquiry(session, question, journals)
         search, before, after = inquiry.packages(dict(zip(names, built, strict=True)))
         if search.culprit and search.culprit.moved:

@@ -101,6 +101,8 @@ def _applies(step: Step, known: Explanation) -> bool:
     """Where the time goes can be asked of one side too, if that finishes."""
     real = known.real
     is_ended = real.is_one_side and all(one.high for one in real.timings if one.seconds)
+    if real.claim and real.claim.slow.gauge and step.name in ("hot", "cause"):
+        return False
     return not step.needs or real.is_real or (step.name in ("hot", "cause") and is_ended)
 
 

@@ -60,11 +60,12 @@ def helps(inquiry: Inquiry, known: Explanation) -> Iterator[Helps]:
         inquiry.session, slowdown.claim, slowdown.environments, inquiry.journals, margin
     )
     causes = [one.cause for one in diagnosis.findings] if diagnosis else []
+    seconds = (real.judged and real.judged.slow_seconds) or 0
     tried: tuple[Workaround, ...] = ()
     for one in itertools.chain(
         _other_releases(slowdown, known, trials),
         _own_fixes(inquiry, slowdown, known),
-        trials.search(causes, (real.judged and real.judged.slow_seconds) or 0),
+        () if slowdown.claim.slow.gauge else trials.search(causes, seconds),
     ):
         tried += (one,)
         yield Helps(workarounds=tried)

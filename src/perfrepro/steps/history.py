@@ -12,6 +12,7 @@ from perfrepro.model.machine import Machine
 from perfrepro.model.measured import Measured
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.steps import SearchedOnBusyMachine
+from perfrepro.model.says import more
 from perfrepro.steps.session import Session
 
 
@@ -83,7 +84,7 @@ class PointComparer(PatientJudge):
         self._history.check(measured)
 
     def _asked(self, newer: str, older: str) -> Claim:
-        says = f"{self._subject} is slower {self._history.against(newer, older)}"
+        says = f"{self._subject} is {more(self.claim.metric)} {self._history.against(newer, older)}"
         return replace(self.claim, says=says)
 
     def between(self, newer: str, older: str) -> tuple[Claim, dict[str, Environment]]:
@@ -95,7 +96,7 @@ class PointComparer(PatientJudge):
         return claim, {ours.name: ours, theirs.name: theirs}
 
     def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
-        self._session.say(f"is it slower {self._history.against(newer, older)}?")
+        self._session.say(f"is it {more(self.claim.metric)} {self._history.against(newer, older)}?")
         try:
             claim, built = self.between(newer, older)
             if factor:

@@ -113,6 +113,8 @@ def last_account(
     environments: dict[str, Environment],
     traced: bool = True,
 ) -> Account | None:
+    if claim.slow.gauge:  # whose verdict has its own account
+        return None
     try:
         return list(accounts(session, claim, judged, environments, traced))[-1]
     except NoProfile as error:

@@ -15,7 +15,15 @@ from perfrepro.engine.resume import resumable
 from perfrepro.environments.requested import Provider, is_interpreter
 from perfrepro.errors import InputError
 from perfrepro.files import make_folder
-from perfrepro.model.case import DEFAULT_MARGIN, Block, Cell, Claim, checking_processes, slug
+from perfrepro.model.case import (
+    DEFAULT_MARGIN,
+    Block,
+    Cell,
+    Claim,
+    checking_processes,
+    gauging,
+    slug,
+)
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
@@ -59,12 +67,28 @@ class Criterion:
     margin: float = DEFAULT_MARGIN
     figure: str | None = None
     higher_is_better: bool = False
+    metric: str = "time"
+
+    @property
+    def is_time(self) -> bool:
+        return self.metric == "time"
+
+    @property
+    def identity(self) -> object:
+        return self.figure if self.is_time else self.metric
 
     def __post_init__(self) -> None:
         if self.higher_is_better and not self.figure:
             raise InputError("--higher-is-better needs --figure")
+        if self.figure and not self.is_time:
+            raise InputError("--figure and --metric each choose what is judged; give one")
 
     def claim(self, case: str, says: str, slow: Cell, fast: Cell) -> Claim:
+        if not self.is_time:
+            slow, fast = gauging(slow, self.metric), gauging(fast, self.metric)
+            return Claim(
+                case, "gap", "slower", says, self.metric, slow, fast, threshold=self.margin
+            )
         slow, fast = (
             replace(cell, figure=self.figure, rate=self.higher_is_better) for cell in (slow, fast)
         )

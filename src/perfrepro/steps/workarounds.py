@@ -12,6 +12,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons import steps
 from perfrepro.model.sample import Sample
+from perfrepro.model.says import less
 from perfrepro.model.workaround import Workaround
 from perfrepro.steps.causes.observation import limited
 from perfrepro.steps.causes.workarounds import Change, changes
@@ -47,11 +48,12 @@ class Trials:
 
     def judge(self, change: Change, there: Environment | None = None) -> Workaround:
         """`there` is the environment that the change brings."""
-        says = f"It is faster with {change.line}, and gives the same results"
+        better = less(self._claim.metric)
+        says = f"It is {better} with {change.line}, and gives the same results"
         changed = replace(change.cell, variant=f"changed-{digest(change.line)[:6]}")
         claim = replace(self._claim, id="workaround", kind="fix", says=says, fast=changed)
         claim = replace(unbound(claim), threshold=self._margin, reported=None, reported_on=None)
-        self._session.say(f"is it faster with {change.line}?")
+        self._session.say(f"is it {better} with {change.line}?")
         built = self._environments | ({there.name: there} if there else {})
         measured = self._session.measure(claim, built, self._journals / "fixes")[1]
         return Workaround(change.line, measured.judgements[claim.name], kind=change.kind)

@@ -12,7 +12,8 @@ from perfrepro.cli.arguments.parts import (
     add_repository,
     number_type,
 )
-from perfrepro.model.case import DEFAULT_MARGIN
+from perfrepro.model.case import DEFAULT_MARGIN, DRIFT_MARGIN
+from perfrepro.model.gauges import METRICS
 
 _SCRIPT = (
     'a script or notebook; quote it together with variables and arguments: "N=1 train.py '
@@ -60,14 +61,21 @@ def _where_options(command: ArgumentParser) -> None:
 
 def _judging_options(command: ArgumentParser) -> None:
     add = command.add_argument
+    add(
+        "--metric",
+        type=str.lower,
+        choices=METRICS,
+        default="time",
+        help="what is judged: mean time, import and start-up time, peak memory, memory that keeps "
+        "growing, or a step that slows down; default: time",
+    )
     add("--figure", metavar="LABEL", help="judge the number that the script prints after this text")
     add("--higher-is-better", action="store_true", help="that figure is a rate, not a time")
     add(
         "--margin",
         type=number_type(float, 1, 1e6),
-        default=DEFAULT_MARGIN,
         metavar="RATIO",
-        help="the least ratio that counts as slower; default: %(default)s",
+        help=f"the least ratio that counts; default: {DEFAULT_MARGIN}, for drift {DRIFT_MARGIN}",
     )
 
 
@@ -85,6 +93,7 @@ def add_compare(commands: Any) -> None:
         'compare "train.py --loader rows" "train.py --loader slices" --diagnose',
         "compare bench.py --slow-env torch==2.9.1 --fast-env torch==2.8.0",
         "compare bench.py --git . main",
+        "compare train.py --metric leak",
     )
     add = command.add_argument
     add(
@@ -116,6 +125,7 @@ def add_compare(commands: Any) -> None:
         add(f"--{side}-device", type=str.lower, choices=DEVICES, help=f"for the {side} side alone")
     _judging_options(command)
     add("--fail-on-slowdown", action="store_true", help="exit with status 3 if it is reproduced")
+    add("--fail-on-undecided", action="store_true", help="exit with status 4 if it is undecided")
     add("--diagnose", action="store_true", help="also name functions, causes and operators")
     _script_options(command)
 

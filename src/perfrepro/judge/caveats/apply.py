@@ -32,11 +32,14 @@ _LOOKS_FOR = (
     devices.several_gpus,
     neighbours.busy_machine,
 )
+# These weigh a doubt in seconds of the timed code.
+_OF_TIMES = (pacing.self_paced, leftovers.leftovers, shortcuts.stored_result)
 
 
 def with_caveats(grounds: Grounds) -> tuple[Judgement, bool]:
     """Also whether one overturns. More rounds would then be of no use."""
-    found = [caveat for look in _LOOKS_FOR for caveat in look(grounds)]
+    looks = (one for one in _LOOKS_FOR if not (grounds.claim.slow.gauge and one in _OF_TIMES))
+    found = [caveat for look in looks for caveat in look(grounds)]
     found.sort(key=lambda caveat: not caveat.overturns)
     judged = replace(grounds.judged, caveats=tuple(dict.fromkeys(one.reason for one in found)))
     # A fix that computes something else is refuted whatever its time.

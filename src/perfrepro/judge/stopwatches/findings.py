@@ -4,13 +4,14 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from perfrepro.judge.stopwatches.likeness import Script
-from perfrepro.judge.stopwatches.naming import Named, by_name, names_of
+from perfrepro.judge.stopwatches.naming import Named, by_name, calls_by_name, names_of
 from perfrepro.judge.stopwatches.processes import finding
 from perfrepro.model.case import Cell
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.stopwatches import NoSuchStopwatch
 from perfrepro.model.sample import Sample
 from perfrepro.model.stopwatch import LAST
+from perfrepro.model.timing import Calls
 
 
 class Unsettled(Exception):
@@ -51,6 +52,9 @@ class Findings:
     def seconds(self) -> dict[str, dict[str, float]]:
         every = self._named.items()
         return {cell: {one.name: one.seconds for one in named} for cell, named in every}
+
+    def calls(self) -> dict[str, dict[str, Calls]]:
+        return {cell: calls_by_name(named) for cell, named in self._named.items()}
 
     def of(self, cell: Cell) -> Named:
         named = self.named(cell)

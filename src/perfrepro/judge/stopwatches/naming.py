@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from perfrepro.judge.readings import seconds_of
+from perfrepro.judge.readings import calls_of, seconds_of
 from perfrepro.judge.stopwatches.lines import Timing, says_nothing, timings_in
 from perfrepro.model.sample import Sample
 from perfrepro.model.secrets import postable_code
 from perfrepro.model.stopwatch import Printed, Span, Statistic, Stopwatch
+from perfrepro.model.timing import Calls
 
 _MOST = 200
 _LONGEST_NAME = 70
@@ -208,6 +209,10 @@ def _has_steady_twin(one: Named, named: Sequence[Named]) -> bool:
         and (other.stopwatch.values == one.stopwatch.values or one.is_said_to_compile)
         for other in later
     )
+
+
+def calls_by_name(named: Sequence[Named]) -> dict[str, Calls]:
+    return {one.name: calls for one in named if (calls := calls_of(one.stopwatch))}
 
 
 def names_of(sample: Sample) -> list[Named]:

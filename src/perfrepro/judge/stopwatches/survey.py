@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from perfrepro.judge.readings import reading
+from perfrepro.judge.readings import calls_of, reading, stopwatch_in
 from perfrepro.judge.stopwatches import likeness
 from perfrepro.judge.stopwatches.findings import Findings, usual
 from perfrepro.judge.stopwatches.likeness import Script, Size
@@ -105,7 +105,10 @@ def _timing(one: Seen, samples: Sequence[Sample], chosen: Sequence[Cell]) -> Tim
     """From the processes that ran the script as it is, and failing those from the first."""
     side, span = one.side, one.named.span if one.named else None
     names = {side.cell.name, one.cell.name}
-    own = (s for s in samples if s.cell in names and (span or not s.sliced))
+    own = [s for s in samples if s.cell in names and (span or not s.sliced)]
+    calls = sorted(
+        filter(None, (calls_of(stopwatch_in(s, span)) for s in own)), key=lambda c: c.slowest
+    )
     read = list(filter(None, (reading(s, METRIC if span else "total", span) for s in own)))
     times = [r.seconds for r in read if not r.is_bound] or [one.seconds]
     is_chosen = any(
@@ -129,6 +132,7 @@ def _timing(one: Seen, samples: Sequence[Sample], chosen: Sequence[Cell]) -> Tim
         processes=len(times),
         by_stopwatch=bool(span),
         is_chosen=is_chosen,
+        calls=calls[len(calls) // 2] if calls else None,
     )
 
 

@@ -239,3 +239,8 @@ class SampleEnded(Reason):
 @dataclass(frozen=True)
 class FilesNotCopied(Reason):
     names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NoLoopToWatch(Reason):
+    fewest: int  # turns

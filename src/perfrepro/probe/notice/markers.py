@@ -34,10 +34,13 @@ class Markers(list):  # type: ignore[type-arg]
 
     def _made(self, held: Any, form: str, at: ast.AST) -> ast.expr:
         self.append(held)
-        made = ast.parse(form.format(f"{NAME}[{len(self) - 1}]"), mode="eval").body
+        return self.placed(form.format(f"{NAME}[{len(self) - 1}]"), at)
+
+    def placed(self, code: str, at: ast.AST) -> ast.expr:
+        made = ast.parse(code, mode="eval").body
         line, column = vars(at)["lineno"], vars(at)["col_offset"]
         for node in ast.walk(made):
-            if isinstance(node, ast.expr):
+            if isinstance(node, (ast.expr, ast.arg)):
                 vars(node).update(lineno=line, end_lineno=line)
                 vars(node).update(col_offset=column, end_col_offset=column)
         return made
@@ -49,10 +52,10 @@ class Markers(list):  # type: ignore[type-arg]
         """`held @ value`, which unlike a call leaves the count of a line's calls as it is."""
         return ast.copy_location(ast.BinOp(self.item(held, value), ast.MatMult(), value), value)
 
-    def expression(self, function: Callable[[], None], at: ast.AST) -> ast.expr:
+    def expression(self, function: Callable[[], object], at: ast.AST) -> ast.expr:
         return self._made(function, "{0} and {0}()", at)
 
-    def statement(self, function: Callable[[], None], at: ast.AST) -> ast.stmt:
+    def statement(self, function: Callable[[], object], at: ast.AST) -> ast.stmt:
         value = self.expression(function, at)
         return ast.copy_location(ast.Expr(value), value)
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import collections
+import heapq
 import statistics
 from typing import Any, Iterable
 
 from .sites import Loop, Site
 from .spans import Code
 
-_MOST_STOPWATCHES = 2000
+_MOST_STOPWATCHES, _SLOWEST = 2000, 3
 _MOST_VALUES = 24  # of one loop; with more, it only repeats
 
 
@@ -26,6 +27,7 @@ class Entry:
         self.count = self.compiled = self.steady_count = 0
         self.total = self.first = self.steady_total = self.compile_seconds = self.finished = 0.0
         self.recent: collections.deque[float] = collections.deque(maxlen=1000)
+        self.slowest = [0.0] * _SLOWEST  # of the steady spans, as a heap
         self.divisor: float | None = None
         self.summed = self.paced = self.caught = False
         self.pending: dict[str, bool] = {}  # fields of `Stopwatch`, where that was looked for
@@ -50,6 +52,8 @@ class Entry:
         elif not compiled:
             self.steady_total += seconds
             self.steady_count += 1
+            if seconds > self.slowest[0]:
+                heapq.heapreplace(self.slowest, seconds)
         self.count += 1
         self.total += seconds
         self.compiled += compiled
@@ -87,6 +91,7 @@ def _merged(parts: list[Entry]) -> dict[str, Any]:
         "steady": (sum(p.steady_total for p in parts) + sum(later)) / steady if steady else None,
         "least": min(recent),
         "median": statistics.median(recent),
+        "slowest": heapq.nlargest(_SLOWEST, [*later, *(s for p in parts for s in p.slowest if s)]),
         "compiled": sum(part.compiled for part in parts),
         "compile_seconds": sum(part.compile_seconds for part in parts),
         "divisor": next((part.divisor for part in parts if part.divisor), None),

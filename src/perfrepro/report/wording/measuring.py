@@ -289,3 +289,8 @@ def _fix_changes_clause(reason: measuring.FixChangesOutputs) -> str:
 def _unchecked_clause(reason: measuring.FasterButUnchecked) -> str:
     why = f" ({clause(reason.why)})" if reason.why else ""
     return f"it is faster, but {unchecked(reason.why)}{why}"
+
+
+@words.register
+def _no_loop(reason: measuring.NoLoopToWatch) -> str:
+    return f"it ran no `for` or `while` loop of its own with {reason.fewest} turns or more"

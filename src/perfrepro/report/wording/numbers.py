@@ -28,3 +28,10 @@ def factor(value: float) -> str:
 def listing(words: Iterable[str]) -> str:
     *rest, last = words
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def size(count: float) -> str:
+    """Of memory."""
+    if count < 1e6:
+        return "under 1 MB"
+    return f"{number(count / 1e9)} GB" if count >= 1e9 else f"{number(count / 1e6)} MB"

@@ -25,6 +25,7 @@ def with_diagnoses(
         for claim in block.claims
         if claim.kind in ("slower", "at-least")
         and not (claim.aside or claim.slow.watch)  # what a whole script shows may be of either side
+        and not claim.slow.gauge
         and measured.judgements[claim.name].verdict == "reproduced"
     }
     if not cells:

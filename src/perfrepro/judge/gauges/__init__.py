@@ -1,0 +1,1 @@
+"""The metrics that are no mean time."""

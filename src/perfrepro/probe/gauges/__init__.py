@@ -1,0 +1,1 @@
+"""What the metrics need that are no mean time. Only their processes load it."""
