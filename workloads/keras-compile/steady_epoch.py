@@ -3,8 +3,9 @@
 import statistics
 import time
 
-from autoencoder import prepare
+from autoencoder import keras, prepare
 
+keras.utils.set_random_seed(0)
 epoch, seconds = prepare("cpu", layers=2, jit=True), []
 for _ in range(6):
     start = time.perf_counter()
