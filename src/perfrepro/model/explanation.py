@@ -14,6 +14,7 @@ from perfrepro.model.machine import Machine
 from perfrepro.model.profile import Account
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.stopwatches import OneSide
+from perfrepro.model.stopwatch import Stopwatch
 from perfrepro.model.timing import Timing
 from perfrepro.model.workaround import Workaround
 
@@ -45,6 +46,7 @@ class Confirmation(Answer):
     fixes: dict[str, Judgement] = field(default_factory=dict)  # the case's own, if a run has them
     timings: tuple[Timing, ...] = ()
     imported: tuple[str, ...] = ()  # the packages that the slow side's own code names
+    stopwatches: dict[str, Stopwatch] = field(default_factory=dict)  # that the sides read, by id
 
     @property
     def subjects(self) -> tuple[str, ...]:

@@ -11,11 +11,11 @@ from perfrepro.model.reasons.steps import CaseIsDraft
 class Triage:
     title: str
     device: str
-    command: str
-    local_command: str = ""  # the same with its paths, which are not posted
+    command: str  # with its paths, so it is not posted
     url: str | None = None
     notes: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     reader: Reader | None = None
     draft: CaseIsDraft | None = None  # so nothing can be measured
+    script: str | None = None  # that shows it without perfrepro
     explanation: Explanation = field(default_factory=Explanation)

@@ -12,7 +12,7 @@ _READS_MEMORY = re.compile(
 )
 # This only raises a question.
 _MAY_BE_OTHER = re.compile(
-    r"\b(?:leak\w*|OOM|RAM|RSS|memory|over time|(?:slower|longer) and (?:slower|longer)|gradually)\b",
+    r"\b(?:leak\w*|OOM|RAM|RSS|memory|over time|gradually|(slower|longer) and \1)\b",
     re.I,
 )
 _ASKED = (

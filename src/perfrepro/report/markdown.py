@@ -16,9 +16,9 @@ def escape(text: str) -> str:
     return re.sub(r"(?<![\w\]])@(?=\w)|#(?=\d)", "\\g<0>\u2060", text)
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "text") -> str:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _span(span: view.Span) -> str:
@@ -46,8 +46,8 @@ def _part(part: view.Part) -> str:
         case view.Table(header, rows):
             lines = [map(escape, header), ["---"] * len(header), *(map(_text, r) for r in rows)]
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        case view.Code(text):
-            return fenced(text)
+        case view.Code(text, language):
+            return fenced(text, language)
         case view.Picture(about, path):
             return f"![{escape(about)}]({path})"
         case view.Fold(summary, parts):

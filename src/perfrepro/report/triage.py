@@ -1,7 +1,7 @@
 """A triage's comment, and the same as a page with its plot."""
 
-import re
 from importlib.metadata import version
+import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,6 +31,7 @@ from perfrepro.report.wording import clause, sentence
 from perfrepro.stored import with_text
 
 T = TypeVar("T")
+_LONGEST_SCRIPT = 20_000  # characters; a comment on GitHub holds 65,536
 
 
 def postable(value: T, triage: Triage) -> T:
@@ -122,12 +123,20 @@ def _setting(triage: Triage) -> view.Page:
         comment.method(machines, triage.device, [sentence(judged.slices)] if judged else [])
         if machines
         else None,
-        view.bullets([*facts, *triage.notes]),
-        view.paragraph(
-            f"To repeat this with perfrepro {version('perfrepro')}, in the folder of its case:"
-        ),
-        view.Code(triage.command),
+        view.bullets([*facts, *triage.notes, f"This is from perfrepro {version('perfrepro')}."]),
     )
+
+
+def finding(triage: Triage) -> str:
+    return view.plain(opening(triage)[0])
+
+
+def _repeating(triage: Triage) -> view.Fold | None:
+    if triage.script and len(triage.script) <= _LONGEST_SCRIPT:
+        return view.fold(
+            "A script that repeats this with uv run", view.Code(triage.script.rstrip(), "python")
+        )
+    return None
 
 
 def page(triage: Triage, pictures: view.Page = ()) -> view.Page:
@@ -140,6 +149,7 @@ def page(triage: Triage, pictures: view.Page = ()) -> view.Page:
         view.paragraph(small) if small else None,
         pictures,
         explanation.folds(triage.explanation),
+        _repeating(triage),
         view.fold("Machine, versions and assumptions", _setting(triage)),
     )
     return postable(whole, triage)
@@ -166,4 +176,4 @@ def write_triage(folder: Path, triage: Triage) -> None:
 
 
 def _script(triage: Triage) -> str:
-    return f'#!/bin/sh\ncd "$(dirname "$0")" && exec {triage.local_command} "$@"\n'
+    return f'#!/bin/sh\ncd "$(dirname "$0")" && exec {triage.command} "$@"\n'

@@ -48,6 +48,7 @@ class Listing(Table):
 @dataclass(frozen=True)
 class Code:
     text: str
+    language: str = "text"
 
 
 @dataclass(frozen=True)

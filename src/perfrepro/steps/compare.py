@@ -23,10 +23,11 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES, Contender
 from perfrepro.model.progress import Say
-from perfrepro.model.sample import Round
+from perfrepro.model.sample import Round, packages_in
 from perfrepro.model.says import OPEN
 from perfrepro.model.secrets import concealed, postable_code
 from perfrepro.model.stopwatch import Said, Watch
+from perfrepro.model.subject import Subject
 from perfrepro.owned import OwnedFolder
 from perfrepro.report import contenders
 from perfrepro.steps.causes.observation import limited
@@ -34,6 +35,7 @@ from perfrepro.steps.causes.operators import differing_operators
 from perfrepro.steps.commits import Revisions
 from perfrepro.steps.diagnose import diagnosis_of
 from perfrepro.steps.session import Criterion, Options, Session, Where
+from perfrepro.steps.subject import keep, programs, stopwatches_of
 
 
 @dataclass(frozen=True)
@@ -176,6 +178,37 @@ def _profiled(session: Session, claim: Claim, measured: Measured) -> Measured:
     return replace(measured, account=account)
 
 
+def _subject(
+    found: Comparison, cells: Sequence[Cell], commits: Sequence[str], options: Options
+) -> Subject:
+    """`cells` are as the user gave them, and not as they were placed in a worktree."""
+    from perfrepro.report import comment, results, view
+
+    claim, measured = found.claims[0], found.measured
+    read = [replace(cell, span=side.span) for cell, side in zip(cells, claim.sides, strict=False)]
+    stopwatches = stopwatches_of(claim, measured.samples)
+    sides = programs(
+        read if commits else claim.sides,
+        found.names,
+        Path.cwd(),
+        measured.environments,
+        stopwatches,
+    )
+    if commits:
+        sides = tuple(replace(one, revision=at) for one, at in zip(sides, commits, strict=False))
+    return Subject(
+        "",
+        view.plain(comment.headline(results.join(found.case, [measured]), found.device)[0]),
+        claim.metric,
+        () if measured.trouble else sides,
+        found.device,
+        options.conditions.threads,
+        is_real=found.judged(claim).verdict == "reproduced",
+        loaded=tuple(sorted(packages_in(measured.samples))),
+        directory=str(Path.cwd()),
+    )
+
+
 def repeat_command(
     question: Question, options: Options, environments: Sequence[Environment]
 ) -> str:
@@ -221,7 +254,7 @@ def compare(
         replace(session.cell(side.command, name, environment.name), device=side.device)
         for name, side, environment in zip(names, sides, environments, strict=True)
     ]
-    cells = [gauging(cell, question.criterion.metric) for cell in cells]
+    cells = given = [gauging(cell, question.criterion.metric) for cell in cells]
     revisions = Revisions(sides[0].command, [side.revision for side in sides if side.revision])
     with session.journals(tuple(cells), *revisions.commits) as journals, ExitStack() as stack:
         history = None
@@ -257,4 +290,5 @@ def compare(
 
         command = repeat_command(question, options, environments)
         write_report(session.report_folder, [case], [measured], options.conditions, command)
+        keep(_subject(found, given, revisions.commits, options), session.results_folder)
     return replace(found, measured=measured)

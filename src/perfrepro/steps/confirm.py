@@ -16,6 +16,7 @@ from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.stopwatches import OneSide
 from perfrepro.model.sample import packages_in
 from perfrepro.steps.inquiry import Inquiry, main_claim
+from perfrepro.steps.subject import stopwatches_of
 
 _PATIENCE = 5  # times the budget of other verdicts, for the one that they all rest on
 _TRIES = 3
@@ -95,6 +96,7 @@ def _confirmation(inquiry: Inquiry, planned: Claim, measured: Measured) -> Confi
         loaded=tuple(sorted(packages_in(own))),
         fixes={name: one for name, one in measured.judgements.items() if one.kind == "fix"},
         timings=measured.timings,
+        stopwatches=stopwatches_of(claim, measured.samples),
         imported=tuple(main_first(inquiry.libraries(claim.slow), "")),
     )
     if judged := measured.judgements.get(claim.name):

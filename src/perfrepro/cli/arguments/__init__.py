@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from perfrepro.cli.arguments.cases import (
+    add_export,
     add_hosts,
     add_new,
     add_read,
@@ -31,6 +32,7 @@ def parser() -> ArgumentParser:
         add_triage,
         add_sweep,
         add_compare,
+        add_export,
         add_read,
         add_new,
         add_run,

@@ -238,3 +238,22 @@ def add_hosts(commands: Any) -> None:
         "report carried",
     )
     command.add_argument("folder", type=Path, metavar="FOLDER", help="the pack")
+
+
+def add_export(commands: Any) -> None:
+    command = add_command(
+        commands,
+        "export",
+        "export:export",
+        "Write what a triage or a comparison measured as a script, a test or a benchmark that "
+        "runs without perfrepro. A test is written only after it failed on the bad side and "
+        "passed on the good one.",
+        "export mode --as script --out repro.py",
+        "export mode --as pytest --out test_mode_speed.py",
+    )
+    add = command.add_argument
+    add("folder", type=Path, metavar="DIR", help="the --out of a triage or a comparison")
+    forms = ("script", "pytest", "asv")
+    add("--as", dest="form", type=str.lower, choices=forms, required=True, help="what to write")
+    add("--out", dest="file", type=Path, required=True, metavar="FILE", help="a new file")
+    add_sandbox_options(command)

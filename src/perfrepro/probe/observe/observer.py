@@ -131,7 +131,7 @@ class Observer(Sampler):
 
     def _time_calls(self, call: Callable[[], Any]) -> None:
         last = self._parts[-1]
-        super()._time_calls(last.noting(call, self._wait) if isinstance(last, Timed) else call)
+        super()._time_calls(last.noting(call, self.wait) if isinstance(last, Timed) else call)
 
     def _attach(self, name: str) -> None:
         super()._attach(name)

@@ -1,5 +1,6 @@
 """A triage's case as it stands, ready for its steps."""
 
+import contextlib
 import functools
 import shlex
 from collections.abc import Callable
@@ -9,14 +10,18 @@ from pathlib import Path
 from perfrepro.cases.expand import Setting, expand
 from perfrepro.cases.read import read_case
 from perfrepro.environments.matrix import Matrix, visible_matrix
+from perfrepro.errors import InputError
+from perfrepro.exports.script import script
 from perfrepro.model.case import Case
 from perfrepro.model.environment import Spec
 from perfrepro.model.progress import Say
+from perfrepro.model.subject import Program, Subject
 from perfrepro.model.triage import Triage
 from perfrepro.steps import explain
 from perfrepro.steps.inquiry import Inquiry, main_block, main_claim
 from perfrepro.steps.releases import LocalSupplier, Supplier
 from perfrepro.steps.session import Options, Session
+from perfrepro.steps.subject import keep, programs
 from perfrepro.steps.triage.folder import CASE, LOCKS, Prepared
 from perfrepro.steps.triage.setbacks import Mend, raise_if_mended
 from perfrepro.steps.triage.state import key_of, split_state
@@ -33,12 +38,12 @@ class Own:
     against: str | None = None
 
 
-def _repeat(prepared: Prepared, options: Options, own: Own, with_paths: bool) -> str:
+def _repeat(prepared: Prepared, options: Options, own: Own) -> str:
     words = ["perfrepro", "triage", prepared.origin.postable, "--out", "."]
     words += ["--budget", f"{options.budget / 60:g}"]
     for option, path in (("--repository", own.repository), ("--against", own.against)):
-        words += [option, path] if path and with_paths else []
-    return shlex.join(words + options.conditions.options(with_paths))
+        words += [option, path] if path else []
+    return shlex.join(words + options.conditions.options(with_paths=True))
 
 
 def _confined_case(options: Options, matrix: Matrix) -> Case:
@@ -62,9 +67,8 @@ class Attempt:
     ) -> None:
         """`numbered` chooses among the folders of the same case's triages."""
         self._prepared, self._out, self._own = prepared, options.out, own
-        posted, local = (_repeat(prepared, options, own, paths) for paths in (False, True))
-        device = options.conditions.device
-        self.begun = Triage(prepared.title, device, posted, local, draft=prepared.draft)
+        device, command = options.conditions.device, _repeat(prepared, options, own)
+        self.begun = Triage(prepared.title, device, command, draft=prepared.draft)
         self.folder: Path | None = None
         self.specs: list[Spec] = []  # that its main claim is sure to need
         if prepared.draft:
@@ -106,6 +110,31 @@ class Attempt:
             on_firsts=functools.partial(raise_if_mended, mend),
         )
 
+    def _subject(self, found: Triage) -> Subject:
+        from perfrepro.report.triage import finding
+
+        known, conditions = found.explanation, self._session.options.conditions
+        real, claim = known.real, known.real.claim
+        sides: tuple[Program, ...] = ()
+        if claim and real.environments and not real.trouble:
+            cells = claim.sizes[::-1] or claim.sides
+            names = self._case.variants
+            sides = programs(cells, names, self._out / CASE, real.environments, real.stopwatches)
+        return Subject(
+            found.title,
+            finding(found),
+            claim.metric if claim else "",
+            sides,
+            conditions.device,
+            conditions.threads,
+            found.url,
+            is_real=real.is_real,
+            is_growth=bool(claim and claim.sizes),
+            loaded=real.loaded,
+            package=real.package,
+            mended_in=known.fixed.fixed_in,
+        )
+
     def found(self) -> Triage:
         if self.folder is None:
             return self.begun
@@ -116,4 +145,10 @@ class Attempt:
             write_triage,  # a job that has nothing to do is spared it
         )
 
-        write_triage(self._out, self.found())
+        found = self.found()
+        if self.folder:
+            subject = keep(self._subject(found), self._session.results_folder)
+            if subject.sides and not any(side.modules for side in subject.sides):
+                with contextlib.suppress(InputError):
+                    found = replace(found, script=script(subject))
+        write_triage(self._out, found)

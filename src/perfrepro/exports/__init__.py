@@ -1,0 +1,1 @@
+"""What was measured, as code that runs without perfrepro. Nothing here runs it."""
