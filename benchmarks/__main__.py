@@ -4,10 +4,12 @@ import sys
 from collections.abc import Callable
 
 from benchmarks import (
+    backlog,
     default,
     effect,
     hot,
     many,
+    metrics,
     page,
     real,
     sandbox,
@@ -25,12 +27,14 @@ PARTS: dict[str, Callable[[], str]] = {
     "small": small.run,
     "waiting": waiting.run,
     "hot": hot.run,
+    "metrics": metrics.run,
     "verdict": verdict.run,
     "effect": effect.run,
     "sandbox": sandbox.run,
     "stopwatch": stopwatch.run,
     "start": start.run,
     "many": many.run,
+    "backlog": backlog.run,
     "default": default.run,
 }
 

@@ -1,5 +1,6 @@
 """Planning and reporting from journals, for 50 cases and for 500."""
 
+from collections.abc import Sequence
 import contextlib
 import json
 import shutil
@@ -16,8 +17,8 @@ from benchmarks.page import table
 from perfrepro import bundle
 from perfrepro.engine import layout
 
-_SIZES = (50, 500)
-_LINEAR = 1.25  # how much dearer a case may be among 500 than among 50
+SIZES = (50, 500)
+LINEAR = 1.25  # how much dearer a case may be among 500 than among 50
 _RUN = (tools.PERFREPRO, "run", "--python", sys.executable, "--busy-limit=1")
 
 
@@ -29,7 +30,19 @@ def _memory(process: psutil.Process) -> int:
     return total
 
 
-def _journal_lines(folder: Path) -> int:
+def watched(command: Sequence[str], folder: Path) -> tuple[float, int]:
+    """Seconds and peak bytes."""
+    peak, start, quiet = 0, time.monotonic(), subprocess.DEVNULL
+    with psutil.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:
+        while process.poll() is None:
+            peak = max(peak, _memory(process))
+            time.sleep(0.25)
+    if process.returncode:
+        sys.exit(f"{' '.join(command)} failed")
+    return time.monotonic() - start, peak
+
+
+def journal_lines(folder: Path) -> int:
     return sum(len(path.read_bytes().splitlines()) for path in folder.rglob("*.jsonl"))
 
 
@@ -38,15 +51,10 @@ def _from_journals(first: Path, folder: Path, cases: int) -> tuple[float, int]:
     for number in range(cases):
         for part in ("workloads", "results/journal"):
             shutil.copytree(first / part / "case", folder / part / f"case-{number}")
-    lines, peak, start = _journal_lines(folder), 0, time.monotonic()
-    quiet = subprocess.DEVNULL
-    with psutil.Popen(_RUN, cwd=folder, stdout=quiet, stderr=quiet) as process:
-        while process.poll() is None:
-            peak = max(peak, _memory(process))
-            time.sleep(0.25)
-    seconds = time.monotonic() - start
+    lines = journal_lines(folder)
+    seconds, peak = watched(_RUN, folder)
     claims = json.loads((folder / layout.VERDICTS).read_text())["claims"]
-    if len({claim["case"] for claim in claims}) != cases or _journal_lines(folder) != lines:
+    if len({claim["case"] for claim in claims}) != cases or journal_lines(folder) != lines:
         sys.exit("the run did not report every case from its journal")
     return seconds, peak
 
@@ -56,8 +64,8 @@ def run() -> str:
         first = Path(name, "first")
         shutil.copytree(bundle.PACKAGE / "reading/starter", first / "workloads/case")
         tools.output(*_RUN, folder=first)
-        found = {n: _from_journals(first, Path(name, str(n)), n) for n in _SIZES}
-    least = found[_SIZES[0]][0] / _SIZES[0]
+        found = {n: _from_journals(first, Path(name, str(n)), n) for n in SIZES}
+    least = found[SIZES[0]][0] / SIZES[0]
     return table(
         ("Cases", "Time", "For each case", "Peak memory of all processes", "Target"),
         (
@@ -66,8 +74,8 @@ def run() -> str:
                 f"{seconds:.0f} s",
                 f"{seconds / cases:.2f} s",
                 f"{peak / 1e6:.0f} MB",
-                page.against(seconds / cases <= least * _LINEAR and peak < 1e9, "linear, 1 GB")
-                * (cases > _SIZES[0]),
+                page.against(seconds / cases <= least * LINEAR and peak < 1e9, "linear, 1 GB")
+                * (cases > SIZES[0]),
             )
             for cases, (seconds, peak) in found.items()
         ),

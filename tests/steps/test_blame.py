@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from library import ADDRESS, SCRIPT
-from making import QUIET, answer, perfrepro, write
+from making import QUIET, answer, make_case, perfrepro, run_words, write
 
 SLOW, MENDED = "Tidy more often, says @someone", "Tidy less (#15)"
 WORDS = ("--out", "out", "--yes", *QUIET)
@@ -143,3 +143,17 @@ def test_the_package_that_made_the_change_need_not_hold_the_time(index):
     said = perfrepro("compare", script, "--slow-env", new, "--fast-env", old, *QUIET).stdout
     said = " ".join(said.split())
     assert "run.py with new.txt" in said and "2 packages differ" in said and "knob" not in said
+
+
+@pytest.mark.wide
+def test_the_commit_that_mended_it_is_found_and_a_case_can_keep_it(index, library):
+    library.publish(index, "2.0", "3.0")
+    ends = ("--package", "gear", "--bad", "2.0", "--fixed", "3.0", "--repository", library.folder)
+    found = answer("bisect", write("work.py", SCRIPT), *ends, "--margin", "2", *QUIET)
+    assert (found["fixed_in"], found["fixed_by_commit"]) == ("3.0", library.commits[MENDED])
+    kept = Path("reports/bisect/commits.json").read_text()
+    assert str(library.folder) not in kept
+    make_case(files={"commits.json": kept}, commits="commits.json")
+    perfrepro(*run_words())
+    comment = Path("reports/latest/case/comment.md").read_text()
+    assert "did not repeat" in comment and library.commits[MENDED] in comment

@@ -188,3 +188,13 @@ def test_a_branch_is_compared_with_the_working_tree_and_the_function_is_named():
     assert found["verdict"] == "reproduced" and found["hot"][0]["function"] == "work"
     assert "--git . main" in Path("reports/compare/report.md").read_text()
     assert "no commit" in perfrepro("compare", "bench.py", "--git", ".", "absent", status=2).stderr
+
+
+@pytest.mark.wide
+def test_a_test_from_two_revisions_is_tried_at_both():
+    code = "def step(): return sum(range(999))\ndef work(): [step() for _ in range({})]\n".format
+    history([code(500), code(9000)])
+    perfrepro("compare", write("bench.py", BENCH), "--git", "HEAD", "HEAD~", "--python", sys.executable, *QUIET)
+    made = answer("export", ".", "--as", "pytest", "--out", "test_gear.py")["test"]
+    assert made["bad"] > 9000 > made["limit"] > made["good"] > 500
+    assert "no pin" in perfrepro("export", ".", "--as", "script", "--out", "a.py", status=2).stderr

@@ -1,3 +1,7 @@
+import json
+import cluster
+from chat import KEY
+from perfrepro.environments.room import cache_size
 import os
 import pty
 import random
@@ -6,8 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from backlog import WORDS, issue, publish, states, swept, table
-from making import answer, command, journal_lines, perfrepro, write
+from backlog import WORDS, WORK, issue, publish, states, swept, table
+from making import ROOT, answer, command, journal_lines, perfrepro, write
 
 FORMULA = '=HYPERLINK("x") <script>alert(1)</script> @ann | gem 2.0 is slower than 1.0'
 
@@ -16,6 +20,20 @@ def page():
     return Path("out/index.md").read_text()
 
 
+def test_a_crash_costs_its_own_row_and_a_second_sweep_measures_nothing(index):
+    publish(index, "ore", 0.03, 0.01)
+    issue("never", "ore", title=FORMULA)
+    issue("crash", "ore", more="print('x' * 10**7)\nraise ValueError('no luck')\n")
+    write("saved/vague.md", "# It is slow\n\nNo code.")
+    found = swept("saved")
+    assert states(found) == {"never": "not-seen", "vague": "needs-input", "crash": "failed"}
+    assert table()[0]["title"] == f"'{FORMULA}" and "no luck" in table()[-1]["note"]
+    assert "<script>alert" not in Path("out/index.html").read_text() + page()
+    before = journal_lines("out")
+    assert swept("saved") == found and journal_lines("out") == before
+
+
+@pytest.mark.wide
 def test_each_issue_gets_its_state_and_a_second_sweep_measures_only_what_is_new(index):
     publish(index, "gem", 0.005, 0.1)
     publish(index, "ore", 0.03, 0.01)
@@ -173,3 +191,50 @@ def test_a_repository_is_read_page_by_page_and_not_asked_beyond_its_rate_limit(g
     github.others["/repos/some/project/issues/3/comments"] = 200, {}, []
     assert set(states(swept(*words)).values()) == {"needs-input"} and len(github.requests) == 8
     assert not any(b"a-secret" in p.read_bytes() for p in Path("out").rglob("*") if p.is_file())
+
+
+@pytest.mark.slurm
+def test_five_issues_get_their_rows_on_a_cluster(index):
+    shipped = (ROOT / "profiles/slurm/config.yaml").read_text()
+    write("profile/config.yaml", f"{shipped}slurm-init-seconds-before-status-checks: 2\n")
+    publish(index, "gem", 0.005, 0.1)
+    publish(index, "ore", 0.03, 0.01)
+    publish(index, "tin", 0.005, 0.1, 0.001)
+    for package in ("gem", "ore", "tin"):
+        issue(package, package)
+    issue("crash", "ore", more="raise ValueError('no luck')\n")
+    write("saved/vague.md", "# It is slow\n\nNo code.")
+    with cluster.one_node():
+        found = swept("saved", "--profile", "profile")
+    expected = {"gem": "still-slow", "ore": "not-seen", "tin": "fixed", "crash": "failed"}
+    assert states(found) == expected | {"vague": "needs-input"}
+    assert found["tin"]["fixed_in"] == "3.0" and list(Path("out/.snakemake/slurm_logs").glob("*"))
+
+
+@pytest.mark.wide
+def test_the_cache_stays_below_its_bound_and_what_was_evicted_comes_back(index, own_cache, monkeypatch):
+    monkeypatch.setenv("PERFREPRO_CACHE", str(own_cache))
+    ballast = random.Random(0).randbytes(60_000_000)
+    for package in ("ant", "bee", "cat"):
+        for month, seconds in enumerate((0.03, 0.01), start=1):
+            files = {f"{package}_data/a.bin": ballast + f"{package}{month}".encode()}
+            index.add(package, f"{month}.0", f"2024-0{month}-01", WORK(seconds), files=files)
+    issue("ant", "ant")
+    swept("saved")
+    bound = cache_size() + 30_000_000
+    for package in ("bee", "cat"):
+        issue(package, package)
+    assert set(states(swept("saved", "--disk", bound / 1e9)).values()) == {"not-seen"}
+    assert cache_size() <= bound
+    issue("ant", "ant", more="edited = True\n")
+    assert states(swept("saved", "--disk", bound / 1e9))["ant"] == "not-seen"
+
+
+@pytest.mark.wide
+def test_a_model_reads_every_issue_and_no_file_holds_its_key(chat):
+    reading = {"scripts": {"a.py": "import time\ntime.sleep(0.1)", "b.py": "pass"}}
+    chat.answers = [json.dumps(reading | {"slow": {"script": "a.py"}, "fast": {"script": "b.py"}})] * 2
+    for name in "ab":
+        write(f"saved/{name}.md", f"# {name} is slow\n\n```python\nimport time\ntime.sleep(0.1)\n```")
+    assert set(states(swept("saved", "--model", "any")).values()) == {"still-slow"}
+    assert not any(KEY.encode() in p.read_bytes() for p in Path("out").rglob("*") if p.is_file())
