@@ -1,6 +1,5 @@
 """Planning and reporting from journals, for 50 cases and for 500."""
 
-from collections.abc import Sequence
 import contextlib
 import json
 import shutil
@@ -8,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import psutil

@@ -55,7 +55,10 @@ def test_without_a_slowdown_there_is_a_script_and_no_test():
 
 
 def test_a_folder_without_a_result_says_what_to_run():
-    assert "perfrepro triage" in perfrepro("export", ".", "--as", "asv", "--out", "a.py", status=2).stderr
+    assert (
+        "perfrepro triage"
+        in perfrepro("export", ".", "--as", "asv", "--out", "a.py", status=2).stderr
+    )
 
 
 @pytest.mark.wide

@@ -194,7 +194,16 @@ def test_a_branch_is_compared_with_the_working_tree_and_the_function_is_named():
 def test_a_test_from_two_revisions_is_tried_at_both():
     code = "def step(): return sum(range(999))\ndef work(): [step() for _ in range({})]\n".format
     history([code(500), code(9000)])
-    perfrepro("compare", write("bench.py", BENCH), "--git", "HEAD", "HEAD~", "--python", sys.executable, *QUIET)
+    perfrepro(
+        "compare",
+        write("bench.py", BENCH),
+        "--git",
+        "HEAD",
+        "HEAD~",
+        "--python",
+        sys.executable,
+        *QUIET,
+    )
     made = answer("export", ".", "--as", "pytest", "--out", "test_gear.py")["test"]
     assert made["bad"] > 9000 > made["limit"] > made["good"] > 500
     assert "no pin" in perfrepro("export", ".", "--as", "script", "--out", "a.py", status=2).stderr

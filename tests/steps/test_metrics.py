@@ -24,7 +24,9 @@ def opening():
 def test_the_peak_counts_children_and_leaves_out_imports():
     child = f"{HOLD(80)}import time; time.sleep(0.3)"
     slow = f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', {child!r}])"
-    found = judged("memory", slow, f"import numpy\n{HOLD(20)}", words=["--fail-on-slowdown"], status=3)
+    found = judged(
+        "memory", slow, f"import numpy\n{HOLD(20)}", words=["--fail-on-slowdown"], status=3
+    )
     assert 80e6 < found["slow_bytes"] < 100e6 and 19e6 < found["fast_bytes"] < 24e6
     assert "peak of memory" in opening() and "slower" not in opening()
 
@@ -47,7 +49,15 @@ def test_memory_that_stops_growing_is_no_leak(code):
 
 
 def test_without_a_loop_a_leak_is_neither_confirmed_nor_ruled_out():
-    done = perfrepro("compare", write("a.py", HOLD(20)), "--metric", "leak", *HERE, "--fail-on-undecided", status=4)
+    done = perfrepro(
+        "compare",
+        write("a.py", HOLD(20)),
+        "--metric",
+        "leak",
+        *HERE,
+        "--fail-on-undecided",
+        status=4,
+    )
     assert "loop" in done.stdout and "onfirmed" not in done.stdout
 
 
@@ -55,7 +65,10 @@ def test_an_import_is_judged_with_the_module_that_accounts_for_it():
     write("heavy.py", "import time; time.sleep(0.2)")
     write("front.py", "import heavy")
     found = judged("import", "import json, front\nimport time; time.sleep(0.01)", "import json")
-    assert found["verdict"] == "reproduced" and 0.2 < found["slow_seconds"] - found["fast_seconds"] + 0.05
+    assert (
+        found["verdict"] == "reproduced"
+        and found["slow_seconds"] - found["fast_seconds"] + 0.05 > 0.2
+    )
     assert "import and start-up time" in opening() and "added by `heavy`" in opening()
 
 
@@ -94,7 +107,9 @@ def test_a_case_judges_a_workloads_memory_and_its_calls_leak():
                 kept[:] = [*kept[: 999 * keep], b"x" * (1_000_000 + len(kept))]
             return call
     """
-    variants = {name: {"workload": "w.py", "params": {"keep": name == "slow"}} for name in ("slow", "fast")}
+    variants = {
+        name: {"workload": "w.py", "params": {"keep": name == "slow"}} for name in ("slow", "fast")
+    }
     claims = [claim(metric, metric=metric) for metric in ("memory", "leak")]
     make_case(variants, claims, files={"w.py": code}, params={"calls": 40})
     perfrepro(*run_words())
@@ -123,6 +138,10 @@ def test_a_bisection_and_a_triage_follow_their_metric(index):
     """
     write("out/reading.yaml", reading)
     found = answer("triage", issue, "--out", "out", "--yes", *QUIET)
-    assert (found["claim"]["metric"], found["first_bad"], found["still_slow"]) == ("memory", "3.0", True)
+    assert (found["claim"]["metric"], found["first_bad"], found["still_slow"]) == (
+        "memory",
+        "3.0",
+        True,
+    )
     first = Path("out/comment.md").read_text().partition("\n")[0]
     assert "peak of memory" in first and "slower" not in first and "faster" not in first

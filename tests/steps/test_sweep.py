@@ -1,7 +1,3 @@
-import json
-import cluster
-from chat import KEY
-from perfrepro.environments.room import cache_size
 import os
 import pty
 import random
@@ -9,9 +5,13 @@ import subprocess
 import time
 from pathlib import Path
 
+import cluster
 import pytest
 from backlog import WORDS, WORK, issue, publish, states, swept, table
+from chat import KEY, completion
 from making import ROOT, answer, command, journal_lines, perfrepro, write
+
+from perfrepro.environments.room import cache_size
 
 FORMULA = '=HYPERLINK("x") <script>alert(1)</script> @ann | gem 2.0 is slower than 1.0'
 
@@ -212,7 +212,9 @@ def test_five_issues_get_their_rows_on_a_cluster(index):
 
 
 @pytest.mark.wide
-def test_the_cache_stays_below_its_bound_and_what_was_evicted_comes_back(index, own_cache, monkeypatch):
+def test_the_cache_stays_below_its_bound_and_what_was_evicted_comes_back(
+    index, own_cache, monkeypatch
+):
     monkeypatch.setenv("PERFREPRO_CACHE", str(own_cache))
     ballast = random.Random(0).randbytes(60_000_000)
     for package in ("ant", "bee", "cat"):
@@ -233,8 +235,12 @@ def test_the_cache_stays_below_its_bound_and_what_was_evicted_comes_back(index, 
 @pytest.mark.wide
 def test_a_model_reads_every_issue_and_no_file_holds_its_key(chat):
     reading = {"scripts": {"a.py": "import time\ntime.sleep(0.1)", "b.py": "pass"}}
-    chat.answers = [json.dumps(reading | {"slow": {"script": "a.py"}, "fast": {"script": "b.py"}})] * 2
+    chat.answers = [
+        completion(reading | {"slow": {"script": "a.py"}, "fast": {"script": "b.py"}})
+    ] * 2
     for name in "ab":
-        write(f"saved/{name}.md", f"# {name} is slow\n\n```python\nimport time\ntime.sleep(0.1)\n```")
+        write(
+            f"saved/{name}.md", f"# {name} is slow\n\n```python\nimport time\ntime.sleep(0.1)\n```"
+        )
     assert set(states(swept("saved", "--model", "any")).values()) == {"still-slow"}
     assert not any(KEY.encode() in p.read_bytes() for p in Path("out").rglob("*") if p.is_file())

@@ -4,13 +4,14 @@ import ast
 import subprocess
 
 import pytest
-from making import ROOT
+from making import ROOT, expanded
 
 from perfrepro.cases.expand import Setting, expand
 from perfrepro.cases.read import read_case
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.inputs.scripts import imported
 from perfrepro.model.case import SCALES
+from perfrepro.report import commits, view
 
 FOLDERS = sorted(path for path in (ROOT / "workloads").iterdir() if path.is_dir())
 
@@ -48,3 +49,9 @@ def test_both_sides_of_sine_mlp_have_the_reporters_parameters(current, tensorflo
     ):
         line = [environment.interpreter, "-B", "-c", f"from {module} import *; print({count})"]
         assert subprocess.check_output(line, cwd=ROOT / "workloads/sine-mlp") == b"58441\n"
+
+
+def test_the_keras_case_names_its_commit_without_a_clone():
+    case = expanded(ROOT / "workloads/keras-compile")
+    said = view.plain(commits.kept(case).text)
+    assert "084ed3db92" in said and "both with torch==2.9.1" in said and "did not repeat" in said

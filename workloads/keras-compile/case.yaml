@@ -12,6 +12,7 @@ notes:
     is no progress bar.
   - The reporter gave no times. With fewer points than the reporter's, compiling weighs more in a
     whole fit, so read those verdicts beside the ones on steady steps.
+commits: commits.json
 params:
   points: {smoke: 64, standard: 1000, faithful: 10000}
   layers: {smoke: 1, standard: 2, faithful: 5}  # hidden ones, in the encoder and in the decoder

@@ -80,7 +80,7 @@ def _without_timing(setup: Block, timed: Block) -> Block:
     """What times or prints is left out, with its imports, unless later code reads its result."""
     kept: Block = []
     for one in reversed(setup):
-        code = ast.unparse(one)
+        code = text([one])
         is_print = isinstance(one, ast.Expr) and _called(one.value) in ("print", "_timeit")
         is_clock = isinstance(one, ast.Import | ast.ImportFrom) and "time" in code
         is_reading = isinstance(one, ast.Assign | ast.Expr | ast.FunctionDef) and is_timed(code)

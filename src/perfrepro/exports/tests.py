@@ -17,13 +17,13 @@ LEAST_GAP = 2.0  # between the bad and the good side, so that each is 1.4 times 
 _RATIO = """
 
 def seconds(run):
-    loops, total = timeit.Timer(run).autorange()
-    return total / loops
+    loops = 1 + int(0.03 / timeit.timeit(run, number=1))
+    return timeit.timeit(run, number=loops) / loops
 
 
 def ratio(slow, fast):
     slow(), fast()  # first calls may compile, or fill a cache
-    return statistics.median(seconds(slow) / seconds(fast) for _ in range(3))
+    return statistics.median(seconds(slow) / seconds(fast) for _ in range(5))
 """
 _CALLS = """
 

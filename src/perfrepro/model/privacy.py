@@ -14,7 +14,7 @@ def scrub(text: str) -> str:
     text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", text.replace("\r", "\n"))
     text = re.sub(r"(\w+://)[^/\s]+", r"\1<host>", text)  # a mirror's address may hold a password
-    text = re.sub(r"/[^\s\"']*/(?:site-packages|lib/python3\.\d+)/", "", text)
+    text = re.sub(r"(?<![\w.~-])[\w.~-]*/[^\s\"']*/(?:site-packages|lib/python3\.\d+)/", "", text)
     if len(str(Path.home())) > 1:
         text = re.sub(re.escape(str(Path.home())) + r"(?![\w-])", "~", text)
     names = {socket.gethostname(): "<host>", socket.gethostname().partition(".")[0]: "<host>"}

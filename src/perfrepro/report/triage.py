@@ -1,7 +1,7 @@
 """A triage's comment, and the same as a page with its plot."""
 
-from importlib.metadata import version
 import re
+from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 

@@ -173,7 +173,10 @@ def _test(subject: Subject, bench: _Bench, say: Say) -> Export:
     seen = f"In {TRIES} of {TRIES} processes, this test failed {where[0]}, and passed {where[1]}."
     say(f"looking for a limit{ONGOING}")
     survey = tests.survey(subject, sides)
-    found: tuple[Any, Any] = bench.answer(survey, slow, bad), 1 if is_swapped else bench.answer(survey, fast, good)
+    found: tuple[Any, Any] = (
+        bench.answer(survey, slow, bad),
+        1 if is_swapped else bench.answer(survey, fast, good),
+    )
     if None in found:
         raise InputError("its code ends the process, so no assertion would be reached")
     test = (tests.on_calls if len(sides) == 1 else tests.on_ratio)(subject, sides, *found, seen)
