@@ -49,15 +49,7 @@ def test_memory_that_stops_growing_is_no_leak(code):
 
 
 def test_without_a_loop_a_leak_is_neither_confirmed_nor_ruled_out():
-    done = perfrepro(
-        "compare",
-        write("a.py", HOLD(20)),
-        "--metric",
-        "leak",
-        *HERE,
-        "--fail-on-undecided",
-        status=4,
-    )
+    done = perfrepro("compare", write("a.py", HOLD(20)), "--metric", "leak", *HERE, status=1)
     assert "loop" in done.stdout and "onfirmed" not in done.stdout
 
 
@@ -145,3 +137,9 @@ def test_a_bisection_and_a_triage_follow_their_metric(index):
     )
     first = Path("out/comment.md").read_text().partition("\n")[0]
     assert "peak of memory" in first and "slower" not in first and "faster" not in first
+
+
+def test_an_undecided_result_can_fail_too():
+    swallows = f"try:\n    int('a')\n    {HOLD(60)}except Exception:\n    pass"
+    found = judged("memory", HOLD(60), swallows, words=["--fail-on-undecided"], status=4)
+    assert found["verdict"] == "inconclusive"
