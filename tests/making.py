@@ -214,3 +214,10 @@ def own_claims(code, environment=OWN, said=None, scale="faithful"):
     conditions = Conditions("cpu", scale, busy_limit=1)
     measured = measure_block(block, {environment.name: environment}, conditions, JOURNAL, say)
     return [measured.judgements[one.name] for one in measured.claims]
+
+
+def git(*words):
+    named = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    return subprocess.run(
+        ["git", *named, *words], capture_output=True, text=True, check=True
+    ).stdout

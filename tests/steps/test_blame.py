@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from library import ADDRESS, SCRIPT
-from making import QUIET, answer, make_case, perfrepro, run_words, write
+from making import QUIET, answer, git, lay_out, make_case, perfrepro, run_words, write
 
 SLOW, MENDED = "Tidy more often, says @someone", "Tidy less (#15)"
 WORDS = ("--out", "out", "--yes", *QUIET)
@@ -157,3 +157,35 @@ def test_the_commit_that_mended_it_is_found_and_a_case_can_keep_it(index, librar
     perfrepro(*run_words())
     comment = Path("reports/latest/case/comment.md").read_text()
     assert "did not repeat" in comment and library.commits[MENDED] in comment
+
+
+def with_settings(index):
+    """A package in which one commit changes a data file alone. Returns that commit."""
+    code = "import json, pathlib, time\n"
+    code += "S = json.loads(pathlib.Path(__file__).with_name('s.json').read_text())\n"
+    code += "def work():\n    time.sleep(S['wait'])\n    return S['result']\n"
+    folder = Path("repo")
+    git("init", "-b", "main", folder)
+    for number, (wait, note) in enumerate([(0.01, ""), (0.01, "#"), (0.2, "#"), (0.2, "##")]):
+        files = {
+            "gear/__init__.py": code + note,
+            "gear/s.json": json.dumps({"wait": wait, "result": 7}),
+        }
+        lay_out(files, folder)
+        git("-C", folder, "add", ".")
+        git("-C", folder, "commit", "-m", f"Step {number}")
+        if version := {0: "1.0", 3: "2.0"}.get(number):
+            git("-C", folder, "tag", version)
+            index.add("gear", version, f"2023-0{version[0]}-01", code=None, files=files)
+    return git("-C", folder, "rev-parse", "HEAD~").strip()
+
+
+@pytest.mark.wide
+def test_a_data_file_counts_for_a_commit_and_a_patch_and_other_results_are_no_fix(index, own_cache):
+    commit = with_settings(index)
+    write("repo/gear/s.json", json.dumps({"wait": 0.01, "result": 8}))
+    found = answer(
+        "triage", issue("2.0", "1.0"), *WORDS, "--repository", "repo", "--against", "repo"
+    )
+    assert found["first_bad_commit"] == commit and found["against"]["ratio"] < 2
+    assert "so it is no fix" in opening() and "it is gone" not in opening()

@@ -1,12 +1,11 @@
 import os
 import shutil
-import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import pytest
-from making import QUIET, answer, perfrepro, write
+from making import QUIET, answer, git, perfrepro, write
 
 from perfrepro.errors import InputError
 from perfrepro.steps import untracked
@@ -15,13 +14,6 @@ from perfrepro.steps.repository import Repository
 WORK = "import time\ndef work(): time.sleep({})\n".format
 FAST, SLOW = WORK(0.01), WORK(0.2)
 BENCH = "import gear; gear.work()"
-
-
-def git(*words):
-    named = ("-c", "user.name=test", "-c", "user.email=test@example.org")
-    return subprocess.run(
-        ["git", *named, *words], capture_output=True, text=True, check=True
-    ).stdout
 
 
 def commit(files):

@@ -38,9 +38,9 @@ def test_a_gap_below_the_floor_is_none_whatever_its_ratio():
 
 
 def test_a_leak_is_found_with_its_line():
-    found = judged("leak", LEAKS)
+    found = judged("leak", f"for shard in range(20): __import__('time').sleep(0.01)\n{LEAKS}")
     assert found["verdict"] == "reproduced" and 12e6 < found["slow_bytes"] < 18e6
-    assert "allocated at `slow.py:4`" in opening()
+    assert "allocated at `slow.py:5`" in opening()
 
 
 @pytest.mark.parametrize("code", [FILLS, pytest.param(STEADY, marks=pytest.mark.wide)])
@@ -140,6 +140,6 @@ def test_a_bisection_and_a_triage_follow_their_metric(index):
 
 
 def test_an_undecided_result_can_fail_too():
-    swallows = f"try:\n    int('a')\n    {HOLD(60)}except Exception:\n    pass"
+    swallows = f"try:\n    load_data()\n    {HOLD(60)}except Exception:\n    pass"
     found = judged("memory", HOLD(60), swallows, words=["--fail-on-undecided"], status=4)
     assert found["verdict"] == "inconclusive"

@@ -238,11 +238,15 @@ def against(found: Explanation) -> view.Text:
         left = "a part of it is left" if real.is_mostly_gone(answer.judged) else "it is still there"
         said = f"{left if remains else 'it is gone'}: {_compared(found, answer.judged)}"
     gain, change = answer.gain, ""
+    outputs = {one.outputs for one in (gain, answer.judged) if one}
+    if gain and gain.outputs == "differ":
+        said = "the results differ from those of the slow side as reported, so it is no fix"
+    elif remains is False and "match" not in outputs and "differ" not in outputs:
+        said += ", but whether it does the same work is unknown"
     if gain and gain.ratio:
         times = [phrases.duration(one) for one in (gain.slow_seconds, gain.fast_seconds)]
         verb, (before, after) = ("has", gauges.values(gain)) if gain.gauged else ("takes", times)
         change = f"; the slow side {verb} {before} as reported, and {after} there"
-        change += ", with different results" * (gain.outputs == "differ" != answer.judged.outputs)
     return view.text(f"With {answer.name}{over}, {said}{change}.")
 
 

@@ -48,7 +48,7 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
         (o, o.claim) for o in tried if o.claim and isinstance(o.claim.reason, FasterButUnchecked)
     ]
     if faster:
-        lacks = "the timed code returns" if faster[0][1].metric == METRIC else "the code gives"
+        code = "the timed code" if faster[0][1].metric == METRIC else "the code"
         # Another release is what the reader would try next; a commenter's code may be wrong.
         releases = [
             view.text(", though ", _how(one), f" makes it {sentences.better(claim)}")
@@ -56,7 +56,7 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
             if one.kind is ChangeKind.RELEASE
         ]
         return view.text(
-            f"No workaround could be verified, as {lacks} no result that can be compared",
+            f"No workaround could be verified, as the results of {code} could not be compared",
             *releases[:1],
             ".",
         )

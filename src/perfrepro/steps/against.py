@@ -20,7 +20,7 @@ from perfrepro.model.commits import SHORT
 from perfrepro.model.environment import Environment, differences
 from perfrepro.model.explanation import Against, Explanation
 from perfrepro.model.secrets import concealed
-from perfrepro.steps.blame.wheels import Wheel, blob_hash
+from perfrepro.steps.blame.wheels import Wheel, blob_hash, is_plain
 from perfrepro.steps.inquiry import Inquiry
 from perfrepro.steps.repository import Repository
 from perfrepro.steps.slowdown import Slowdown
@@ -57,15 +57,15 @@ def _with_wheel(path: Path, base: Environment, under: Path) -> tuple[Against, En
 
 
 def _with_checkout(path: Path, slowdown: Slowdown, under: Path) -> tuple[Against, Environment]:
-    """Its Python files, edits included, and what it has built in place, over the nearer wheel."""
+    """Its files, edits included, and what it has built in place, over the nearer wheel."""
     repository, releases = Repository(path, option="--against"), slowdown.releases
     every = {PurePosixPath(one): repository.root / one for one in repository.working}
-    tree = {
-        n: blob_hash(p.read_bytes()) for n, p in every.items() if n.suffix == ".py" and p.is_file()
-    }
     near = dict.fromkeys((slowdown.release, *slowdown.versions(slowdown.release)[-1:]))
     built = {one: releases.environment(one) for one in near}
     wheels = {n: Wheel(one, releases.package) for n, one in built.items() if not one.failure}
+    tops = {top for wheel in wheels.values() for top in wheel.tops}
+    plain = ((n, p) for n, p in every.items() if is_plain(n) and not tops.isdisjoint(n.parts))
+    tree = {name: blob_hash(file.read_bytes()) for name, file in plain if file.is_file()}
     release = max(wheels, key=lambda one: wheels[one].likeness(wheels[one].own_files(tree)))
     wheel = wheels[release]
     if (folder := wheel.source_folder(tree)) is None:

@@ -60,6 +60,7 @@ class NotInPythonFiles(Reason):
 
     package: str
     others: tuple[str, ...]  # that the code loads, and that differ between the two
+    has_compiled: bool = True
 
 
 @dataclass(frozen=True)

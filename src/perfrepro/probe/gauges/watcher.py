@@ -12,7 +12,7 @@ from typing import Any, Callable
 from .loops import Loop, Loops
 from .resident import Resident
 
-FEWEST_TURNS = 10  # as in `model/gauges.py`
+FEWEST_TURNS, _LEAST_GROWTH = 10, 3_000_000  # as in `model/gauges.py`
 _MOST_POINTS = 128
 # A loop that may never end is left after so many seconds, or once it has grown by so many bytes.
 _ENOUGH_SECONDS, _ENOUGH_BYTES = 20, 1 << 30
@@ -50,6 +50,10 @@ class _Course:
         if self.loop and self.turns >= 2 * FEWEST_TURNS and self._has_shown_enough(self.loop):
             watcher.end_after(self)
 
+    def grown(self) -> int:
+        """Over its second half."""
+        return sum(self.points[-1][2:4]) - sum(self.points[len(self.points) // 2][2:4])
+
     def _has_shown_enough(self, loop: Loop) -> bool:
         whole = self.seconds * (loop.length or float("inf")) / self.turns
         is_endless = self.seconds > _ENOUGH_SECONDS and whole > self._watcher.allowed / 3
@@ -61,6 +65,7 @@ class Watcher:
         self._sampler, self._workload = sampler, request["workload"]
         self.allowed, self.is_tracing = request["allowed"], request["gauge"] == "allocations"
         self._follows = request["gauge"] != "memory"
+        self._is_of_growth = request["gauge"] in ("leak", "allocations")
         is_marked = self._follows and request["script"]
         self.markings = (Loops(self, self._is_main).mark,) if is_marked else ()
         self._courses: dict[Loop | None, _Course] = {}
@@ -117,12 +122,21 @@ class Watcher:
             self._cut = course
             os._exit(0)  # which the sampler takes for a good end
 
+    def _main(self) -> _Course | None:
+        """The longest loop; for a leak, a later one that grows more. Earlier ones load data."""
+        long = [one for one in self._courses.values() if len(one.points) >= FEWEST_TURNS]
+        main = max(long, key=lambda one: one.seconds, default=None)
+        if main is None or not self._is_of_growth:
+            return main
+        later = (one for one in long if one.points[-1][-1] > main.points[-1][-1])
+        grown = max(later, key=_Course.grown, default=main)
+        return grown if grown.grown() > max(main.grown(), _LEAST_GROWTH) else main
+
     def facts(self) -> dict[str, Any]:
-        """Of the loop that took longest. The run adds what children held at each moment."""
+        """The run adds what children held at each moment."""
         self.resident.now()
         found: dict[str, Any] = {"peak": self.resident.peak, "left_out": self.resident.left_out}
-        long = [one for one in self._courses.values() if len(one.points) >= FEWEST_TURNS]
-        if main := self._cut or max(long, key=lambda one: one.seconds, default=None):
+        if main := self._cut or self._main():
             columns = zip(("turns", "seconds", "host", "device", "moments"), zip(*main.points))
             found["course"] = {"place": main.place, "is_cut": bool(self._cut), **dict(columns)}
             found["allocations"] = main.allocations.for_each_turn() if main.allocations else []

@@ -41,7 +41,7 @@ def _releases(found: Explanation) -> Iterator[str]:
     if since and since.first_bad:
         yield f"came {'by' if since.between else 'in'} {package} {since.first_bad}"
     if mended and found.fixed.fixed_in:
-        verb = "went" if found.still_slow is False else "most went for a time"
+        verb = "went" if found.still_slow is False else "mended only for a time"
         verb = "most went" if found.still_slow is not False and _is_smaller(found) else verb
         yield f"{verb} {'by' if mended.between else 'in'} {package} {found.fixed.fixed_in}"
 

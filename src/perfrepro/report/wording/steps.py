@@ -124,8 +124,9 @@ def _no_tag(reason: steps.NoTag) -> str:
 @words.register
 def _not_in_python_files(reason: steps.NotInPythonFiles) -> str:
     others = f" or in {listing(reason.others)}" if reason.others else ""
+    own = "compiled code" if reason.has_compiled else "a file that the build made"
     return (
-        f"the change is in compiled code{others}: with the same Python files of {reason.package} "
+        f"the change is in {own}{others}: with the same Python files of {reason.package} "
         "on both releases' wheels, the gap stays"
     )
 

@@ -55,11 +55,15 @@ class Overlays:
         return self._wheels[release].own_files(self._tree(commit))
 
     def pathspecs(self) -> list[str]:
-        """Of the package's Python files, as each of the two releases lays them out."""
+        """Of the package's Python and data files, as each of the two releases lays them out."""
         found = set()
         for release, wheel in self._wheels.items():
             if (folder := wheel.source_folder(self._tree(self.tags[release]))) is not None:
-                found |= {f"{folder / top}{'' if '.' in top else '/*.py'}" for top in wheel.tops}
+                found |= {
+                    str(folder / top) if "." in top else f"{folder / top}/*{suffix}"
+                    for top in wheel.tops
+                    for suffix in wheel.suffixes
+                }
         return [*sorted(found), ":!*/tests/*", ":!*_test.py"] if found else []
 
     def _changes(self, commit: str, release: str) -> dict[PurePosixPath, str | None]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from perfrepro.environments.clones import is_address
+from perfrepro.environments.overlay import installed
 from perfrepro.errors import BuildError, InputError
 from perfrepro.model.bisection import Bisection
 from perfrepro.model.case import Claim
@@ -61,7 +62,7 @@ class _Jumps:
         self._parents: dict[str, str] = {}
 
     def points(self, line: Sequence[str]) -> list[str]:
-        """Its start, and the commits that change the package's Python files."""
+        """Its start, and the commits that change the package's Python or data files."""
         pairs = list(itertools.pairwise(line))
         self._parents |= {commit: parent for parent, commit in pairs}
         if not (paths := self._overlays.pathspecs()):
@@ -148,7 +149,10 @@ def _by_overlays(
     package, points = releases.package, jumps.points(line)
     points = list(dict.fromkeys([overlays.tags[question.in_order[0]], *points]))
     if _is_in_wheels(overlays, points, question):
-        yield replace(found, why_not=reasons.NotInPythonFiles(package, _others(question)))
+        yield replace(
+            found,
+            why_not=reasons.NotInPythonFiles(package, _others(question), _has_compiled(question)),
+        )
         return
     for jump in itertools.islice(jumps.among(points), _MOST_JUMPS):
         every = sorted((*found.jumps, jump), key=lambda one: upstream.height(one.commit.hash))
@@ -179,6 +183,12 @@ def _others(question: Question) -> tuple[str, ...]:
     releases = question.releases
     others = releases.differences(*question.in_order).keys() & {"python", *question.loaded}
     return tuple(sorted(name for name in others if main_package(name) != releases.package))
+
+
+def _has_compiled(question: Question) -> bool:
+    every = installed(question.releases.environment(question.slow)).items()
+    own = (one for name, one in every if main_package(name) == question.releases.package)
+    return any(".so" in path.suffixes for one in own for path in one.files)
 
 
 def _by_wheels(session: Session, question: Question, journals: Path) -> Reason | None:

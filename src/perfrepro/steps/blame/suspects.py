@@ -9,9 +9,9 @@ from pathlib import Path
 from perfrepro.errors import BuildError
 from perfrepro.model.profile import TOP_LEVEL, Account, Function
 from perfrepro.steps.blame.upstream import Upstream
+from perfrepro.steps.blame.wheels import COMPILED
 from perfrepro.steps.git_history import GitHistory
 
-_COMPILED = re.compile(r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|inc|pyx|pxd|pxi|f|f90|rs)(?:\.\w+)?$")
 _OF_TESTS = re.compile(r"(?:^|/)(?:tests?|benchmarks?)/|_test\.")
 _MOST_CALLERS, _MOST_FILES = 2, 12
 # So that each hunk is headed by the function that it lies in.
@@ -38,7 +38,7 @@ def _words(functions: Sequence[Function], path: str) -> list[str]:
     return [
         _word(one)
         for one in functions
-        if (_COMPILED.search(path) if one.is_native else f"/{path}".endswith(f"/{one.file}"))
+        if (COMPILED.search(path) if one.is_native else f"/{path}".endswith(f"/{one.file}"))
     ]
 
 

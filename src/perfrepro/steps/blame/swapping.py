@@ -11,6 +11,7 @@ from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.profile import Hot
 from perfrepro.model.reasons.steps import CompiledUnderSameCallers, NotInPythonFiles
+from perfrepro.steps.blame.wheels import is_plain
 from perfrepro.steps.history import PatientJudge
 from perfrepro.steps.session import Session
 
@@ -27,7 +28,7 @@ def compiled_change(
     (slow, fast), package = ends, str(holder.function.package)
     if not (own := installed(fast).get(package)):
         return None
-    every = [path for path in own.files if path.suffix == ".py"]
+    every = [path for path in own.files if is_plain(path)]
     callers = [path for path in every if any(one.file == str(path) for one in holder.callers)]
     judge, under = PatientJudge(session, journals), journals / "overlays"
     for paths, found in (

@@ -1,6 +1,7 @@
-"""A release's wheel, and what must change in it to give it another tree's Python files."""
+"""A release's wheel, and what must change in it to give it another tree's Python and data files."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
@@ -9,6 +10,8 @@ from perfrepro.environments.overlay import installed
 from perfrepro.model.environment import Environment
 
 Tree = Mapping[PurePosixPath, str]  # files, with git's hashes of their contents
+COMPILED = re.compile(r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|inc|pyx|pxd|pxi|f|f90|rs)(?:\.\w+)?$")
+_NO_DATA = ("", ".so", ".a", ".pyc", ".pyi")
 
 
 def blob_hash(content: bytes) -> str:
@@ -19,16 +22,24 @@ def is_test(path: PurePosixPath) -> bool:
     return "tests" in path.parts or path.name.startswith("test_") or path.stem.endswith("_test")
 
 
+def is_plain(path: PurePosixPath) -> bool:
+    """Python or data, which takes effect without a build."""
+    is_built = ".so" in path.suffixes or COMPILED.search(path.name)
+    return not (is_built or path.suffix in _NO_DATA or is_test(path))
+
+
 class Wheel:
     def __init__(self, environment: Environment, package: str) -> None:
         self.environment, every = environment, installed(environment)
         own = every.get(package) or every.get(f"{package}-cpu")
         self._hashes: dict[PurePosixPath, set[str]] = {}
-        for path in own.files if own else ():
-            if own and path.suffix == ".py" and not is_test(path) and (own.folder / path).is_file():
+        files = [path for path in (own.files if own else ()) if is_plain(path)]
+        self.tops = {path.parts[0] for path in files if path.suffix == ".py"}
+        for path in files:
+            if own and path.parts[0] in self.tops and (own.folder / path).is_file():
                 content = (own.folder / path).read_bytes()
                 self._hashes[path] = set(map(blob_hash, (content, content.replace(b"\r\n", b"\n"))))
-        self.tops = {path.parts[0] for path in self._hashes}
+        self.suffixes = {path.suffix for path in self._hashes}
 
     def source_folder(self, files: Collection[PurePosixPath]) -> PurePosixPath | None:
         """Where a repository keeps what the wheel has at its top, such as `src`."""
@@ -41,11 +52,13 @@ class Wheel:
         return min(folders, key=lambda one: (-folders[one], len(one.parts)), default=None)
 
     def own_files(self, tree: Tree) -> Tree:
-        """A repository's Python files of this package, by their paths in the wheel."""
+        """A repository's files of the kinds that this wheel has, by their paths in it."""
         folder = self.source_folder(tree)
-        inside = (p for p in tree if folder and p.suffix == ".py" and p.is_relative_to(folder))
+        inside = (
+            p for p in tree if folder and p.suffix in self.suffixes and p.is_relative_to(folder)
+        )
         found = {path.relative_to(folder or ""): tree[path] for path in inside}
-        return {p: blob for p, blob in found.items() if p.parts[0] in self.tops and not is_test(p)}
+        return {p: blob for p, blob in found.items() if p.parts[0] in self.tops and is_plain(p)}
 
     def likeness(self, files: Tree) -> int:
         return sum(blob in self._hashes.get(path, ()) for path, blob in files.items())
