@@ -69,6 +69,7 @@ def test_only_an_unfinished_run_is_resumed():
         assert len(list(Path().rglob("*.jsonl"))) == journals
 
 
+@pytest.mark.wide
 def test_one_script_is_compared_across_requirements(index):
     for version, seconds in (("1.0", 0.01), ("2.0", 0.1)):
         index.add("engine", version, code=f"import time\ndef work(): time.sleep({seconds})")

@@ -108,6 +108,7 @@ def test_a_download_that_the_disk_cannot_hold_is_not_begun(own_cache, monkeypatc
     assert "not enough disk" in failure and "GB" in failure and not (own_cache / "conda").exists()
 
 
+@pytest.mark.wide
 def test_two_runs_can_build_the_same_environment_at_once(index):
     index.add("twice", "1.0")
     spec_of("twice")

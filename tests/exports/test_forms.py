@@ -160,3 +160,9 @@ def test_a_count_of_one_function_fails_if_that_is_renamed():
     assert test.limit == 2
     with pytest.raises(AssertionError):
         names["test_performance"]()
+
+
+def test_many_light_calls_within_one_new_function_are_counted_all_together():
+    found = subject(whole("print(1)"))
+    bad, good = counted(5e-4, 400, wrapper=(1, 4e-4)), counted(1e-4, 100)
+    assert "total_calls <= 200" in tests.on_calls(found, found.sides, bad, good, "").code

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from perfrepro.cases.command import case_of
+from perfrepro.model import says
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import without_figures
@@ -174,5 +175,5 @@ def test_sides_that_are_alike_are_named_by_their_order():
 
 
 def test_the_ratio_finds_its_place_whatever_the_sides_are_called():
-    claim = replace(CLAIM, says=contenders.is_slower("slower.py --no-cache", "faster.py"))
+    claim = replace(CLAIM, says=says.of_sides("time", "slower.py --no-cache", "faster.py"))
     assert "slower.py --no-cache is 4.0 times slower than faster.py," in opening(result(claim))

@@ -113,6 +113,7 @@ def requirements(name, *pins):
     return write(name, "\n".join(pins))
 
 
+@pytest.mark.wide
 def test_one_package_of_several_is_found_with_its_release(index, library):
     library.publish(index, "1.0", "2.0")
     for version in ("1.0", "2.0"):

@@ -66,6 +66,7 @@ def test_a_planted_slowdown_is_found_past_a_crash_under_an_editable_install(tmp_
     assert not list(Path("results").rglob("gear"))
 
 
+@pytest.mark.wide
 def test_each_commit_is_built_and_one_that_does_not_build_is_skipped():
     commits = history([FAST, FAST, "", FAST, SLOW], "gear.in")
     write("bench.py", BENCH)

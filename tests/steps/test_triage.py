@@ -158,6 +158,7 @@ def test_a_lone_script_gets_its_missing_package_its_releases_and_the_question(in
     assert "oil was installed too" in Path("out/comment.md").read_text()
 
 
+@pytest.mark.wide
 def test_a_model_hears_of_a_crash_and_the_comment_shows_its_lines(chat):
     setup = "import os, time\nassert not any('OPENAI_API' in name for name in os.environ)\n"
     sides = {

@@ -42,9 +42,9 @@ import subprocess
 import sys
 
 
-def start(side, about, command, variables={{}}):
+def start(side, about, command, variables=()):
     print(f"== {{about}}", flush=True)
-    subprocess.run(command, env={{**os.environ, **variables, "{_SIDE}": side}}, check=True)
+    subprocess.run(command, env={{**os.environ, **dict(variables), "{_SIDE}": side}}, check=True)
 
 
 if "{_SIDE}" not in os.environ:  # each side runs in a process of its own"""

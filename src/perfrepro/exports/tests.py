@@ -14,6 +14,8 @@ from perfrepro.model.subject import Program, Subject
 
 MARK = "perfrepro found "  # begins the line by which a script answers
 LEAST_GAP = 2.0  # between the bad and the good side, so that each is 1.4 times from the limit
+_OFTEN = 100
+_LIGHT_CALL = 5e-6  # seconds, under the profiler
 _RATIO = """
 
 def seconds(run):
@@ -106,33 +108,43 @@ def _called_more(bad: dict[str, Any], good: dict[str, Any]) -> list[str]:
     return found
 
 
+def _has_many_more(bad: dict[str, Any], good: dict[str, Any]) -> bool:
+    """So many light calls were added that they are the gap, though no one function holds it."""
+    gap, added = bad["seconds"] - good["seconds"], bad["calls"] - good["calls"]
+    is_by_count = (bad["calls"] / good["calls"]) ** 2 * good["seconds"] >= bad["seconds"]
+    return bool(is_by_count and 0 < gap <= added * _LIGHT_CALL)
+
+
 def on_calls(
     subject: Subject, sides: Sequence[Program], bad: dict[str, Any], good: dict[str, Any], seen: str
 ) -> Test:
     """All calls, where they tell the sides apart: no renaming can then make the test pass."""
     names = _called_more(bad, good)
-    in_both = [name for name in names if name in good["functions"]]
-    if names and bad["calls"] >= good["calls"] * LEAST_GAP:
+    # One that the good side lacks must be called often, or it may just be a new step of the work.
+    counted = [name for name in names if name in good["functions"]]
+    counted += [name for name in names if bad["functions"][name][0] >= _OFTEN]
+    if (names or _has_many_more(bad, good)) and bad["calls"] >= good["calls"] * LEAST_GAP:
         name, counts = "", (bad["calls"], good["calls"])
-    elif in_both:
-        name = in_both[0]
-        counts = bad["functions"][name][0], good["functions"][name][0]
+    elif counted:
+        name = counted[0]
+        counts = bad["functions"][name][0], good["functions"].get(name, [0])[0]
     else:
         raise InputError(
             "the gap does not come from more calls of any function, and one process cannot hold "
             "both sides for a ratio; a limit in seconds would depend on the machine"
         )
-    limit = max(int(_between(*counts)), counts[1])
+    limit = max(int(_between(counts[0], counts[1] or 1)), counts[1])
     check = f"assert profile(prepare()).total_calls <= {limit}"
     if name:
         check = (
             "found = profile(prepare()).stats.items()\n"
             f"    calls = sum(counts[1] for (_, _, name), counts in found if name == {name!r})\n"
-            f"    assert 0 < calls <= {limit}"
+            f"    assert {'0 < ' * bool(counts[1])}calls <= {limit}  # mind a renaming"
         )
+    which = f" of {name or names[0]}" if names else ""
     about = (
-        f"The gap comes from more calls of {name or names[0]}. {'Its' if name else 'All'} calls "
-        f"were {counts[0]:,} on the bad side and {counts[1]:,} on the good one. {seen}"
+        f"The gap comes from more calls{which}. {'Its' if name else 'All'} calls were "
+        f"{counts[0]:,} on the bad side and {counts[1]:,} on the good one. {seen}"
     )
     test = f"\n\ndef test_performance():\n    {check}\n"
     return Test(_head(subject, sides, about) + test, limit, *counts, name)
