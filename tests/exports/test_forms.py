@@ -141,7 +141,11 @@ def test_a_title_stays_text(title):
 
 
 def counted(seconds, calls, **functions):
-    return {"seconds": seconds, "calls": calls, "functions": functions}
+    return {
+        "seconds": seconds,
+        "calls": calls,
+        "functions": {f"{name} in a.py": one for name, one in functions.items()},
+    }
 
 
 def test_more_calls_that_do_not_explain_the_gap_give_no_test():

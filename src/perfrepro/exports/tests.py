@@ -37,7 +37,8 @@ def profile(run):
 """
 _SURVEY_OF_CALLS = """
 found, functions = profile(prepare()), {}
-for (_, _, name), (_, calls, _, seconds, _) in found.stats.items():
+for (file, _, name), (_, calls, _, seconds, _) in found.stats.items():
+    name += " in " + file.rpartition("/")[2]
     known = functions.get(name, (0, 0))
     functions[name] = known[0] + calls, max(known[1], seconds)
 most = sorted(functions.items(), key=lambda one: -one[1][1])
@@ -136,9 +137,11 @@ def on_calls(
     limit = max(int(_between(counts[0], counts[1] or 1)), counts[1])
     check = f"assert profile(prepare()).total_calls <= {limit}"
     if name:
+        function, _, file = name.rpartition(" in ")
         check = (
-            "found = profile(prepare()).stats.items()\n"
-            f"    calls = sum(counts[1] for (_, _, name), counts in found if name == {name!r})\n"
+            "calls = sum(\n        counts[1]\n"
+            "        for (file, _, name), counts in profile(prepare()).stats.items()\n"
+            f"        if name == {function!r} and file.endswith({file!r})\n    )\n"
             f"    assert {'0 < ' * bool(counts[1])}calls <= {limit}  # mind a renaming"
         )
     which = f" of {name or names[0]}" if names else ""
