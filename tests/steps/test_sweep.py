@@ -208,7 +208,10 @@ def test_five_issues_get_their_rows_on_a_cluster(index):
         found = swept("saved", "--profile", "profile")
     expected = {"gem": "still-slow", "ore": "not-seen", "tin": "fixed", "crash": "failed"}
     assert states(found) == expected | {"vague": "needs-input"}
-    assert found["tin"]["fixed_in"] == "3.0" and list(Path("out/.snakemake/slurm_logs").glob("*"))
+    assert found["tin"]["fixed_in"] == "3.0"
+    assert all(
+        "has been submitted" in log.read_text() for log in Path("out/.snakemake/log").iterdir()
+    )
 
 
 @pytest.mark.wide
