@@ -28,7 +28,11 @@ def test_without_a_result_only_another_release_is_mentioned():
         Workaround("pip install a==2", judged, kind=ChangeKind.RELEASE),
     ]
     said = view.plain(workarounds.sentence(tried))
-    assert "timed code returns no result" in said and "a==2" in said and "comment" not in said
+    assert (
+        "results of the timed code could not be" in said
+        and "a==2" in said
+        and "comment" not in said
+    )
 
 
 def test_a_rejection_names_the_outputs_whatever_else_went_wrong():
