@@ -1,7 +1,6 @@
 """Pieces as functions: `prepare` sets up, and returns the function that is timed."""
 
 import ast
-import copy
 import textwrap
 from collections.abc import Sequence
 
@@ -55,7 +54,7 @@ def rebinding(piece: Piece) -> str:
 
 def _prepared(side: Program, subject: Subject) -> tuple[Block, str, str]:
     """Its imports for the top, its set-up, and the body of its function."""
-    piece = copy.deepcopy(piece_of(side, subject))
+    piece = piece_of(side, subject)
     enclosed = _Enclosed(set(bound(*piece.setup, *piece.timed)))
     setup, timed = (enclosed.visit(ast.Module(b, [])).body for b in (piece.setup, piece.timed))
     given = [f"import sys; sys.argv[1:] = {list(side.arguments)!r}"] * bool(side.arguments)

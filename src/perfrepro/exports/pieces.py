@@ -90,10 +90,15 @@ def _without_timing(setup: Block, timed: Block) -> Block:
     return kept
 
 
+def _value_of(given: ast.expr, setup: Block) -> ast.expr:
+    """What the set-up last assigned to it, if it is a variable."""
+    assigned = (one for one in reversed(setup) if isinstance(one, ast.Assign))
+    return next((one.value for one in assigned if ast.unparse(given) in bound(one)), given)
+
+
 def _code_in(given: ast.expr, setup: Block) -> Block:
     """What a timer runs, of the text or the function that it is given."""
-    assigned = (one for one in reversed(setup) if isinstance(one, ast.Assign))
-    value = next((one.value for one in assigned if ast.unparse(given) in bound(one)), given)
+    value = _value_of(given, setup)
     if isinstance(value, ast.Constant) and isinstance(value.value, str):
         found = parsed(value.value)
         return [one for one in found if getattr(one, "module", None) != "__main__"]
@@ -120,8 +125,7 @@ def _turn(loop: ast.For, values: dict[str, str], setup: Block) -> Block | None:
     if not values.keys() & set(names):
         item = ast.parse(f"next(iter({ast.unparse(loop.iter)}))", mode="eval").body
         return [ast.Assign([loop.target], item)] * (not _read(*loop.body).isdisjoint(names))
-    assigned = (one for one in reversed(setup) if isinstance(one, ast.Assign))
-    over = next((one.value for one in assigned if ast.unparse(loop.iter) in bound(one)), loop.iter)
+    over = _value_of(loop.iter, setup)
     wanted = {values[name] for name in names if name in values}
 
     def shown(item: ast.expr) -> set[str]:

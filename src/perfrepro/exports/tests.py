@@ -52,7 +52,6 @@ class Test:
     limit: float
     bad: float
     good: float
-    counted: str | None = None  # the function whose calls count, or an empty name for all
 
 
 def _answering(code: str, answer: str) -> str:
@@ -150,4 +149,4 @@ def on_calls(
         f"{counts[0]:,} on the bad side and {counts[1]:,} on the good one. {seen}"
     )
     test = f"\n\ndef test_performance():\n    {check}\n"
-    return Test(_head(subject, sides, about) + test, limit, *counts, name)
+    return Test(_head(subject, sides, about) + test, limit, *counts)
