@@ -18,7 +18,7 @@ from perfrepro.model.finding import Diagnosis
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reasons.steps import StepRanOutOfTime
 from perfrepro.steps import explain
-from perfrepro.steps.inquiry import Inquiry, main_block
+from perfrepro.steps.inquiry import Inquiry
 from perfrepro.steps.releases import Recipe
 from perfrepro.steps.session import Options, Session
 from perfrepro.steps.why import lines_named
@@ -90,7 +90,7 @@ def test_a_case_without_a_library_gets_the_answers_that_there_are(kind):
 def test_a_deadline_ends_a_process_that_is_being_measured():
     case = expanded(make_case({"slow": sleeping(600_000), "fast": sleeping(600_001)}))
     options = Options(Conditions("cpu", "standard"), Path("out"), 0, 600)
-    session = Session("triage", options, print, main_block(case))
+    session = Session("triage", options, print, case.main_block)
     inquiry = Inquiry(case, session, Path("out"), lambda _: OWN, None)
     soon = Deadline(time.monotonic() + 1, time.monotonic)
     explain.take(explain.STEPS["real"], inquiry, Path("out"), soon)

@@ -6,6 +6,7 @@ rule build:
         layout.BUILD,
     log:
         layout.BUILD_LOG,
+    priority: plan.build_rank
     localrule: True
     params:
         work=plan.build_digest,

@@ -379,6 +379,8 @@ class _Expansion:
 def expand(case: CheckedCase, setting: Setting) -> Case:
     expansion, file = _Expansion(case, setting), case.file
     claims = expansion.claims()
+    main = next((claim.id for claim in claims if not claim.not_run), None)
+    claims = [claim if claim.id == main else replace(claim, weight="lesser") for claim in claims]
     runnable = [claim for claim in claims if not claim.not_run]
     expanded = Case(
         name=expansion.name,

@@ -21,7 +21,7 @@ def _block_for(entry: Entry, case: Case, blocks: dict[str, Block]) -> Block:
 
 def _main_claims(case: Case) -> Iterator[Claim]:
     """The first claim in each column where it is not judged anyway."""
-    main = next(claim for claim in case.claims if not claim.not_run)
+    main = case.main_claim
     if main.slow.gauge:
         return
     judged = [claim.sides for claim in case.claims if claim.id == main.id]

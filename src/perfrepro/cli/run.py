@@ -18,7 +18,7 @@ from perfrepro.workflow.plan import make_plan
 def config_from(arguments: Namespace) -> Config:
     given = {**vars(arguments), "environments": getattr(arguments, "env", None)}
     keys: tuple[str, ...] = ("cases", "environments", "scale", "device", "python", "threads")
-    keys += ("busy_limit", "pass_variables", "matrix", "explain")
+    keys += ("busy_limit", "pass_variables", "matrix", "explain", "budget")
     keys += ("allow_network", "allow_read", "allow_partial_sandbox", "no_sandbox")
     options = {key: given[key] for key in keys if given.get(key) not in (None, [], False)}
     return read_config(options, "the command line")

@@ -52,7 +52,7 @@ def triage(arguments: Namespace) -> int:
     if StepRanOutOfTime() in answers.unknown.values():
         say("The time ran out. The same command goes on, and takes a larger --budget.")
     elif any(isinstance(one.reason, BudgetTooShort) for one in answers.newest.later.values()):
-        say("A verdict gets a tenth of --budget. A larger one may decide the newest release.")
+        say("A larger --budget may decide the newest release.")
     if question:
         is_in_case = not folder.file.exists() or (found.draft and found.draft.lock_failures)
         file, key = (folder.case / "case.yaml", "todo") if is_in_case else (folder.file, "question")

@@ -8,6 +8,9 @@ BUILD = "results/environments/{environment}.record.json"
 BUILD_LOG = "results/environments/{environment}.log"
 BLOCK = "results/blocks/{case}/{block}.record.json"
 BLOCK_LOG = "results/blocks/{case}/{block}.log"
+MAIN = "results/blocks/{case}.main.record.json"
+MAIN_LOG = "results/blocks/{case}.main.log"
+SPENT = "results/run.spent"  # the seconds that each job of this run has measured for, a line each
 CASE_LOG = "results/blocks/{case}.log"
 JOURNAL = "results/journal/{block}.jsonl"
 ANSWER = "results/explain/{case}/{step}.record.json"
@@ -31,7 +34,7 @@ COMMENT = f"{REPORT}/{{case}}/comment.md"
 
 _KINDS = ("environments", "blocks", "journal", "compare", "diagnose", "bisect", "explain")
 _OLD_LOCK = "results/lock"  # left by release 3aa1e40
-_FILES = (_OLD_LOCK, REPORT_LOCK, PLAN, CLAIMED, REPORT_LOG, CHECK_LOG, PASSED, PLOT_COPIES)
+_FILES = (_OLD_LOCK, REPORT_LOCK, PLAN, CLAIMED, SPENT, REPORT_LOG, CHECK_LOG, PASSED, PLOT_COPIES)
 
 
 def record_of(block: str) -> str:

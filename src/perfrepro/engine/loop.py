@@ -27,7 +27,7 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.outputs import Leaf
 from perfrepro.model.progress import Say
 from perfrepro.model.reasons import measuring
-from perfrepro.model.reasons.measuring import BudgetTooShort, StayedDisturbed
+from perfrepro.model.reasons.measuring import BudgetTooShort, EndedEarly, StayedDisturbed
 from perfrepro.model.sample import Repeat, Round, Sample
 from perfrepro.stored import digest, with_text
 
@@ -93,10 +93,13 @@ class _Attempt:
         keys = [self.recorder.keys[cell.name] for cell in claim.sides]
         spans = [cell.span for cell in claim.sides if cell.span]
         whole = sorted(self.situation.objected.keys() & {cell.name for cell in claim.sides})
-        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *spans, *whole)
+        more = [*spans, *whole] if claim.weight == "main" else [*spans, *whole, claim.weight]
+        identity = digest(keys, first, claim.kind, claim.metric, claim.threshold, *more)
         return Stop(identity, self.block.budget)
 
-    def _undecided(self, state: Progress, why: BudgetTooShort | StayedDisturbed) -> Progress:
+    def _undecided(
+        self, state: Progress, why: BudgetTooShort | EndedEarly | StayedDisturbed
+    ) -> Progress:
         reason = replace(why, forecast=budget.forecast_for(state, self.situation.rounds))
         return replace(state, judged=replace(state.judged, reason=reason), needs=())
 
@@ -114,10 +117,12 @@ class _Attempt:
             stopped.append(state)
         if closed := frozenset(state.claim.name for state in stopped):
             found = replace(self.situation, closed=closed).progress()
-        why = BudgetTooShort(self.block.budget)
+        early = {s.claim.name: len(s.rows) for s in stopped if budget.ends_early(s, rounds)}
         for state in (found[name] for name in closed):
             is_undecided = state.judged.verdict == state.decision.verdict == "inconclusive"
             if is_undecided and not state.needs and state.judged.reason not in state.judged.caveats:
+                taken = early.get(state.claim.name)
+                why = EndedEarly(taken) if taken else BudgetTooShort(self.block.budget)
                 found[state.claim.name] = self._undecided(state, why)
         for state in list(found.values()):
             if isinstance(state.judged.reason, StayedDisturbed):

@@ -3,6 +3,7 @@
 import csv
 import functools
 import os
+import re
 import shutil
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -57,6 +58,18 @@ def _installed_in(folder: Path) -> dict[str, Installed]:
 def installed(environment: Environment) -> dict[str, Installed]:
     folders = reversed(_site_folders(environment))
     return {name: one for folder in folders for name, one in _installed_in(folder).items()}
+
+
+def _needs(one: Installed) -> set[str]:
+    """Without those of its extras."""
+    names = (re.match(r"[\w.-]*", text) for text in one.requires if "extra" not in text)
+    return {canonicalize_name(name[0]) for name in names if name}
+
+
+def asked_for(environment: Environment) -> set[str]:
+    """The packages that no other one brings along."""
+    every = installed(environment)
+    return every.keys() - {name for one in every.values() for name in _needs(one)}
 
 
 def _lay(sources: list[Path], target: Path, changes: Changes) -> None:

@@ -67,9 +67,11 @@ def pins(side: Program, subject: Subject) -> list[str]:
 def _statements(code: str) -> list[str]:
     """Each with the comments above it. A timer whose result nobody shows has it printed."""
     lines, found, start = code.split("\n"), [], 0
-    for one in parsed(code):
+    every = parsed(code)
+    shared = {b.lineno for a, b in itertools.pairwise(every) if a.end_lineno == b.lineno}
+    for one in every:
         end = one.end_lineno or start
-        own = "\n".join(lines[start:end])
+        own = text([one]) if shared & {one.lineno, end} else "\n".join(lines[start:end])
         if re.match(r"(timeit\.)?(timeit|repeat)\(", plain := ast.unparse(one)):
             own = f"print({plain})"
         found.append(own)

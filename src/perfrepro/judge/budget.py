@@ -1,4 +1,4 @@
-"""Which undecided claims a block's time budget can still decide, and what the others have shown."""
+"""Which undecided claims are worth another round, and what the others have shown."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from perfrepro.model.sample import Round, Sample
 
 _LEAST_CHANCE = 0.1  # of a verdict within the budget, for a claim to go on
 _NEAR = 1.1  # a claim that is further from its threshold gets its whole budget
+_CHEAP = 60  # seconds of rounds, that even a lesser claim may look ahead
 _RECENT = 10  # samples, that tell what the next will cost
 
 
@@ -39,19 +40,29 @@ def _round_cost(state: Progress, rounds: Sequence[Round]) -> float:
     return max(sum(cost(cell, state.claim.metric, rounds) for cell in state.claim.sides), 1e-3)
 
 
-def _is_hopeless(state: Progress, rounds: Sequence[Round], left: float) -> bool:
-    """Even with all the time that is left. Three rounds tell too little of the spread."""
+def _is_hopeless(state: Progress, look: int) -> bool:
+    """Even if it went on to this look. Three rounds tell too little of the spread."""
     decision = state.decision
     if not (decision.interval and LOOKS[0] < decision.rounds == len(state.rows)):
         return False
     is_near = forecast.distance(state.claim, decision) < math.log(_NEAR)
-    look = last_look(decision.rounds + int(left / _round_cost(state, rounds)))
     if not is_near or look <= decision.rounds:
         return False
     views = [decision]
     if not state.claim.sizes and decision.rounds > LOOKS[1]:  # fewer cannot tell a stall from noise
         views.append(forecast.without_stalls(decision, state.rows))
     return all(forecast.chance(state.claim, view, look) < _LEAST_CHANCE for view in views)
+
+
+def ends_early(state: Progress, rounds: Sequence[Round]) -> bool:
+    """Whatever the budget. A lesser claim looks only two looks ahead, unless rounds are cheap."""
+    claim, decision = state.claim, state.decision
+    if claim.weight == "main" or not decision.interval or decision.rounds != len(state.rows):
+        return False
+    if claim.weight == "trial" and decision.interval.estimate < claim.threshold:
+        return True
+    cheap = last_look(int(_CHEAP / _round_cost(state, rounds)))
+    return _is_hopeless(state, max(next_look(next_look(decision.rounds)), cheap))
 
 
 def stopping(wanting: Sequence[Progress], rounds: Sequence[Round], budget: float) -> list[Progress]:
@@ -69,7 +80,8 @@ def stopping(wanting: Sequence[Progress], rounds: Sequence[Round], budget: float
         own = {name: max(cost, planned.get(name, 0)) for name, cost in costs(state).items()}
         # Once on its way to a look, a claim goes on: to stop would waste its last rounds.
         is_dear = len(state.rows) in LOOKS and spent + sum((planned | own).values()) > budget
-        if is_dear or _is_hopeless(state, rounds, budget - spent):
+        last = last_look(len(state.rows) + int((budget - spent) / _round_cost(state, rounds)))
+        if is_dear or _is_hopeless(state, last) or ends_early(state, rounds):
             dropped.append(state)
         else:
             planned |= own

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import covariance, fmean, linear_regression, variance
 
+from perfrepro.model.judgement import VAGUE
+
 # The rounds after which the rule looks, each with its part of the 1% by which a limit may be wrong
 # over all looks together, and Student's t for that part. A table keeps SciPy off measuring hosts;
 # a test checks it against SciPy.
@@ -44,6 +46,11 @@ class Interval:
     high: float = math.inf
     spread: float = 0.0  # the standard deviation over rounds; of a ratio, that of its logarithm
     unhindered: float = 1.0  # the factor on a ratio's estimate, had no side waited for a core
+
+    @property
+    def is_vague(self) -> bool:
+        """Of a slowdown whose lower limit has under half of it, on a log scale."""
+        return self.high < math.inf and self.low * VAGUE < self.estimate > self.low**2 > 1
 
 
 def half_width(rounds: int, spread: float, floor_scale: float = 1.0) -> float:

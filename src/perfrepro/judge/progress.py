@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from perfrepro.judge import evidence, slices
+from perfrepro.judge import evidence, precision, slices
 from perfrepro.judge.caveats.caveat import Grounds
 from perfrepro.judge.gauges.account import traced
 from perfrepro.judge.intervals import LOOKS
@@ -127,13 +127,15 @@ class Situation:
         return self.obstacle(claim, claim.sides, judged) or Progress(claim, judged, (), claim.sides)
 
     def _cell(self, claim: Claim) -> Progress:
-        """As many processes as the first look of a claim takes."""
+        """As many processes as the first look takes, and more while its time is unsure."""
         rows = usable_rows(self.rounds, claim.sides, claim.metric)
         if claim.slow.script:  # the matrix shows how long it takes when it runs alone
             rows = [row for row in rows if not row.samples[0].sliced]
         judged = without_figures(claim, "not-run", None)
         if len(rows) >= LOOKS[0]:
-            return Progress(claim, judged, rows)
+            judged = replace(judged, reason=precision.doubt(rows))
+            if not precision.wants_more(rows) or claim.name in self.closed:
+                return Progress(claim, judged, rows)
         return self.obstacle(claim, claim.sides, judged) or Progress(
             claim, judged, rows, claim.sides, whole=claim.slow.script
         )

@@ -20,11 +20,12 @@ class Decision:
     rounds: int = 0
     may_reverse: bool = False  # it is refuted, and another look may show the opposite
     may_be_luck: bool = False  # a few random draws may have made its rounds agree
+    is_vague: bool = False  # it holds, and another look may say by how much
 
     @property
     def is_provisional(self) -> bool:
         """It takes more rounds if it can have them, and otherwise stands."""
-        return self.may_reverse or self.may_be_luck
+        return self.may_reverse or self.may_be_luck or self.is_vague
 
 
 def slower(interval: Interval, margin: float) -> Verdict:
@@ -90,14 +91,23 @@ def _looks(
         yield Decision(verdict, interval, look)
 
 
+def _is_vague(look: Decision) -> bool:
+    return look.verdict == "reproduced" and look.interval is not None and look.interval.is_vague
+
+
 def first_that_decides(kind: str, threshold: float, looks: Iterable[Decision]) -> Decision:
-    """It stands, whatever later rounds show, except that a refuted claim may prove reversed."""
+    """Its verdict stands. Later looks may narrow a vague ratio, or reverse a refuted claim."""
     standing, spare = Decision(), _LOOKS_FOR_REVERSAL
     for look in looks:
         if standing.may_reverse and look.verdict not in ("not-reproduced", "reversed"):
             return replace(standing, may_reverse=False)
+        if standing.is_vague and look.verdict != "reproduced":
+            return replace(standing, is_vague=False)
         standing = look
         if look.verdict == "inconclusive":
+            continue
+        if RULES[kind] is slower and look.rounds < LOOKS[2] and _is_vague(look):
+            standing = replace(look, is_vague=True)
             continue
         is_refuted = look.verdict == "not-reproduced" and RULES[kind] is slower
         if not (is_refuted and spare and look.interval and look.interval.estimate < 1 / threshold):

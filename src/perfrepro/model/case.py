@@ -12,6 +12,8 @@ from perfrepro.model.stopwatch import Said, Span, Watch
 from perfrepro.stored import digest
 
 Kind = Literal["slower", "same", "at-least", "cause", "fix", "growth", "cell"]
+# How much an answer is worth. Of a trial, it matters only whether it holds.
+Weight = Literal["main", "lesser", "trial"]
 DEFAULT_MARGIN = 1.1
 DRIFT_MARGIN = 1.25  # healthy loops drift by a tenth, with the clock speed and the heap
 FASTER_THAN_LINEAR = 1.15  # a slope
@@ -144,6 +146,7 @@ class Claim:
     alone: Cell | None = None
     pending: tuple[Cell, ...] = ()  # the sides, in processes that look for pending work
     misread: float | None = None  # the ratio that the script prints over ours, if they disagree
+    weight: Weight = "main"
 
     @property
     def name(self) -> str:
@@ -252,6 +255,16 @@ class Case:
     @property
     def slug(self) -> str:
         return slug(self.name)
+
+    @property
+    def main_claim(self) -> Claim:
+        """The first that can run on this device."""
+        return next((claim for claim in self.claims if not claim.not_run), self.claims[0])
+
+    @property
+    def main_block(self) -> Block | None:
+        name = self.main_claim.name
+        return next((one for one in self.blocks if name in {c.name for c in one.claims}), None)
 
 
 def slug(name: str) -> str:

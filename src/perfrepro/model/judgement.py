@@ -12,6 +12,8 @@ from perfrepro.model.reasons.imports import WithImports
 
 Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
 
+VAGUE = 3  # a ratio whose limit lies this factor away is no figure to quote
+
 
 @dataclass(frozen=True)
 class Judgement:

@@ -71,6 +71,12 @@ def _mark_outdated(ours: OwnedFolder) -> None:
         ours.write("report.md", _OUTDATED + text.removeprefix(_OUTDATED))
 
 
+def first_answer(case: Case, measured: Measured, conditions: Conditions) -> str:
+    """On its main claim, while the others are still to come."""
+    result = join(case, [measured])
+    return _postable(view.plain(view.joined(comment.headline(result, conditions.device))), [result])
+
+
 def write_case(
     folder: Path,
     case: Case,

@@ -14,7 +14,7 @@ from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
 from perfrepro.model.progress import Say
 from perfrepro.steps import explain
-from perfrepro.steps.inquiry import Inquiry, main_block
+from perfrepro.steps.inquiry import Inquiry
 from perfrepro.steps.releases import LocalSupplier, Supplier
 from perfrepro.steps.session import Options, Session
 
@@ -33,7 +33,7 @@ def take_step(
     say: Say,
 ) -> None:
     """Each verdict has the case's budget. Without a supplier, releases are built on this host."""
-    block, folder = main_block(case), answers_folder(case)
+    block, folder = case.main_block, answers_folder(case)
     session = Session(
         "explain", Options(conditions, Path(), 0, block.budget if block else 0), say, block
     )

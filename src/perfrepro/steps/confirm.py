@@ -15,10 +15,9 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.stopwatches import OneSide
 from perfrepro.model.sample import packages_in
-from perfrepro.steps.inquiry import Inquiry, main_claim
+from perfrepro.steps.inquiry import Inquiry
 from perfrepro.steps.subject import stopwatches_of
 
-_PATIENCE = 5  # times the budget of other verdicts, for the one that they all rest on
 _TRIES = 3
 _FOR_ADDED = 0.3  # of the time that is left, to build each
 
@@ -38,9 +37,8 @@ def _environments(inquiry: Inquiry, claim: Claim) -> dict[str, Environment]:
 
 def _measured(inquiry: Inquiry, claim: Claim, so_far: Callable[[Measured], None]) -> Measured:
     session, environments = inquiry.session, _environments(inquiry, claim)
-    patient = session.changed(replace(session.options, budget=_PATIENCE * session.options.budget))
     for _ in range(_TRIES):
-        measured = patient.measure(claim, environments, inquiry.journals, so_far)[1]
+        measured = session.measure(claim, environments, inquiry.journals, so_far)[1]
         if measured.trouble or not measured.again:  # or else it was disturbed
             break
     session.say_failures(measured)
@@ -108,7 +106,7 @@ def _confirmation(inquiry: Inquiry, planned: Claim, measured: Measured) -> Confi
 
 def confirm(inquiry: Inquiry, known: Explanation) -> Iterator[Confirmation]:
     """If the time runs out, the times so far are still an answer."""
-    claim, partial = main_claim(inquiry.case), list[Measured]()
+    claim, partial = inquiry.case.main_claim, list[Measured]()
     if claim.not_run:
         yield Confirmation(claim=claim, judged=without_figures(claim, "not-run", claim.not_run))
         return

@@ -5,6 +5,7 @@ them one after another, and the workflow makes a job of each. To add one, give `
 field, write its module, and list it in `STEPS`.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,7 +38,9 @@ class Step:
     name: str  # of its field in `Explanation`
     run: Callable[[Inquiry, Explanation], Iterator[Answer]]  # each answer replaces the one before
     needs: tuple[str, ...]
+    stage: int  # all steps of one stage, and their second tries, come before the next
     share: float  # of the time that is left, at its first try
+    patience: int = 1  # times the budget of other verdicts
     is_optional: bool = False  # it is due only once its file says so
 
     @property
@@ -52,16 +55,16 @@ class Step:
 STEPS = {
     step.name: step
     for step in (
-        Step("real", confirm, (), 1.0),
-        Step("hot", hot, ("real",), 0.35),
-        Step("against", against, ("real", "hot"), 0.6, is_optional=True),
-        Step("newest", newest, ("real", "hot"), 0.4),
-        Step("cause", why, ("real",), 0.3),
-        Step("since", since, ("real",), 0.5),
-        Step("fixed", fixed, ("real", "hot", "newest"), 0.6),
-        Step("commit", commit, ("real", "hot", "since"), 0.6),
-        Step("fixing_commit", fixing_commit, ("real", "hot", "fixed"), 0.6),
-        Step("workarounds", helps, ("real", "hot", "newest", "cause", "since", "fixed"), 1.0),
+        Step("real", confirm, (), 0, 1.0, patience=5),
+        Step("hot", hot, ("real",), 1, 0.35),
+        Step("against", against, ("real", "hot"), 1, 0.6, patience=3, is_optional=True),
+        Step("newest", newest, ("real", "hot"), 1, 0.7, patience=3),
+        Step("since", since, ("real",), 2, 0.5),
+        Step("fixed", fixed, ("real", "hot", "newest"), 2, 0.6),
+        Step("cause", why, ("real",), 2, 0.3),
+        Step("commit", commit, ("real", "hot", "since"), 3, 0.6),
+        Step("fixing_commit", fixing_commit, ("real", "hot", "fixed"), 3, 0.6),
+        Step("workarounds", helps, ("real", "hot", "newest", "cause", "since", "fixed"), 4, 1.0),
     )
 }
 
@@ -125,6 +128,9 @@ def take(
 ) -> None:
     """Writes its answer, and whatever part of one it has on the way. A failure is an answer too."""
     known, answer = read_answers(folder, step.needs), step.kind()
+    options = inquiry.session.options
+    patient = inquiry.session.changed(replace(options, budget=options.budget * step.patience))
+    inquiry = replace(inquiry, session=patient)
     try:
         with within(deadline):
             for answer in step.run(inquiry, known) if _applies(step, known) else ():
@@ -155,13 +161,13 @@ def reopen(step: Step, folder: Path) -> None:
 def take_all(
     inquiry: Inquiry, folder: Path, deadline: Deadline, on_change: Callable[[], None]
 ) -> None:
-    """Those that are due. One that ran out of its share goes on at the end, with all the rest."""
+    """Those that are due. One that ran out of its share goes on after its stage, with the rest."""
     known = read_answers(folder)
     steps = [
         one for one in STEPS.values() if not one.is_optional or getattr(known, one.name).is_open
     ]
-    for is_first_try in (True, False):
-        for number, step in enumerate(steps, start=1):
+    for stage, is_first_try in itertools.product(sorted({s.stage for s in steps}), (True, False)):
+        for number, step in (one for one in enumerate(steps, start=1) if one[1].stage == stage):
             known, left = read_answers(folder), deadline.left
             answer: Answer = getattr(known, step.name)
             has_failed = answer.is_open and not isinstance(answer.unknown, StepRanOutOfTime)

@@ -15,6 +15,8 @@ from perfrepro.model.reasons.steps import SearchedOnBusyMachine
 from perfrepro.model.says import more
 from perfrepro.steps.session import Session
 
+_LARGE = 1.5  # times its margin. Of such a slowdown, a step near the margin is a small part.
+
 
 class Unusable(Exception):
     """The script cannot be measured at a point."""
@@ -79,6 +81,7 @@ class PointComparer(PatientJudge):
         """Of `claim`, the slow side is what runs at each point."""
         super().__init__(session, journals)
         self._history, self.claim, self._subject = history, claim, subject
+        self._whole = 1.0  # the largest slowdown that is certain so far
 
     def _check(self, measured: Measured) -> None:
         self._history.check(measured)
@@ -101,7 +104,11 @@ class PointComparer(PatientJudge):
             claim, built = self.between(newer, older)
             if factor:
                 claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
-            return self.judge(claim, built, trial)
+            if factor or (trial and self._whole > self.claim.threshold * _LARGE):
+                claim = replace(claim, weight="lesser")
+            judged = self.judge(claim, built, trial)
+            self._whole = max(self._whole, judged.low or 1)
+            return judged
         except Unusable as error:
             self._session.say(error.reason)
             return without_figures(self._asked(newer, older), "failed", error.reason)

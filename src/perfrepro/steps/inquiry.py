@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfrepro.inputs import scripts
-from perfrepro.model.case import Block, Case, Cell, Claim
+from perfrepro.model.case import Case, Cell, Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.measured import Measured
 from perfrepro.model.reason import Reason
@@ -19,17 +19,6 @@ class NoAnswer(Exception):
     def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
         self.reason = reason
-
-
-def main_claim(case: Case) -> Claim:
-    """The first that can run on this device."""
-    return next((claim for claim in case.claims if not claim.not_run), case.claims[0])
-
-
-def main_block(case: Case) -> Block | None:
-    """All that a step measures runs as this does, so it is confined if this is."""
-    name = main_claim(case).name
-    return next((block for block in case.blocks if name in {c.name for c in block.claims}), None)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,11 @@
-"""Measuring on a host that has only its own Python: a folder that is carried there and back.
+"""A folder that is carried to a host with only its own Python, and the file that comes back.
 
 This module and all that it imports need nothing but the standard library and what it carries.
 """
 
-import functools
 import shutil
-import sys
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import landlockpy
@@ -16,19 +14,14 @@ import seccompy
 
 from perfrepro import bundle, output_lock, stored
 from perfrepro.engine import casefiles, layout
-from perfrepro.engine.host.gpu import choose_device
-from perfrepro.engine.loop import measure_block
-from perfrepro.environments import existing
 from perfrepro.errors import InputError
-from perfrepro.model.case import Case
-from perfrepro.model.conditions import Conditions, Sandbox
+from perfrepro.files import content_hash
+from perfrepro.model.case import Block, Case
+from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
-from perfrepro.model.reason import Reason
 from perfrepro.owned import OwnedFolder
-from perfrepro.report.wording import sentence
-from perfrepro.steps.causes.gaps import with_diagnoses
-from perfrepro.steps.selftest.run import has_failed, self_test
 
+RESULTS = "results/pack.results.json"
 _PACK = "pack.json"
 _START = '''"""Measures the packed cases with this Python. Run it again to go on after a cut."""
 
@@ -51,16 +44,31 @@ class Pack:
     conditions: Conditions
     command: str
     cases: tuple[Case, ...]  # with their folders relative to the pack's
+    others: tuple["Pack", ...] = ()  # the same at the other scales
+
+    def at(self, scale: str | None) -> "Pack":
+        every = {one.conditions.scale: one for one in (self, *self.others)}
+        if scale and scale not in every:
+            raise InputError(f"this pack has no scale {scale}, only {', '.join(every)}")
+        return every.get(scale or "", self)
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for case in self.cases for block in case.blocks]
 
 
-def write_pack(folder: Path, pack: Pack) -> None:
-    """Keeps the results of an earlier pack in this folder."""
-    if folder.exists() and not output_lock.is_empty(folder) and not (folder / _PACK).exists():
-        raise InputError(f"{folder}: holds other files; name a new folder")
+def _carried(pack: Pack) -> Pack:
     cases = tuple(
         replace(case, blocks=tuple(replace(b, folder=f"cases/{case.slug}") for b in case.blocks))
         for case in pack.cases
     )
+    return replace(pack, cases=cases, others=tuple(map(_carried, pack.others)))
+
+
+def write_pack(folder: Path, pack: Pack) -> None:
+    """Keeps the journals of an earlier pack in this folder."""
+    if folder.exists() and not output_lock.is_empty(folder) and not (folder / _PACK).exists():
+        raise InputError(f"{folder}: holds other files; name a new folder")
     ours = OwnedFolder(folder)
     with tempfile.TemporaryDirectory() as made:
         unneeded = shutil.ignore_patterns("__pycache__", "bundled")
@@ -72,58 +80,47 @@ def write_pack(folder: Path, pack: Pack) -> None:
         Path(made, "cases").mkdir()
         for case in (case for case in pack.cases if case.blocks):
             casefiles.copy_case(Path(case.blocks[0].folder), Path(made, "cases", case.slug))
-        ours.write(_PACK, stored.encode(replace(pack, cases=cases)) + "\n")
+        ours.write(_PACK, stored.encode(_carried(pack)) + "\n")
         for name in ("code", "cases"):
             ours.replace_folder(name, Path(made, name))
     ours.write("measure.py", _START)
-    for record in folder.glob(layout.record_of("*/*")):
-        record.unlink()  # it is made again from the journal
+    for record in (*folder.glob(layout.record_of("*/*")), folder / RESULTS):
+        record.unlink(missing_ok=True)  # it is made again from the journals
 
 
-def _record(folder: Path, block: str) -> Path:
-    return folder / layout.record_of(block)
-
-
-def read_pack(folder: Path) -> tuple[Pack, list[Measured]]:
-    """With the records of the blocks that have begun."""
+def read_pack(folder: Path) -> Pack:
     if not (folder / _PACK).exists():
         raise InputError(f"{folder}: is not a folder that `perfrepro pack` made")
-    pack = stored.load(Pack, folder / _PACK)
-    files = [_record(folder, block.name) for case in pack.cases for block in case.blocks]
-    return pack, [stored.load(Measured, file) for file in files if file.exists()]
+    return stored.load(Pack, folder / _PACK)
 
 
-def _say(block: str, line: str | Reason) -> None:
-    print(f"[{block}]", line if isinstance(line, str) else sentence(line), file=sys.stderr)
+@dataclass(frozen=True)
+class Results:
+    """All that must come back from the host."""
+
+    pack: str  # its digest
+    scale: str
+    records: dict[str, Measured] = field(default_factory=dict)  # by block
+    self_test: tuple[str, ...] = ()
 
 
-def measure_pack(folder: Path, names: list[str], allowed: Sandbox) -> bool:
-    """Whether something failed. `allowed` is on top of what was allowed as it was packed."""
-    pack, _ = read_pack(folder)
-    sandbox = pack.conditions.sandbox.widened(allowed)
-    pack = replace(pack, conditions=replace(pack.conditions, sandbox=sandbox))
-    if unknown := set(names) - {case.name for case in pack.cases}:
-        packed = " ".join(f"[{case.name}]" for case in pack.cases)
-        raise InputError(
-            f"{unknown.pop()} is not packed; usage: python measure.py [--self-test] {packed}"
-        )
-    own, trouble = existing.describe(sys.executable), False
-    for block in (
-        b for case in pack.cases if case.name in (names or [case.name]) for b in case.blocks
-    ):
-        save = functools.partial(stored.save, _record(folder, block.name))
-        say = functools.partial(_say, block.name)
-        here = replace(block, folder=str(folder / block.folder))
-        journal = folder / layout.JOURNAL.format(block=block.name)
-        measured = measure_block(here, {own.name: own}, pack.conditions, journal, say, save)
-        save(measured)
-        save(with_diagnoses(measured, here, pack.conditions, journal.parent, say))
-        trouble |= measured.trouble
-    return trouble
+def identity(folder: Path, pack: Pack) -> str:
+    """Of its claims and their code, so that the same cases can be packed again for a report."""
+    cells = [(block.name, list(block.cells)) for block in pack.blocks]
+    files = (folder / block.folder / name for block in pack.blocks for name in block.workloads)
+    return stored.digest(cells, [content_hash(file) for file in dict.fromkeys(files)])
 
 
-def self_test_pack(folder: Path) -> bool:
-    wanted = read_pack(folder)[0].conditions.device
-    conditions = Conditions(choose_device("cpu" if wanted == "cpu" else None), "standard")
-    show = functools.partial(print, flush=True)
-    return has_failed(self_test([existing.describe(sys.executable)], conditions, folder, show))
+def read_results(folder: Path, file: Path | None) -> tuple[Pack, Results]:
+    """With the pack at their scale. One of release 3aa1e40 has a file for each block."""
+    pack = read_pack(folder)
+    if not (file or (folder / RESULTS).exists()):
+        files = {block.name: folder / layout.record_of(block.name) for block in pack.blocks}
+        records = {name: stored.load(Measured, one) for name, one in files.items() if one.exists()}
+        return pack, Results("", pack.conditions.scale, records)
+    file = file or folder / RESULTS
+    results = stored.load(Results, file)
+    pack = pack.at(results.scale)
+    if results.pack != identity(folder, pack):
+        raise InputError(f"{file}: holds the results of another pack than {folder}")
+    return pack, results

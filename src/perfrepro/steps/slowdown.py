@@ -5,7 +5,9 @@ from functools import cached_property
 
 from packaging.version import Version
 
+from perfrepro.environments.overlay import asked_for
 from perfrepro.judge.stopwatches.binding import unbound
+from perfrepro.model import frameworks
 from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.explanation import Confirmation
@@ -46,6 +48,8 @@ class Slowdown:
         slow, fast = (self.environments[cell.environment] for cell in claim.sides)
         cells = claim.sides if slow == fast else [claim.slow]
         used = dict.fromkeys(name for cell in cells for name in self._inquiry.libraries(cell))
+        # A library may load one by itself that it does not depend on, as xarray does scipy.
+        used |= dict.fromkeys(sorted(asked_for(slow) & {*real.loaded} - {*frameworks.PACKAGES}))
         also = tuple(name for name in used if name != real.package and slow.version_of(name))
         recipe = Recipe(real.package, also, (), slow.minor, self._inquiry.locks)
         built = {release: slow} | ({real.good: fast} if real.good else {})

@@ -53,6 +53,7 @@ class Trials:
         changed = replace(change.cell, variant=f"changed-{digest(change.line)[:6]}")
         claim = replace(self._claim, id="workaround", kind="fix", says=says, fast=changed)
         claim = replace(unbound(claim), threshold=self._margin, reported=None, reported_on=None)
+        claim = replace(claim, weight="trial")
         self._session.say(f"is it {better} with {change.line}?")
         built = self._environments | ({there.name: there} if there else {})
         measured = self._session.measure(claim, built, self._journals / "fixes")[1]

@@ -22,7 +22,7 @@ def claim_results(paths: Iterable[str]) -> None:
     claimed: set[str] = set()
     with contextlib.suppress(OSError, ValueError, TypeError):
         claimed = set(json.loads(Path(layout.CLAIMED).read_bytes()))
-    for name in {*paths, layout.CLAIMED, layout.PLAN} - claimed:
+    for name in {*paths, layout.CLAIMED, layout.PLAN, layout.SPENT} - claimed:
         claim_folder(Path(name).parent)
         if os.path.lexists(name) and not _was_ordered(Path(name)):
             keep_aside(Path(name))

@@ -36,6 +36,7 @@ class Config(Section):
     scale: Annotated[Literal["smoke", "standard", "faithful"], choice(*SCALES)] | None = None
     device: Annotated[Literal["cpu", "cuda"], choice("cpu", "cuda")] | None = None
     explain: bool = False
+    budget: Annotated[float, Field(gt=0, le=1e5)] | None = None  # minutes
     python: Text | None = None
     threads: Annotated[int, Field(ge=1, le=4096)] | None = None
     pass_variables: Texts = Field(default_factory=list)

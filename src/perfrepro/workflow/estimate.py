@@ -38,21 +38,27 @@ def _minutes(seconds: float) -> str:
     return f"{seconds / 3600:.1f} h" if seconds > 7200 else f"{math.ceil(seconds / 60)} min"
 
 
+def _span(blocks: Sequence[Block], smoke: bool, budget: float | None) -> str:
+    limits = map(sum, zip(*(_seconds(block, smoke) for block in blocks), strict=True))
+    return " to ".join(dict.fromkeys(_minutes(min(one, budget or one)) for one in limits))
+
+
 def estimate(
-    blocks: Sequence[Block], locks: Sequence[Lock], unlocked: int, smoke: bool
+    blocks: Sequence[Block], locks: Sequence[Lock], unlocked: int, smoke: bool, budget: float | None
 ) -> Iterator[str]:
     """Raises if the disk cannot hold the downloads."""
     if download := cache.download_size(locks):
         yield cache.require_room(download)
     if unlocked:
         yield f"environments to lock first: {unlocked}; one with a framework takes 1 to 8 GB"
-    if blocks:
-        cells = sum(len(block.cells) for block in blocks)
-        least, most = map(sum, zip(*(_seconds(block, smoke) for block in blocks), strict=True))
+    if mains := [block for block in blocks if block.main_only]:
+        yield f"estimate for the main verdicts, which come first: {_span(mains, smoke, budget)}"
+    if rest := [block for block in blocks if not block.main_only]:
+        cells = sum(len(block.cells) for block in rest)
         disk = cells * (1 if smoke else _USUAL_ROUNDS) * _SAMPLE_BYTES
-        span = " to ".join(dict.fromkeys(map(_minutes, (least, most))))
         yield (
-            f"estimate for {cells} cells: {span} of measuring, less "
+            f"estimate for {cells} cells: {_span(rest, smoke, budget)} of "
+            f"{'further ' * bool(mains)}measuring, less "
             f"what the journals hold, and about {cache.gigabytes(max(disk, 1e6))} of disk for "
             f"results ({cache.gigabytes(shutil.disk_usage('.').free)} free)"
         )

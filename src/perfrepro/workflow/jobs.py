@@ -4,14 +4,14 @@ import json
 import shutil
 import signal
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from perfrepro import stored
+from perfrepro.deadline import Deadline
 from perfrepro.engine import layout
 from perfrepro.engine.host import turns
 from perfrepro.engine.host.gpu import find_gpu
-from perfrepro.engine.loop import measure_block
 from perfrepro.errors import BuildError, InputError
 from perfrepro.files import locked, write_whole
 from perfrepro.lifetime import die_with_parent
@@ -24,7 +24,7 @@ from perfrepro.model.progress import Say
 from perfrepro.model.reason import Reason
 from perfrepro.owned import OwnedFolder
 from perfrepro.report.wording import sentence
-from perfrepro.steps.causes.gaps import with_diagnoses
+from perfrepro.steps.blocks import measure_within, unmeasured
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,14 @@ class Job:
     check_gpu: bool = False
     block: Block | None = None
     builds: dict[str, str] = field(default_factory=dict)  # each environment's record
+    main: str | None = None  # the record of its main claim, if that came first
     own: Environment | None = None
     cases: tuple[Case, ...] = ()
     explain: bool = False
     step: str = ""
     elsewhere: bool = False
+    budget: float | None = None  # of the whole run
+    share: float = 1.0  # of what is left of that
 
     def environments(self) -> dict[str, Environment]:
         built = {name: stored.load(Environment, Path(p)) for name, p in self.builds.items()}
@@ -70,11 +73,40 @@ def _build(job: Job, say: Say) -> None:
         stored.save(Path(job.output), build(job.spec, say, gpu.require if gpu else None))
 
 
+def _measured(job: Job, say: Say) -> Measured | None:
+    """None if the run's budget left no time to begin."""
+    assert job.block
+    block, deadline, start = job.block, None, turns.working_time()
+    if job.budget:
+        left = job.budget - sum(map(float, Path(layout.SPENT).read_text().split()))
+        deadline = Deadline(start + left, turns.working_time)
+        block = replace(block, budget=min(block.budget, left * job.share))
+    journal = Path(layout.JOURNAL.format(block=block.name))
+    measured = measure_within(deadline, block, job.environments(), job.conditions, journal, say)
+    if job.budget:
+        with open(layout.SPENT, "a", encoding="utf-8") as file:
+            print(turns.working_time() - start, file=file)
+    if deadline and deadline.left <= 0:
+        say("the run's budget is used up; the same command goes on")
+    return measured
+
+
+def _main(job: Job, say: Say) -> None:
+    from perfrepro.report.write import first_answer
+
+    assert job.block
+    measured = _measured(job, say) or unmeasured(job.block, job.environments(), job.conditions)
+    stored.save(Path(job.output), measured)
+    if measured.samples:
+        say(first_answer(job.cases[0], measured, job.conditions))
+
+
 def _measure(job: Job, say: Say) -> None:
     assert job.block
-    journal = Path(layout.JOURNAL.format(block=job.block.name))
-    measured = measure_block(job.block, job.environments(), job.conditions, journal, say)
-    measured = with_diagnoses(measured, job.block, job.conditions, journal.parent, say)
+    measured = _measured(job, say)
+    if measured is None and job.main:
+        measured = replace(stored.load(Measured, Path(job.main)), again=True)
+    measured = measured or unmeasured(job.block, job.environments(), job.conditions)
     stored.save(Path(job.output), measured)
 
 
@@ -143,6 +175,7 @@ def _run(job: Job) -> None:
 
     jobs = {
         "build": _build,
+        "main": _main,
         "measure": _measure,
         "step": _step,
         "case": _case,

@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from perfrepro import bundle
@@ -16,10 +17,11 @@ from perfrepro.environments.additions import added_entries, read_addition
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.matrix import Matrix, visible_matrix
 from perfrepro.errors import InputError, nearest
-from perfrepro.model.case import Case
+from perfrepro.model.case import Block, Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment, Spec
 from perfrepro.model.secrets import HIDDEN, concealed
+from perfrepro.steps.blocks import main_part
 from perfrepro.workflow.config import EVERY_CASE, Config
 
 _CASES = "workloads"
@@ -36,6 +38,19 @@ class Plan:
     command: str
     elsewhere: bool
     explain: bool = False
+    budget: float | None = None  # seconds, for all measuring
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for case in self.cases for block in case.blocks]
+
+    @cached_property
+    def mains(self) -> dict[str, Block]:
+        """By case, what is measured before all else. On a cluster nothing has to wait."""
+        if self.elsewhere or self.conditions.scale == "smoke" or len(self.blocks) < 2:
+            return {}
+        parts = {case.slug: main_part(case, len(self.cases)) for case in self.cases}
+        return {slug: part for slug, part in parts.items() if part}
 
 
 def _cases_in(folder: Path) -> dict[str, Path]:
@@ -164,4 +179,5 @@ def make_plan(config: Config, elsewhere: bool = False) -> Plan:
     if not elsewhere and any(block.untrusted for case in listed for block in case.blocks):
         require_closed(conditions.sandbox)
     command = _command(config, conditions, listed)
-    return Plan(conditions, tuple(listed), specs, uses, own, command, elsewhere, config.explain)
+    plan = Plan(conditions, tuple(listed), specs, uses, own, command, elsewhere, config.explain)
+    return replace(plan, budget=config.budget and config.budget * 60)

@@ -19,7 +19,6 @@ from perfrepro.model.case import Block, Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Spec
 from perfrepro.steps.explain import STEPS, Step
-from perfrepro.steps.inquiry import main_block
 from perfrepro.workflow import claimed_files
 from perfrepro.workflow.lifecycle import without_traceback
 from perfrepro.workflow.plan import Plan
@@ -49,7 +48,7 @@ def cores_of_a_block(workflow: Any, conditions: Conditions, elsewhere: bool) -> 
 class Answers:
     def __init__(self, workflow: Any, plan: Plan) -> None:
         self.workflow, self.plan = workflow, plan
-        self.first_rank = len(plan.cases) + 1
+        self.first_rank = 2 * len(plan.cases) + 1
         self.later_steps = [
             name for name, step in STEPS.items() if step.needs and not step.is_optional
         ]
@@ -78,6 +77,10 @@ class Answers:
         block: Block = self._known(f"{wildcards.case}/{wildcards.block}", self._blocks, "block")
         return block
 
+    def main_part(self, wildcards: Any) -> Block:
+        block: Block = self._known(wildcards.case, self.plan.mains, "main claim of the case")
+        return block
+
     def builds(self, block: Block) -> dict[str, str]:
         keys = self.plan.uses[block.name.partition("/")[0]]
         names = (name for name in block.environments if name in keys)
@@ -88,7 +91,7 @@ class Answers:
         return STEPS[wildcards.get("step", "real")]
 
     def case_builds(self, case: Case) -> dict[str, str]:
-        block = main_block(case)  # all claims that share a cell with the main one
+        block = case.main_block  # all claims that share a cell with the main one
         return self.builds(block) if block else {}
 
     def _redo_unless(self, stands: bool, output: str) -> None:
@@ -107,6 +110,15 @@ class Answers:
 
     def environments(self, wildcards: Any) -> list[str]:
         return list(self.builds(self.block(wildcards)).values())
+
+    def main_environments(self, wildcards: Any) -> list[str]:
+        return list(self.builds(self.main_part(wildcards)).values())
+
+    def main(self, wildcards: Any) -> list[str]:
+        """For the block that goes on from its samples."""
+        part = self.plan.mains.get(wildcards.case)
+        is_own = part and part.name == self.block(wildcards).name
+        return [layout.MAIN.format(case=wildcards.case)] if is_own else []
 
     def workloads(self, wildcards: Any) -> list[str]:
         block = self.block(wildcards)
@@ -140,13 +152,18 @@ class Answers:
             self._redo_unless(self.work.build_stands(record), record)
             return self.work.of_build(self.spec(wildcards))
 
-    def block_digest(self, wildcards: Any) -> str:
+    def _measuring_digest(self, block: Block, record: str) -> str:
         if not self.workflow.is_main_process:
             return ""
-        record = layout.BLOCK.format(**wildcards)
         with without_traceback():
             self._redo_unless(self.work.block_stands(record), record)
-            return self.work.of_block(self.block(wildcards))
+            return self.work.of_block(block)
+
+    def block_digest(self, wildcards: Any) -> str:
+        return self._measuring_digest(self.block(wildcards), layout.BLOCK.format(**wildcards))
+
+    def main_digest(self, wildcards: Any) -> str:
+        return self._measuring_digest(self.main_part(wildcards), layout.MAIN.format(**wildcards))
 
     def step_digest(self, wildcards: Any) -> str:
         """With the day, for the steps that ask the index what there is."""
@@ -188,10 +205,25 @@ class Answers:
         return (math.ceil(self.block(wildcards).budget / 60) * 2 + _SPARE_MINUTES) * attempt
 
     def step_minutes(self, wildcards: Any, attempt: int) -> int:
-        block = main_block(self.case(wildcards))
+        block = self.case(wildcards).main_block
         verdict = math.ceil(block.budget / 60) if block else 0
         return (verdict * _VERDICTS_OF_A_STEP + _SPARE_MINUTES) * attempt
 
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {slug: len(self._cases) - number for number, slug in enumerate(self._cases)}
+
+    @cached_property
+    def _main_builds(self) -> set[str]:
+        return {path for part in self.plan.mains.values() for path in self.builds(part).values()}
+
     def rank(self, wildcards: Any) -> int:
         """One case after another, so that each one's report comes early."""
-        return len(self._cases) - list(self._cases).index(wildcards.case)
+        return self._ranks[wildcards.case]
+
+    def main_rank(self, wildcards: Any) -> int:
+        return len(self._cases) + self.rank(wildcards)
+
+    def build_rank(self, wildcards: Any) -> int:
+        """What a main claim waits for comes before the other claims."""
+        return len(self._cases) + 1 if layout.BUILD.format(**wildcards) in self._main_builds else 0

@@ -16,9 +16,12 @@ from perfrepro.engine.journal import Journal
 from perfrepro.environments import cache
 from perfrepro.environments.locks import find_lock
 from perfrepro.environments.requested import Provider
+from perfrepro.files import write_whole
+from perfrepro.model.case import Block
 from perfrepro.model.environment import Lock, Spec
 from perfrepro.model.reason import Reason
 from perfrepro.report.wording import sentence
+from perfrepro.steps.blocks import share_of
 from perfrepro.steps.releases import LocalSupplier
 from perfrepro.workflow import claimed_files, launch, orders, slurm
 from perfrepro.workflow.config import read_config
@@ -53,6 +56,7 @@ class Runner:
             )
         self.answers = Answers(workflow, self._plan)
         self._reports: list[str] = []
+        self._waiting: list[Block] = []  # of those that are due
 
     def _locks(self, specs: list[Spec]) -> Iterator[Lock | None]:
         """Of each spec or its stand-in, unless the GPU cannot run it. None where there is none."""
@@ -73,9 +77,11 @@ class Runner:
         assert self._life
         dag = self._workflow.dag
         due = list(dag.needrun_jobs())
+        parts = {"measure_main": self.answers.main_part, "measure": self.answers.block}
         measuring = {
-            job: self.answers.block(job.wildcards) for job in due if job.rule.name == "measure"
+            job: parts[job.rule.name](job.wildcards) for job in due if job.rule.name in parts
         }
+        self._waiting = list(measuring.values())
         files = [str(file) for job in due for file in (*job.output, *job.log)]
         self._reports = [file for file in files if file.startswith(layout.REPORT)]
         with without_traceback():
@@ -83,6 +89,7 @@ class Runner:
             claimed_files.claim_results(file for file in files if file not in self._reports)
             claimed_files.make_way(self._reports)
             stored.save(Path(layout.PLAN), self._plan)
+            write_whole(Path(layout.SPENT), "")
             specs = [
                 self.answers.spec(job.wildcards) for job in dag.jobs if job.rule.name == "build"
             ]
@@ -91,7 +98,7 @@ class Runner:
             for lock in locks:
                 cache.hold(lock.digest)  # or it might be pruned before its turn
             smoke = self._plan.conditions.scale == "smoke"
-            for line in estimate(list(measuring.values()), locks, found.count(None), smoke):
+            for line in estimate(self._waiting, locks, found.count(None), smoke, self._plan.budget):
                 _say(line)
             for job, block in measuring.items():
                 if self._is_asked_afresh(job):
@@ -111,6 +118,12 @@ class Runner:
         assert self._life
         self._life.end()
 
+    def _measuring(self, job: Job, block: Block) -> Job:
+        self._waiting = [one for one in self._waiting if one is not block]
+        builds, share = self.answers.builds(block), share_of(block, self._waiting)
+        job = replace(job, block=block, builds=builds, own=self._plan.own)
+        return replace(job, budget=self._plan.budget, share=share)
+
     def _job(self, name: str, wildcards: Any, output: str, log: str) -> Job:
         job = Job(
             name, output, log, self._plan.conditions, self._plan.command, explain=self._plan.explain
@@ -119,9 +132,12 @@ class Runner:
             return replace(
                 job, spec=self.answers.spec(wildcards), check_gpu=self.answers.work.gpu is not None
             )
+        if name == "main":
+            job = replace(job, cases=(self.answers.case(wildcards),))
+            return self._measuring(job, self.answers.main_part(wildcards))
         if name == "measure":
-            block = self.answers.block(wildcards)
-            return replace(job, block=block, builds=self.answers.builds(block), own=self._plan.own)
+            job = replace(job, main=next(iter(self.answers.main(wildcards)), None))
+            return self._measuring(job, self.answers.block(wildcards))
         if name == "step":
             case, step = self.answers.case(wildcards), self.answers.step(wildcards).name
             builds = self.answers.case_builds(case)
@@ -143,5 +159,5 @@ class Runner:
             if name == "check":  # it has said why, and Snakemake's account would look like a crash
                 logging.disable()
             raise WorkflowError(f"the step `{name}` did not succeed; the reason is above")
-        if name in ("measure", "step"):
+        if name in ("main", "measure", "step"):
             claimed_files.make_way(self._reports)  # the user may have edited one in the meantime

@@ -186,6 +186,12 @@ def add_run(commands: Any) -> None:
         help="go on as triage does, for each case's main claim: why, since when, is it fixed, "
         "and what helps",
     )
+    add(
+        "--budget",
+        type=number_type(float, 0, 1e5),
+        metavar="MINUTES",
+        help="for all measuring together, builds aside; main claims come first",
+    )
     add("--fresh", action="store_true", help="measure again; older samples are kept, and unused")
     add("--profile", help="a Snakemake profile's folder, or `slurm` for the one that ships")
     add_machine_options(command)
@@ -235,9 +241,11 @@ def add_hosts(commands: Any) -> None:
         "report",
         "pack:report",
         "Write the report of a pack that came back.",
-        "report carried",
+        "report carried --results results.json",
     )
-    command.add_argument("folder", type=Path, metavar="FOLDER", help="the pack")
+    add = command.add_argument
+    add("folder", type=Path, metavar="FOLDER", help="the pack")
+    add("--results", type=Path, metavar="FILE", help="from the host, unless the pack came back")
 
 
 def add_export(commands: Any) -> None:

@@ -111,6 +111,14 @@ class BudgetTooShort(Reason):
 
 
 @dataclass(frozen=True)
+class EndedEarly(Reason):
+    """It is no main claim."""
+
+    rounds: int
+    forecast: Forecast | None = None
+
+
+@dataclass(frozen=True)
 class StayedDisturbed(Reason):
     rounds: int
     by: Reason
@@ -120,6 +128,14 @@ class StayedDisturbed(Reason):
 @dataclass(frozen=True)
 class TooNearTheMargin(Reason):
     rounds: int
+
+
+@dataclass(frozen=True)
+class TimeIsUnsure(Reason):
+    """Of a cell of the matrix."""
+
+    processes: int
+    each: float | None = None  # seconds, where more would take too long
 
 
 @dataclass(frozen=True)

@@ -140,6 +140,12 @@ def _budget(reason: measuring.BudgetTooShort) -> str:
 
 
 @words.register
+def _ended_early(reason: measuring.EndedEarly) -> str:
+    why = f"left after {reason.rounds} rounds, as a few more would hardly show that it holds"
+    return _with_forecast(why, reason.forecast)
+
+
+@words.register
 def _disturbed(reason: measuring.StayedDisturbed) -> str:
     why = f"disturbed in {reason.rounds} rounds running: {sentence(reason.by)}"
     return _with_forecast(why, reason.forecast)
@@ -148,6 +154,13 @@ def _disturbed(reason: measuring.StayedDisturbed) -> str:
 @words.register
 def _too_near(reason: measuring.TooNearTheMargin) -> str:
     return f"too near its margin to tell in {reason.rounds:,} rounds"
+
+
+@words.register
+def _time_is_unsure(reason: measuring.TimeIsUnsure) -> str:
+    if reason.each:
+        return f"only {reason.processes} processes, as each takes {_rough_duration(reason.each)}"
+    return f"{reason.processes} processes gave no surer time"
 
 
 @words.register
@@ -258,6 +271,11 @@ def _other_figure_clause(reason: measuring.FigureOfOtherKind) -> str:
 @clause_words.register
 def _budget_clause(_: measuring.BudgetTooShort) -> str:
     return "to decide it would take more than its time budget"
+
+
+@clause_words.register
+def _ended_early_clause(_: measuring.EndedEarly) -> str:
+    return "a few more rounds would hardly decide it"
 
 
 @clause_words.register

@@ -13,6 +13,7 @@ from perfrepro.steps.causes.observation import Observation
 
 Judge = Callable[[Claim], Judgement]
 _MARGIN = 1.15
+_ALONE = "threads=1"
 _BUSY_THREADS = 1.5  # CPU seconds a second
 _SMALL_CALLS = 3000  # as counted in windows, for each second of the run
 
@@ -26,7 +27,9 @@ def _measured(
     claim = Claim(
         "diagnose", finding.cause, "slower", says, "total", cell, changed, threshold=_MARGIN
     )
-    judged = judge(claim)
+    # Only a cause that can be ruled out gains from a refutation.
+    is_trial = finding.cause == "compile-time" or changed.switch == _ALONE
+    judged = judge(replace(claim, weight="trial" if is_trial else "lesser"))
     if judged.verdict in ("not-reproduced", "reversed"):
         return None
     if judged.verdict != "reproduced" or judged.ratio is None:
@@ -71,7 +74,7 @@ def confirmed(seen: Observation, cell: Cell, judge: Judge) -> Diagnosis:
     diagnosis = causes.diagnose(seen, ruled_out)
     findings = [results.get(finding.cause, finding) for finding in diagnosis.findings]
     if "threads" not in results and not seen.failure and _threads_may_idle(seen):
-        alone, how = replace(cell, switch="threads=1"), SwitchedOff("threads", 1)
+        alone, how = replace(cell, switch=_ALONE), SwitchedOff("threads", 1)
         result = _measured(causes.threads_finding(seen), cell, alone, how, judge)
         findings += [result] if result and result.confirmed and result.share > 0.1 else []
     return replace(diagnosis, findings=tuple(sorted(findings, key=lambda one: -one.share)))

@@ -14,6 +14,15 @@ from perfrepro.model.progress import ONGOING
 from perfrepro.steps.causes.causes import diagnose
 from perfrepro.steps.causes.observation import Observation, limited, observe
 
+_QUICK = 15  # seconds
+
+
+def _is_quick(cell: str, measured: Measured) -> bool:
+    """An observation starts from an empty compile cache, as the slowest sample did."""
+    own = [one for one in measured.samples if one.cell == cell]
+    is_known = any(one.cold for one in own) or not any(one.compiling for one in own)
+    return is_known and max(one.wall for one in own) < _QUICK
+
 
 def with_diagnoses(
     measured: Measured, block: Block, conditions: Conditions, kept: Path, say: Callable[[str], None]
@@ -27,6 +36,7 @@ def with_diagnoses(
         and not (claim.aside or claim.slow.watch)  # what a whole script shows may be of either side
         and not claim.slow.gauge
         and measured.judgements[claim.name].verdict == "reproduced"
+        and (claim.weight == "main" or _is_quick(claim.slow.name, measured))
     }
     if not cells:
         return measured

@@ -32,7 +32,7 @@ def _tried(assumption: Assumption, subject: Subject, deadline: Deadline) -> Chec
             return assumption.trial(subject)
     except OutOfTime:
         remedy = "try again on an idle machine, or with one framework"
-        return Check("", "blurs", "not tried, since the eight minutes ran out", remedy)
+        return Check("", "blurs", "not tried, since the time ran out", remedy)
     except BuildError as error:
         remedy = "see that the framework works on this device by itself"
         return Check("", "stops", scrub(str(error)), remedy)
@@ -73,6 +73,7 @@ def self_test(
     conditions: Conditions,
     out: Path,
     say: Callable[[str], None],
+    seconds: float | None = None,
 ) -> list[Check]:
     """Says each result as it comes, and keeps them all in a file under `out`."""
     start, subjects = time.monotonic(), _subjects(environments, conditions)
@@ -85,7 +86,8 @@ def self_test(
         say(line)
 
     note(_heading(subjects, conditions))
-    for check in _checks(subjects, Deadline(start + SECONDS, time.monotonic)):
+    end = start + (SECONDS if seconds is None else seconds)
+    for check in _checks(subjects, Deadline(end, time.monotonic)):
         found.append(check)
         remedy = f"\n{'':9}remedy: {check.remedy}" if check.remedy else ""
         note(f"{check.state:9}{check.name}: {check.found}{remedy}")

@@ -27,15 +27,6 @@ class Task:
     stage: int = 0  # all issues end one before any begins the next
 
 
-def _stage(step: str, is_again: bool) -> int:
-    """First what gives an issue its state. A step that ran out of its share goes on at the end."""
-    if step == REAL:
-        return 0
-    if step == "newest" or (step == "hot" and not is_again):
-        return 1
-    return 3 if is_again else 2
-
-
 def due_steps(ledger: Ledger, known: Explanation) -> dict[str, int]:
     """With their stages."""
     found = {}
@@ -46,7 +37,7 @@ def due_steps(ledger: Ledger, known: Explanation) -> dict[str, int]:
         goes_on = answer.unknown == StepRanOutOfTime() and ledger.spent < ledger.budget
         is_allowed = not tries or (tries == 1 and goes_on and step.share < 1)
         if not step.is_optional and explain.is_due(step, known) and is_allowed:
-            found[name] = _stage(name, bool(tries))
+            found[name] = 2 * step.stage + bool(tries)
     return found
 
 

@@ -18,7 +18,7 @@ from perfrepro.model.progress import Say
 from perfrepro.model.subject import Program, Subject
 from perfrepro.model.triage import Triage
 from perfrepro.steps import explain
-from perfrepro.steps.inquiry import Inquiry, main_block, main_claim
+from perfrepro.steps.inquiry import Inquiry
 from perfrepro.steps.releases import LocalSupplier, Supplier
 from perfrepro.steps.session import Options, Session
 from perfrepro.steps.subject import keep, programs
@@ -83,12 +83,12 @@ class Attempt:
             reader=case.reader,
         )
         each = replace(options, budget=options.budget / _VERDICTS)
-        self._session = Session("triage", each, say, main_block(case))
+        self._session = Session("triage", each, say, case.main_block)
         locks = [matrix.specs[c.environment].digest for one in case.claims for c in one.cells]
         key = key_of(case.claims, prepared.code, locks, options.conditions)
         self.folder = numbered(self._session.results_folder / digest(key))
         split_state(self.folder)
-        main = main_claim(case)
+        main = case.main_claim
         named = replace(main, among=tuple(one for one in main.among if not one.is_added))
         names = () if main.not_run else dict.fromkeys(cell.environment for cell in named.cells)
         self.specs = [matrix.specs[name] for name in names]

@@ -28,6 +28,7 @@ def _keyed(value: Any) -> dict[str, Any]:
         one.name: getattr(value, one.name)
         for one in dataclasses.fields(value)
         if one.name in _KEY_FIELDS.split() or getattr(value, one.name) != one.default
+        if one.name != "weight"  # it follows from the order of the claims
     }
 
 
