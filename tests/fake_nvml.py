@@ -20,6 +20,7 @@ class Device:
     capability: tuple = (8, 6)
     shares: dict | None = None  # percent by process; None where the driver cannot tell
     mps_clients: list = field(default_factory=list)
+    load: int = 0  # percent, of the whole device
 
 
 def install(monkeypatch, cuda=13000):
@@ -44,6 +45,11 @@ def install(monkeypatch, cuda=13000):
 
     def listed(pids):
         return [SimpleNamespace(pid=pid) for pid in pids]
+
+    def running(device):
+        """In a container, the driver leaves out what it cannot map to this PID namespace."""
+        is_contained = os.environ.get("CUDA_FAKE_FAULT") == "container"
+        return [] if is_contained else listed([*device.pids, *entries(device)])
 
     def utilization(device, since):
         if device.shares is None:
@@ -72,7 +78,9 @@ def install(monkeypatch, cuda=13000):
         "DeviceGetClockInfo": lambda board, clock: 1400,
         "DeviceGetTemperature": lambda board, sensor: 61,
         "DeviceGetCurrentClocksThrottleReasons": lambda board: board.throttling,
-        "DeviceGetComputeRunningProcesses": lambda d: listed([*d.pids, *entries(d)]),
+        "DeviceGetComputeRunningProcesses": running,
+        "DeviceGetUtilizationRates": lambda device: SimpleNamespace(gpu=device.load),
+        "DeviceGetMemoryInfo": lambda device: SimpleNamespace(used=2**29 * len(entries(device))),
         "DeviceGetMPSComputeRunningProcesses": lambda device: listed(device.mps_clients),
         "SystemGetProcessName": lambda pid: "nvidia-cuda-mps-server" if pid == MPS else "python",
         "DeviceGetProcessUtilization": utilization,

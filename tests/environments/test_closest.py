@@ -108,3 +108,33 @@ def test_jax_takes_the_cuda_of_the_torch_beside_it(index):
     ]
     with pytest.raises(BuildError, match="cannot share an environment"):
         closest(Wish({"torch": "1.0", "jax": "1.0"}, "cuda"))
+
+
+def test_a_release_without_a_cuda_build_gives_way_on_a_gpu(index):
+    for name, version in (("jax", "0.4.20"), ("jax", "0.4.22"), ("jaxlib", "0.4.20")):
+        index.add(name, version)
+    assert versions(closest(Wish({"jax": "0.4.20"}, "cpu")))["jax"] == "0.4.20"
+    (difference,) = closest(Wish({"jax": "0.4.20"}, "cuda")).differences
+    assert difference.locked == "0.4.22" and "CUDA build" in sentence(difference.reason)
+
+
+def test_torchvision_takes_the_build_of_its_torch(index, monkeypatch):
+    monkeypatch.setenv("PERFREPRO_PYTORCH_INDEX", f"{index.url}/whl")
+    for name in ("setuptools", "numpy"):
+        index.add(name, "1.0")
+    for build, under in (("", "simple"), ("+cpu", "whl/cpu")):
+        index.add("torch", f"2.0{build}", under=under)
+        index.add("torchvision", f"0.9{build}", under=under, requires=["torch==2.0"])
+    found = versions(closest(Wish({"torch": "2.0+cpu", "torchvision": None}, "cpu")))
+    assert (found["torch"], found["torchvision"]) == ("2.0+cpu", "0.9+cpu")
+
+
+def test_a_wheel_for_python_3_15_is_known(index):
+    index.add("native", "1.0", tag="cp315-cp315-manylinux2014_x86_64")
+    assert [list(one.dates) for one in releases("native")] == [["3.15"]]
+
+
+def test_python_is_one_that_the_release_of_that_day_has_a_wheel_for(index):
+    index.add("native", "0.1", "2019-01-01")
+    index.add("native", "0.6", "2024-05-01", tag="cp311-cp311-manylinux2014_x86_64")
+    assert versions(closest(Wish({"native": None}, "cpu", as_of="2024-06-01"))) == {"native": "0.6"}

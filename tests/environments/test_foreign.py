@@ -213,6 +213,15 @@ def test_a_lock_is_installed_without_solving_unless_its_hash_is_wrong(index, nam
     assert built(name).packages == {file["name"]: "1.0"}
 
 
+def test_a_file_with_only_a_sha512_is_checked_against_that(index):
+    file = served(index, "strong")
+    right = hashlib.sha512(index.files["/files/strong-1.0-py3-none-any.whl"]).hexdigest()
+    write("pylock.toml", PYLOCK.format(**file | {"sha256": "0" * 128}).replace("sha256", "sha512"))
+    assert "wrong" in built("pylock.toml").failure
+    write("pylock.toml", PYLOCK.format(**file | {"sha256": right}).replace("sha256", "sha512"))
+    assert built("pylock.toml").packages == {"strong": "1.0"}
+
+
 def test_a_file_from_no_index_is_fetched_by_its_address(index):
     file = served(index, "private", under="elsewhere")
     write("pylock.toml", PYLOCK.format(**file | {"sha256": SHA}))

@@ -2,10 +2,11 @@ import subprocess
 import venv
 from pathlib import Path, PurePosixPath
 
-from making import lay_out
+from making import lay_out, write
 
 from perfrepro.environments.existing import describe
-from perfrepro.environments.overlay import mixed, moving_with, overlay
+from perfrepro.environments.overlay import asked_for, mixed, moving_with, overlay
+from perfrepro.model.environment import Environment
 
 
 def environment(folder, **packages):
@@ -47,3 +48,13 @@ def test_an_overlay_never_writes_into_its_base_or_outside_itself():
     made = overlay(base, "x", 1, {PurePosixPath(p): c for p, c in changes.items()}, Path("made"))
     assert printed(made, "from shared import a; print(a.V); import shared.b; print()") == "7"
     assert [one.read_bytes() for one in files] == before and not list(Path().rglob("out.py"))
+
+
+def test_a_package_that_only_an_extra_names_was_asked_for(tmp_path):
+    needs = {"top": ["base>=1", "lazy; extra == 'all'"], "base": [], "lazy": []}
+    for name, every in needs.items():
+        lines = "".join(f"Requires-Dist: {one}\n" for one in every)
+        folder = tmp_path / f"lib/python3.12/site-packages/{name}-1.dist-info"
+        write(folder / "METADATA", f"Name: {name}\nVersion: 1\n{lines}")
+    built = Environment("e", f"{tmp_path}/bin/python", locked=True, python="3.12.1")
+    assert asked_for(built) == {"top", "lazy"}

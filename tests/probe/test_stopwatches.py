@@ -214,7 +214,7 @@ def test_cuda_events_and_do_bench_are_stopwatches():
     """
     files = {
         "site-packages/triton/__init__.py": "",
-        "site-packages/triton/testing.py": "def do_bench(f): f(); return 7.0",
+        "site-packages/triton/testing.py": "def do_bench(f, quantiles): f(); return [6, 7, 9]",
         "site-packages/events.py": event,
     }
     code = """
@@ -230,7 +230,7 @@ def test_cuda_events_and_do_bench_are_stopwatches():
         time.sleep(.03)
         b.record()
         print("events", a.elapsed_time(b), "ms")
-        do_bench(lambda: abs(1))
+        do_bench(lambda: abs(1), quantiles=[.2, .5, .8])
     """
     found = stopwatches_of(code, files=files)
     assert found["events"].seconds > 0.029 and found["abs(1)"].seconds == 0.007

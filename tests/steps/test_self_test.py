@@ -78,3 +78,9 @@ def test_it_stops_when_its_time_is_up(current, monkeypatch, capsys):
     main(["doctor", "--self-test", "--python", current.interpreter, "--json"])
     checks = json.loads(capsys.readouterr().out)["checks"]
     assert {check["state"] for check in checks} == {"blurs", "not-run"}
+
+
+@pytest.mark.wide
+def test_a_container_that_lists_no_process_does_not_fail_it(current, monkeypatch, tmp_path):
+    fake_nvml.with_cuda(monkeypatch, tmp_path, "container")
+    assert tried("same GPU", current).state == "limits"

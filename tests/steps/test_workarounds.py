@@ -86,3 +86,34 @@ def test_a_line_of_code_runs_before_the_script():
         block, [cell], {OWN.name: OWN}, Conditions("cpu", "faithful"), JOURNAL, print
     )
     assert firsts[cell.name].stdout.head.strip() == "zone 3"
+
+
+def changed(row, command="script.py"):
+    write("script.py", "")
+    return workarounds._change(row, read_command(command).cell("a", "b", 1))
+
+
+def test_a_list_that_the_user_has_set_is_added_to():
+    change = changed(
+        workarounds.Row(variables={"TF_XLA_FLAGS": "--b"}), "TF_XLA_FLAGS=--a script.py"
+    )
+    assert change.line == 'TF_XLA_FLAGS="$TF_XLA_FLAGS --b"'
+    assert change.cell.variables == {"TF_XLA_FLAGS": "--a --b"}
+    assert changed(workarounds.Row(library="m"), "LD_PRELOAD=a.so script.py").cell.variables == {
+        "LD_PRELOAD": "a.so:libm.so.6"
+    }
+
+
+def test_the_advised_cache_is_the_readers_own_and_the_measured_one_is_not():
+    (change,) = (changed(row) for row in workarounds.rows() if row.primed)
+    assert "~/.cache" in change.line and "TMPDIR" not in change.line
+    assert "~" not in change.cell.prelude
+
+
+def test_a_flag_is_not_tried_in_a_release_that_ignores_it(tmp_path):
+    write("jaxlib/lib.so", "xla_cpu_use_thunk_runtime")
+    (row,) = (row for row in workarounds.rows() if row.before)
+    info = write("jaxlib-0.7.2.dist-info/METADATA", "").parent
+    assert workarounds._is_offered(row, tmp_path / "jaxlib")
+    info.rename("jaxlib-0.10.0.dist-info")
+    assert not workarounds._is_offered(row, tmp_path / "jaxlib")

@@ -20,7 +20,7 @@ from making import (
 )
 from snakemake_executor_plugin_slurm import Executor
 
-from perfrepro.workflow.slurm import notice_lost_jobs
+from perfrepro.workflow.slurm import mend_plugin
 
 
 @pytest.fixture(scope="module")
@@ -100,8 +100,11 @@ def test_a_job_that_slurm_has_forgotten_is_a_failure(slurm, monkeypatch):
         return [job async for job in Executor.check_active_jobs(executor, [forgotten])]
 
     monkeypatch.setattr(Executor, "check_active_jobs", for_ever)
-    notice_lost_jobs()
-    forgotten, errors = SimpleNamespace(external_jobid="987654"), []
+    mend_plugin()
+    forgotten, errors = (
+        SimpleNamespace(external_jobid="987654", job=SimpleNamespace(resources={})),
+        [],
+    )
     executor = SimpleNamespace(
         run_uuid="none", report_job_error=lambda job, msg: errors.append(msg)
     )
@@ -131,3 +134,35 @@ def test_a_case_from_an_issue_runs_confined_on_a_node(slurm, profile):
     assert found["claims"][0]["ratio"] > 1
     assert "notes.txt: Permission denied" in "".join(journal_lines())
     assert "JobState=COMPLETED" in cluster.ask("scontrol", "show", "job").rpartition("JobId=")[2]
+
+
+def test_a_job_on_another_cluster_is_asked_for_there_and_no_account_is_guessed(monkeypatch):
+    squeue = """
+        #!/bin/sh
+        case "$*" in *--clusters=far*) ;; *) exit;; esac
+        printf 'CLUSTER: far\\n1 RUNNING\\n2 COMPLETED\\n3 TIMEOUT\\n'
+    """
+    write("bin/squeue", squeue).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}:/bin")
+
+    async def for_ever(executor, jobs):
+        for job in jobs:
+            yield job
+
+    async def waiting(jobs):
+        return [job async for job in Executor.check_active_jobs(executor, jobs)]
+
+    monkeypatch.setattr(Executor, "check_active_jobs", for_ever)
+    monkeypatch.setattr(Executor, "get_account_arg", lambda *_: [" -A guessed"])
+    mend_plugin()
+    far, done, failed = SimpleNamespace(resources={"clusters": "far"}), [], []
+    jobs = [SimpleNamespace(external_jobid=number, job=far) for number in "123"]
+    executor = SimpleNamespace(
+        run_uuid="any",
+        report_job_success=done.append,
+        report_job_error=lambda job, msg: failed.append(job),
+        workflow=SimpleNamespace(executor_settings=SimpleNamespace(no_account=True)),
+    )
+    assert asyncio.run(waiting(asyncio.run(waiting(jobs)))) == jobs[:1]
+    assert (done, failed) == (jobs[1:2], jobs[2:])
+    assert list(Executor.get_account_arg(executor, far)) == [""]

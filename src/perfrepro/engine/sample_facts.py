@@ -69,12 +69,15 @@ class Events:
             self._noted.add(repr(value))
             self._list(name).append(value | more)
 
-    def add(self, kind: str, value: Any = None, compiled: bool = False) -> None:
+    def add(
+        self, kind: str, value: Any = None, compiled: bool = False, recorded: bool = False
+    ) -> None:
         calls = self._list("calls")
         if kind == "start":
             self._calling = value, self.facts["imports"]
         elif kind == "call":
             self._list("compiling").extend([len(calls)] * bool(compiled))
+            self._list("recording").extend([len(calls)] * bool(recorded))
             calls.append(float(f"{value:.6g}"))
             self._calling = None
         elif kind == "late":

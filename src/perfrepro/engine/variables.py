@@ -9,6 +9,7 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from perfrepro.environments.system import glibc_minor
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.secrets import is_secret, secrets_of
@@ -26,6 +27,7 @@ _THREADS = (
     *("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
     *("TF_NUM_INTRAOP_THREADS", "TORCHINDUCTOR_COMPILE_THREADS"),
 )
+_REFUSES_STACKS = 41  # glibc's minor version
 _MOST_COMPILERS = 32  # torch's own limit
 _CACHES = {
     "TMPDIR": "",
@@ -42,6 +44,20 @@ _OF_THE_SESSION = re.compile(
     r"|(TERM|SSH|TMUX|XDG_SESSION|DBUS|VSCODE|GNOME|KONSOLE|KITTY|WT|WSL|SLURMD?|SRUN|PBS|PMIX?)(_\w+)?"
 )
 _COMMON = re.compile(r"PWD|HOME|PATH|SHELL|USER|LOGNAME|LANG|LC_\w+|PYTHON\w+")
+
+
+def _for_the_loader(environment: Environment, given: dict[str, str]) -> dict[str, str]:
+    found = {}
+    # The shell's path may be the only way to the driver, so it stays, behind the lock's libraries.
+    if path := given.get("LD_LIBRARY_PATH"):
+        packages = environment.prefix / f"lib/python{environment.minor}/site-packages"
+        own = sorted([*packages.glob("nvidia/*/lib"), *packages.glob("torch/lib")])
+        found["LD_LIBRARY_PATH"] = ":".join([*map(str, own), path])
+    # Old wheels of jaxlib and others ask for an executable stack, which glibc once just gave them.
+    if glibc_minor() >= _REFUSES_STACKS:
+        tunables = (given.get("GLIBC_TUNABLES"), "glibc.rtld.execstack=2")
+        found["GLIBC_TUNABLES"] = ":".join(filter(None, tunables))
+    return found
 
 
 class Variables:
@@ -128,6 +144,7 @@ class Variables:
         if environment.locked:
             variables["PYTHONNOUSERSITE"] = "1"
             variables.pop("PYTHONHOME", None)
+            variables |= _for_the_loader(environment, variables)
             if driver and gpu_uuid:
                 path = f"{driver}:{path}"
                 variables.setdefault("TRITON_LIBCUDA_PATH", str(driver))

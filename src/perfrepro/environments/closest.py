@@ -9,6 +9,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 import yaml
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from perfrepro.environments import sources
@@ -33,6 +34,9 @@ from perfrepro.stored import FORMAT
 _MOST_TRIES = 12
 _GRACE_DAYS = 7  # a companion such as jaxlib may come out a little after its package
 _EXTRAS = {("jax", "cuda"): "cuda12", ("jax", "cpu"): "cpu", ("tensorflow", "cuda"): "and-cuda"}
+# Earlier releases lack that extra, or it needs a package that PyPI does not have.
+_FIRST_WITH_CUDA = {"jax": Version("0.4.22"), "tensorflow": Version("2.15.0.post1")}
+_BUILT_FOR_TORCH = ("torchvision", "torchaudio")
 _OTHER_SYSTEM = re.compile(r"pywin.*|win(?!now).*|.*-(?:windows|metal|macos|intel|directml.*)|vc")
 
 
@@ -65,18 +69,28 @@ def _came_later(every: list[Release], day: str) -> bool:
     return all(min(map(str, release.dates.values())) > day for release in every)
 
 
+def _lacks_cuda(name: str, version: Version, wish: Wish) -> bool:
+    return wish.device == "cuda" and version < _FIRST_WITH_CUDA.get(name, version)
+
+
 def _options(name: str, wish: Wish) -> list[Release | None]:
     """The releases to try, nearest first; None stands for whichever the solver takes."""
     wished, every = wish.needed[name], releases(name, wish.from_source)
     if not every:
         raise BuildError(f'the package index has no "{name}" with a wheel for Linux')
-    others = regular(name, wish.from_source)
+    others = [r for r in regular(name, wish.from_source) if not _lacks_cuda(name, r.version, wish)]
     if wished is None and wish.as_of and (name in FRAMEWORKS or _came_later(others, wish.as_of)):
         # In case nothing of that day can be had.
-        return [None, *_spaced([r for r in others if min(map(str, r.dates.values())) > wish.as_of])]
+        later = _spaced([r for r in others if min(map(str, r.dates.values())) > wish.as_of])
+        is_too_old = _lacks_cuda(name, every[0].version, wish) and _came_later(others, wish.as_of)
+        return [*([] if is_too_old and later else [None]), *later]
     if wished is None:
         return [None]
     same = [one for one in every if one.version == _public(wished)]
+    if _lacks_cuda(name, _public(wished), wish):
+        if wish.exact:
+            raise BuildError(f"PyPI has no working CUDA build of {name} {wished}")
+        same = []
     if wish.exact and not same:
         raise BuildError(f"{name} {wished} has no wheel for Linux and Python 3.8 or newer")
     later = [one for one in others if one.version > _public(wished)] or others[-1:]
@@ -92,10 +106,20 @@ def _spaced(later: list[Release]) -> list[Release]:
     return kept
 
 
+def _newest_of(name: str, day: str | None) -> Release | None:
+    then = [one for one in regular(name) if min(map(str, one.dates.values())) <= (day or "")]
+    return then[-1] if then else None
+
+
 def _pythons(wish: Wish, chosen: dict[str, Release | None]) -> list[str]:
     fitting = [p for p in PYTHONS if all(one is None or p in one.dates for one in chosen.values())]
     if wish.python is None:
-        return existing_first(fitting, _date(wish, chosen, None))
+        day = _date(wish, chosen, None)
+        # On a Python that a package had no wheel for yet, the solver would go back years.
+        then = [one for name in chosen if not chosen[name] and (one := _newest_of(name, day))]
+        return sorted(
+            existing_first(fitting, day), key=lambda p: sum(p not in r.dates for r in then)
+        )
     wished = Version(wish.python)
     minor = wished.minor if wished.major == 3 else 0
     return sorted(fitting, key=lambda python: abs(Version(python).minor - minor))
@@ -176,6 +200,18 @@ def _first_that_solves(wish: Wish) -> tuple[Spec, tuple[Package, ...]]:
     raise failures[0] if failures else BuildError("no Python has wheels of all these versions")
 
 
+def _with_one_build(spec: Spec, pypi: tuple[Package, ...]) -> tuple[Spec, tuple[Package, ...]]:
+    """PyPI's torchvision installs beside any build of its torch, and imports beside one alone."""
+    versions = {package.name: Version(package.version) for package in pypi}
+    build = versions.get("torch", Version("0")).local
+    odd = [name for name in _BUILT_FOR_TORCH if name in versions and versions[name].local != build]
+    if not odd:
+        return spec, pypi
+    kept = (one for one in spec.packages if Requirement(one).name not in odd)
+    pins = (f"{name}=={versions[name].public}" + (f"+{build}" if build else "") for name in odd)
+    return _solved(replace(spec, packages=(*kept, *pins)))
+
+
 def _with_pins(
     wish: Wish, spec: Spec, pypi: tuple[Package, ...]
 ) -> tuple[Spec, tuple[Package, ...]]:
@@ -199,6 +235,8 @@ def _why(name: str, wished: str, locked: str, wish: Wish) -> Obstacle:
         if sources.pytorch_build(f"{name}=={wished}"):
             return Obstacle.BUILD_OUT_OF_REACH
         return Obstacle.BUILD_NOT_PUBLIC
+    if _lacks_cuda(name, _public(wished), wish):
+        return Obstacle.NO_CUDA_BUILD
     if version.is_devrelease or (version.is_prerelease and version.local):
         return Obstacle.NIGHTLY
     if all(one.version != _public(wished) for one in releases(name, wish.from_source)):
@@ -249,9 +287,8 @@ def _meant(name: str, wish: Wish) -> str | None:
     """The release that was wished for, or else the newest of the wish's day."""
     if wished := wish.needed[name]:
         return None if Version(wished).is_prerelease else Version(wished).public
-    day = wish.as_of or ""
-    then = [one for one in regular(name) if min(map(str, one.dates.values())) <= day]
-    return str(then[-1].version) if then else None
+    then = _newest_of(name, wish.as_of)
+    return str(then.version) if then else None
 
 
 def closest(wish: Wish) -> Closest:
@@ -280,7 +317,7 @@ def _from_pypi(wish: Wish) -> Closest:
     if not all(map(is_dated, wish.needed)):
         why = Obstacle.INDEX_UNDATED
         undated, wish = [_other("the date", wish.as_of, None, why)], replace(wish, as_of=None)
-    spec, pypi = _with_pins(wish, *with_one_cuda(*_first_that_solves(wish)))
+    spec, pypi = _with_one_build(*_with_pins(wish, *with_one_cuda(*_first_that_solves(wish))))
     spec = replace(spec, cuda=Lock("", PLATFORM, (), pypi).cuda)
     conda = None
     if wish.python and wish.python.startswith(f"{spec.python}."):

@@ -74,7 +74,7 @@ def install(lock: Lock, say: Say) -> Path:
             _install_conda(lock.conda, prefix)
             if lock.pypi:
                 size = cache.gigabytes(sum(package.size for package in lock.pypi))
-                say(f"layer 2 of 2: {len(lock.pypi)} packages from PyPI, {size}{ONGOING}")
+                say(f"layer 2 of 2: {size} from PyPI{ONGOING}")
                 _install_pypi(lock.pypi, prefix, building)
             cache.note_downloaded(lock)
             write_lock(prefix / cache.MARKER, lock)

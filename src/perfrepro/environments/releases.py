@@ -16,7 +16,7 @@ from perfrepro.environments.wheels import fitting_tags
 from perfrepro.errors import BuildError
 
 # The probe needs 3.8. The first is the default, and the nearest to it is taken where it cannot be.
-PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8")
+PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8", "3.15")
 Kind = Literal["regular", "nightly", "withdrawn"]
 
 

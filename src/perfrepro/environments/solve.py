@@ -60,7 +60,12 @@ def _package(entry: Entry, spec: Spec, source: str) -> Package:
     size = file.get("size") or _size(url)
     name, version = entry["name"], entry["version"]
     return Package(
-        name, version, source, sources.file_name(url), sha256 or sources.hashes_of(url)[0], size
+        name,
+        version,
+        source,
+        sources.file_name(url),
+        sha256 or sources.hashes_of(url)[0]["sha256"],
+        size,
     )
 
 

@@ -126,16 +126,16 @@ def file_name(url: str) -> str:
     return urllib.parse.unquote(urllib.parse.urlsplit(url).path.rpartition("/")[2])
 
 
-def hashes_of(url: str) -> tuple[str, str, int]:
-    """A file's sha256, md5 and size, for where no index states them."""
-    sha256, md5, size = hashlib.sha256(), hashlib.md5(usedforsecurity=False), 0
+def hashes_of(url: str, *others: str) -> tuple[dict[str, str], int]:
+    """A file's sha256, its other hashes and its size, for where no index states them."""
+    every, size = {n: hashlib.new(n, usedforsecurity=False) for n in ("sha256", *others)}, 0
     try:
         with urllib.request.urlopen(url, timeout=60) as response:
             while chunk := response.read(1 << 20):
                 deadline.check()
-                sha256.update(chunk)
-                md5.update(chunk)
+                for one in every.values():
+                    one.update(chunk)
                 size += len(chunk)
     except (OSError, ValueError) as error:
         raise BuildError(f"{file_name(url)} cannot be fetched for its hash: {error}") from None
-    return sha256.hexdigest(), md5.hexdigest(), size
+    return {name: one.hexdigest() for name, one in every.items()}, size

@@ -29,7 +29,7 @@ class Reading:
 
 
 def first_steady(sample: Sample) -> int:
-    return _first_steady(sample.calls, sample.compiling)
+    return _first_steady(sample.calls, sample.one_time_calls)
 
 
 def total(sample: Sample) -> float:

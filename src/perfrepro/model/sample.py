@@ -34,7 +34,8 @@ class Sample:
     imports: float = 0.0
     setup: float = 0.0
     calls: tuple[float, ...] = ()
-    compiling: tuple[int, ...] = ()  # the calls in which something was compiled or recorded
+    compiling: tuple[int, ...] = ()  # the calls in which something was compiled
+    recording: tuple[int, ...] = ()  # and those that recorded a CUDA graph
     resumed: tuple[int, ...] = ()  # the calls that followed a pause, in which others ran
     slices: int = 0  # in how many it ran, if it was in memory together with others
     crowded: bool = False  # it started, and made its first call, beside other samples
@@ -101,6 +102,10 @@ class Sample:
     @property
     def sliced(self) -> bool:
         return bool(self.slices or self.resumed)
+
+    @property
+    def one_time_calls(self) -> tuple[int, ...]:
+        return tuple(sorted({*self.compiling, *self.recording}))
 
     @property
     def used_gpu(self) -> bool:

@@ -23,6 +23,7 @@ class Workaround:
     claim: Judgement | None = None
     dropped: Reason | None = None
     kind: ChangeKind = ChangeKind.VARIABLES
+    only_for: str | None = None
 
     @property
     def holds(self) -> bool:

@@ -19,6 +19,7 @@ from .draws import drew_few
 from .ending import Ending
 from .events import Events, Unfinished
 from .frameworks.base import Apart, Framework
+from .frameworks.driver import Driver
 from .frameworks.jax import Jax
 from .frameworks.tensorflow import TensorFlow
 from .frameworks.torch import Torch
@@ -44,6 +45,7 @@ _FRAMEWORKS: dict[str, Callable[[Any, str, Apart], Framework]] = {
     "jax": Jax,
     "tensorflow": TensorFlow,
 }
+DRIVER = "cuda"
 _MOST_WARNINGS = 50
 # Seconds for which work that is left is watched. Python gives a script's daemons no time, so they
 # get only enough to show that they were about to end.
@@ -60,6 +62,8 @@ class Sampler:
         if sliced and request["script"]:
             pauses.share_page(sliced)
         self.frameworks: dict[str, Framework] = {}
+        if request["device"] == "cuda":
+            self.frameworks[DRIVER] = Driver(self.frameworks, lambda work: work())
         self.folder = os.path.dirname(request["workload"])
         origins.set_home(self.folder)
         self._watching: Any = None
@@ -127,8 +131,12 @@ class Sampler:
         for framework in self.frameworks.values():
             framework.wait(result)
 
-    def _activity(self) -> int:
-        return sum(framework.activity() for framework in self.frameworks.values())
+    def _activity(self) -> tuple[int, int]:
+        """How often something was compiled, and how often a CUDA graph was recorded."""
+        compiled = recorded = 0
+        for framework in self.frameworks.values():
+            compiled, recorded = compiled + framework.activity(), recorded + framework.recordings
+        return compiled, recorded
 
     def _time_calls(self, call: Callable[[], Any]) -> None:
         clock, waits, write = perf_counter, self.request["wait"], self.events.write
@@ -152,7 +160,8 @@ class Sampler:
             if self.events.in_fork:
                 _exit(0)  # a fork of the workload came back here
             before, activity = activity, self._activity()
-            write(b'["call", %r, %d]\n' % (seconds, activity != before))
+            compiled, recorded = activity[0] != before[0], activity[1] != before[1]
+            write(b'["call", %r, %d, %d]\n' % (seconds, compiled, recorded))
             if index == 0:
                 self.events.emit("usage", meter.lap())
             if self._gauge:
@@ -240,7 +249,7 @@ class Sampler:
         self.ended = pauses.now()
         seconds = self.ended - self.begun - (self.imports.seconds - self._imported_before)
         self.events.emit("usage", self.imports.meter.lap())
-        self.events.emit("call", seconds, self._activity() > 0)
+        self.events.emit("call", seconds, *map(bool, self._activity()))
         self.events.emit("facts", {"ended": pauses.now()})
         self._save_stopwatches()
         self._after_calls()

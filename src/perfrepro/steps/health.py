@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from perfrepro.engine.host import machine
-from perfrepro.engine.host.gpu import Gpu, find_gpu
+from perfrepro.engine.host.gpu import Gpu, driver_fault, find_gpu
 from perfrepro.engine.host.load import LoadWatch
 from perfrepro.environments import cache, sources
 from perfrepro.environments.locks import find_lock
@@ -25,6 +25,9 @@ _SCRATCH_BYTES = 2e9
 
 
 def _gpu(gpu: Gpu | None) -> Iterator[Check]:
+    if gpu is None and (fault := driver_fault()):
+        yield Check("GPU", "stops", fault, "reboot, or set the device to cpu")
+        return
     if gpu is None:
         chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
         found = (

@@ -108,7 +108,7 @@ class Runner:
                         block.cells.values()
                     )
         if self._plan.elsewhere:
-            slurm.notice_lost_jobs()
+            slurm.mend_plugin()
         if self._plan.elsewhere and self._plan.explain:
             provider = Provider(self._plan.conditions.device, _say)
             orders.serve(Path(layout.ORDERS).absolute(), LocalSupplier(provider))

@@ -27,7 +27,7 @@ T = TypeVar("T")
 def code_digest(*patterns: str) -> str:
     paths = (path for pattern in patterns for path in sorted(bundle.PACKAGE.glob(pattern)))
     return stored.digest(
-        [path.read_text("utf-8") for path in paths if path.suffix not in ("", ".pyc")]
+        [path.read_text("utf-8") for path in paths if path.suffix not in ("", ".pyc", ".md")]
     )
 
 

@@ -1,17 +1,22 @@
 import json
+import subprocess
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import fake_nvml
+import pynvml
 import pytest
-from making import OWN, against, claim, journal_lines, judged, make_case, measure, printing
+from making import OWN, against, claim, journal_lines, judged, make_case, measure, printing, write
 
 from perfrepro.engine.host.gpu import choose_device, find_gpu
 from perfrepro.engine.host.gpu_load import GpuWatch
+from perfrepro.engine.variables import Variables
 from perfrepro.environments.build import build
 from perfrepro.environments.matrix import visible_matrix
 from perfrepro.errors import InputError
 from perfrepro.judge.outcome import disturbance
+from perfrepro.model.conditions import Conditions
 from perfrepro.report.wording import sentence
 from perfrepro.steps.health import checks
 
@@ -185,3 +190,63 @@ def test_doctor_names_each_trouble_with_its_remedy(monkeypatch, tmp_path):
     }
     assert {name: found[name].state for name in expected} == expected
     assert all(found[name].remedy for name in expected) and "py312-cu130" in found["driver"].found
+
+
+def test_a_neighbour_that_the_driver_does_not_list_shows_between_samples(boards, monkeypatch):
+    monkeypatch.setattr("perfrepro.engine.host.gpu_load._DRIVER_PERIOD", 0.1)
+    boards[0].load = 70
+    assert GpuWatch(find_gpu()).facts()["gpu_busy"] == 0.7
+    fading = iter([90, 90])  # the last sample's own work
+    monkeypatch.setattr(
+        pynvml, "nvmlDeviceGetUtilizationRates", lambda _: SimpleNamespace(gpu=next(fading, 0))
+    )
+    assert GpuWatch(find_gpu()).facts()["gpu_busy"] == 0
+
+
+def test_a_driver_that_does_not_fit_its_library_is_not_taken_for_no_gpu(boards, monkeypatch):
+    def mismatch():
+        raise pynvml.NVMLError(pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH)
+
+    monkeypatch.setattr(pynvml, "nvmlInit", mismatch)
+    with pytest.raises(InputError, match="different versions"):
+        choose_device(None)
+    assert choose_device("cpu") == "cpu"
+    assert next(one for one in checks(offline=True) if one.name == "GPU").state == "stops"
+
+
+DRIVER = """
+#include <unistd.h>
+static int queued;
+void launch(void) { queued = 1; }
+int cuCtxGetCurrent(void **context) { *context = &queued; return 0; }
+int cuStreamQuery(void *stream) { return queued ? 600 : 0; }
+int cuCtxSynchronize(void) { if (queued) usleep(50000); queued = 0; return 0; }
+"""
+
+
+def test_kernels_of_any_library_are_waited_for(boards, tmp_path):
+    library = tmp_path / "libcuda.so.1"
+    words = ["cc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-o", library]
+    subprocess.run([*words, write("driver.c", DRIVER)], check=True)
+    code = f"import ctypes\ndef prepare(device):\n    return ctypes.CDLL({str(library)!r}).launch"
+    measured = measure(against(code), device="cuda")
+    sample = next(one for one in measured.samples if one.cell.startswith("slow"))
+    assert min(sample.calls[1:]) > 0.05
+
+
+def test_the_shells_library_path_comes_after_the_locks_and_old_wheels_get_their_stack(
+    monkeypatch, tmp_path
+):
+    own = tmp_path / "lib/python3.12/site-packages/nvidia/cudnn/lib"
+    own.mkdir(parents=True)
+    locked = replace(OWN, interpreter=f"{tmp_path}/bin/python", locked=True, python="3.12.1")
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/usr/local/cuda/lib64")
+
+    def given(glibc):
+        monkeypatch.setattr("platform.libc_ver", lambda: ("glibc", glibc))
+        variables = Variables(Conditions("cuda", "standard"), whole_shell=False)
+        return variables.for_sample(locked, 1, "GPU-aaaa", tmp_path, None)
+
+    assert given("2.36")["LD_LIBRARY_PATH"] == f"{own}:/usr/local/cuda/lib64"
+    assert "GLIBC_TUNABLES" not in given("2.40")
+    assert given("2.41")["GLIBC_TUNABLES"] == "glibc.rtld.execstack=2"

@@ -74,6 +74,15 @@ class Gpu:
             return running - servers | self._pids(pynvml.nvmlDeviceGetMPSComputeRunningProcesses)
         return running
 
+    def load(self) -> float:
+        """The share of the driver's last period in which anyone's kernels ran; 0 if unknown."""
+        rates = _ask(pynvml.nvmlDeviceGetUtilizationRates, self.handle)
+        return float(rates.gpu) / 100 if rates else 0.0
+
+    def used_memory(self) -> int:
+        memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, self.handle)
+        return int(memory.used) if memory else 0
+
     def shares(self, since: float) -> dict[int, float] | None:
         """The most that each process took after a Unix time. None if the driver cannot tell."""
         if self._mps_servers():  # it gets the credit for its clients' work
@@ -200,9 +209,22 @@ def find_gpu() -> Gpu | None:
     return next(iter(find_gpus()), None)
 
 
+def driver_fault() -> str | None:
+    """Of a machine that has a GPU, and would pass for one without."""
+    try:
+        pynvml.nvmlInit()
+    except pynvml.NVMLError as error:
+        is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+        if error.value == pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH and not is_hidden:
+            return "the NVIDIA driver and its library have different versions"
+    return None
+
+
 def choose_device(wanted: str | None) -> str:
     if wanted == "cpu" or find_gpu():
         return wanted or "cuda"
+    if fault := driver_fault():
+        raise InputError(f"{fault}, as after an update; reboot, or set the device to cpu")
     if wanted == "cuda":
         raise InputError(
             "the device is cuda, but this machine shows no NVIDIA GPU; `perfrepro doctor` says more"

@@ -11,6 +11,7 @@ from perfrepro.engine.host.gpu import Gpu
 from perfrepro.spawn.process_tree import process_tree
 
 _DRIVER_PERIOD = 1.0  # seconds; the driver samples its load at least this often
+_IDLE = 0.05
 
 
 def _descends_from(pid: int, ancestor: int) -> bool:
@@ -27,15 +28,26 @@ def _has_driver_open(pid: int) -> bool:
     return False
 
 
+def _load_between_samples(gpu: Gpu) -> float:
+    """It shows a neighbour in another container, which the driver does not list.
+
+    The last sample's own work may still show for one period.
+    """
+    end = time.monotonic() + 2 * _DRIVER_PERIOD
+    while (load := gpu.load()) > _IDLE and time.monotonic() < end:
+        time.sleep(0.05)
+    return load if load > _IDLE else 0.0
+
+
 class GpuWatch:
     """Follows the GPU through one sample. Make it before the sample's process starts."""
 
     def __init__(self, gpu: Gpu) -> None:
+        self._busy, self._shared = _load_between_samples(gpu), False
         self._gpu, self._since = gpu, time.time() - _DRIVER_PERIOD
         self._others = gpu.processes()
         self._ours: set[int] = set()
         self._sees_ours = False
-        self._busy, self._shared = 0.0, False
         self._state = gpu.state()
 
     def _sort(self, new: set[int], sample_pid: int) -> None:
@@ -70,7 +82,7 @@ class GpuWatch:
         self._weigh_others()
         return {
             "gpu": vars(self._state),
-            "gpu_busy": self._busy,
+            "gpu_busy": max(self._busy, _load_between_samples(self._gpu)),
             "gpu_shared": self._shared,
             "gpu_processes": len(self._ours),
         }

@@ -81,9 +81,8 @@ def _pinned(entry: _Entry, path: Path) -> Pinned:
         raise InputError(f"{path}: {name} comes from a repository or a folder, not from a file")
     if len(hashes.sha256) != 64 and (hashes.sha256 or not hashes.md5):
         raise InputError(f"{path}: the hash of {name} is missing or cut short")
-    return Pinned(
-        name, entry.version, url, hashes.sha256.lower() or None, hashes.md5.lower() or None
-    )
+    others = {"md5": hashes.md5.lower()} if hashes.md5 else {}
+    return Pinned(name, entry.version, url, hashes.sha256.lower() or None, others)
 
 
 def _from_lock(file: _LockFile, path: Path) -> Wanted:

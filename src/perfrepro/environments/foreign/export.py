@@ -55,7 +55,7 @@ def _conda_entries(lock: Lock) -> list[dict[str, Any]]:
             entry["dependencies"] = {name: rule for name, _, rule in needs if name in names}
             md5 = record.md5.hex()
         else:  # conda-forge's list drops a withdrawn build, and keeps its file
-            md5 = sources.hashes_of(channel.address(package))[1]
+            md5 = sources.hashes_of(channel.address(package), "md5")[0]["md5"]
         entries.append(entry | {"hash": {"md5": md5, **entry["hash"]}})
     return entries
 

@@ -1,5 +1,6 @@
 """Reads a `pylock.toml`, as PEP 751 defines it."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +18,8 @@ from perfrepro.environments.system import GLIBC_MINOR, glibc_minor
 from perfrepro.environments.wheels import best_wheel
 from perfrepro.errors import InputError
 from perfrepro.inputs.text import read_text
+
+_HASHES = hashlib.algorithms_guaranteed - {"shake_128", "shake_256"}
 
 
 class Misfit(Exception):
@@ -38,9 +41,12 @@ def files_of(entry: Entry, folder: Path) -> Iterator[Pinned]:
     """Its wheels, and then its source."""
     for file in filter(None, (*entry.get("wheels", ()), entry.get("archive"), entry.get("sdist"))):
         url = file.get("url") or (folder / file["path"]).resolve().as_uri()
-        sha256 = file.get("hashes", {}).get("sha256")
+        stated = {kind.lower(): text.lower() for kind, text in file.get("hashes", {}).items()}
+        known = {kind: text for kind, text in stated.items() if kind in _HASHES}
         name = canonicalize_name(entry["name"], validate=True)
-        yield Pinned(name, entry.get("version", ""), url, sha256 and sha256.lower())
+        if stated and not known:
+            raise Misfit(f"{name} has only hashes that cannot be checked: {', '.join(stated)}")
+        yield Pinned(name, entry.get("version", ""), url, known.pop("sha256", None), known)
 
 
 def chosen(name: str, files: Sequence[Pinned], python: str) -> Pinned:

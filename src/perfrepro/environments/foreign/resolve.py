@@ -29,9 +29,10 @@ def _wrong_hash(file: str) -> BuildError:
 def _from_its_address(one: Pinned, source: str) -> Package:
     sha256, size = one.sha256, 0
     if sha256 is None:
-        sha256, md5, size = sources.hashes_of(one.url)
-        if one.md5 not in (None, md5):
+        found, size = sources.hashes_of(one.url, *one.others)
+        if not one.others.items() <= found.items():
             raise _wrong_hash(one.file)
+        sha256 = found["sha256"]
     return Package(one.name, one.version, source, one.file, sha256, size, one.url)
 
 
@@ -41,7 +42,9 @@ def _conda_packages(files: Sequence[Pinned]) -> tuple[Package, ...]:
     for one in files:
         name, subdir = one.url.split("/")[-3:-1]
         record = known.get(one.file)
-        stated = ((one.sha256, record.sha256), (one.md5, record.md5)) if record else ()
+        stated = (
+            ((one.sha256, record.sha256), (one.others.get("md5"), record.md5)) if record else ()
+        )
         agree = [ours == theirs.hex() for ours, theirs in stated if ours and theirs]
         if record and agree and all(agree):
             found.append(channel.package_of(record))
@@ -118,7 +121,7 @@ def _file_of(entry: Entry, python: str, hashes: Sequence[str]) -> Pinned:
     except pylock.Misfit as misfit:
         raise BuildError(f"it does not fit this platform: {misfit}") from None
     if hashes and not file.sha256:
-        file = replace(file, sha256=sources.hashes_of(file.url)[0])
+        file = replace(file, sha256=sources.hashes_of(file.url)[0]["sha256"])
         if file.sha256 not in hashes:
             raise _wrong_hash(file.file)
     return file

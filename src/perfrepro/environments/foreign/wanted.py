@@ -1,6 +1,6 @@
 """What an environment file asks for, whatever its kind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from perfrepro.environments.sources import file_name
 
@@ -15,7 +15,7 @@ class Pinned:
     version: str
     url: str
     sha256: str | None
-    md5: str | None = None
+    others: dict[str, str] = field(default_factory=dict, hash=False)  # hashes, by hashlib's names
 
     @property
     def file(self) -> str:

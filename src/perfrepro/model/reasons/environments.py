@@ -11,6 +11,7 @@ class Obstacle(str, Enum):
     BUILD_NOT_PUBLIC = "build-not-public"
     NIGHTLY = "nightly"
     NO_WHEEL = "no-wheel"
+    NO_CUDA_BUILD = "no-cuda-build"
     CONFLICT = "conflict"
     PYTHON_MISSING = "python-missing"
     PYTHON_UNFIT = "python-unfit"

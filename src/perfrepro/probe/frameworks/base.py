@@ -18,6 +18,7 @@ class Framework(abc.ABC):
         self.on_cuda = device == "cuda"
         self.start_seconds = 0.0
         self.spread: str | None = None
+        self.recordings = 0  # of CUDA graphs, which no compile cache spares
         self._apart = apart
 
     def _opening(self, work: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -63,7 +64,7 @@ class Framework(abc.ABC):
 
     @abc.abstractmethod
     def activity(self) -> int:
-        """A number that grows whenever something is compiled or recorded. Asked after each call."""
+        """A number that grows whenever something is compiled. Asked after each call."""
 
     @abc.abstractmethod
     def counters(self) -> dict[str, float]:

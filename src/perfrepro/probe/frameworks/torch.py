@@ -22,7 +22,6 @@ def _has_used_cudnn() -> bool:
 class Torch(Framework):
     def __init__(self, module: Any, device: str, apart: Apart) -> None:
         super().__init__(module, device, apart)
-        self.recordings = 0
         if self.on_cuda:
             capture_end = module.cuda.CUDAGraph.capture_end
 
@@ -56,8 +55,7 @@ class Torch(Framework):
 
     def activity(self) -> int:
         dynamo = sys.modules.get("torch._dynamo.utils")
-        graphs: int = dynamo.counters["stats"]["unique_graphs"] if dynamo else 0
-        return graphs + self.recordings
+        return int(dynamo.counters["stats"]["unique_graphs"]) if dynamo else 0
 
     def counters(self) -> dict[str, float]:
         found: dict[str, float] = {"cuda_graphs": self.recordings} if self.on_cuda else {}
@@ -81,12 +79,14 @@ class Torch(Framework):
 
     def _allows_tf32(self) -> bool:
         """cuDNN's is on by default, but matters only to code that has used cuDNN."""
-        matmul, cudnn = self.module.backends.cuda.matmul, self.module.backends.cudnn
-        if hasattr(cudnn, "conv"):  # since 2.9 the old switches raise once the new ones are used
-            products = matmul.fp32_precision == "tf32"
-            layers = "tf32" in (cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision)
+        # Since 2.9 the old switches raise once the new ones are used. There, reading
+        # `cudnn.rnn.fp32_precision` hides the module of that name, which LSTMs need.
+        if precision := getattr(self.module._C, "_get_fp32_precision_getter", None):
+            products = precision("cuda", "matmul") == "tf32"
+            layers = "tf32" in (precision("cuda", "conv"), precision("cuda", "rnn"))
         else:
-            products, layers = matmul.allow_tf32, cudnn.allow_tf32
+            backends = self.module.backends
+            products, layers = backends.cuda.matmul.allow_tf32, backends.cudnn.allow_tf32
         return bool(products or (layers and _has_used_cudnn()))
 
     def settings(self) -> dict[str, str]:

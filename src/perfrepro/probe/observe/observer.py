@@ -12,7 +12,7 @@ import sys
 import tempfile
 from typing import Any, Callable
 
-from ..sampler import Sampler
+from ..sampler import DRIVER, Sampler
 from .census import Census
 from .compiles import Compiles
 from .places import Places, Site
@@ -105,7 +105,7 @@ class _Watch:
             ],
             "torch_calls": census.torch_calls,
             "unhooked": self.unhooked + ["operations"] * (not counted),
-            "frameworks": list(self._sampler.frameworks),
+            "frameworks": [name for name in self._sampler.frameworks if name != DRIVER],
         }
 
 

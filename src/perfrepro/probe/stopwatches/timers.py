@@ -219,7 +219,9 @@ class Timers:
     def _do_bench(self, real: Any, fn: Any, *arguments: Any, **keywords: Any) -> Any:
         def run() -> tuple[Any, float]:
             found = real(fn, *arguments, **keywords)
-            return found, float(found[0] if isinstance(found, (list, tuple)) else found) / 1e3
+            # Quantiles stand in the order that they were asked for, and "all" gives every time.
+            every = sorted(found) if isinstance(found, (list, tuple)) else [found]
+            return found, float(every[(len(every) - 1) // 2]) / 1e3
 
         return self._timed("do_bench", fn, None, run)[0]
 

@@ -3,6 +3,7 @@
 import ctypes.util
 import mmap
 import os
+import re
 import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,9 @@ from perfrepro.model.sample import Sample
 from perfrepro.model.workaround import ChangeKind
 
 TABLE = Path(__file__).with_name("workarounds.yaml")
+_LISTS = {"XLA_FLAGS": " ", "TF_XLA_FLAGS": " ", "LD_PRELOAD": ":", "PYTORCH_CUDA_ALLOC_CONF": ","}
+# The reader keeps a cache where no other user can write. A sample's TMPDIR is its own.
+_READERS_CACHE, _OUR_CACHE = 'os.path.expanduser("~/.cache")', 'os.environ["TMPDIR"]'
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Row:
     library: str | None = None
     code: str | None = None
     primed: bool = False
+    before: str | None = None  # the first release of the package in which it does nothing
+    only_for: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Change:
     line: str  # to paste
     cell: Cell
     kind: ChangeKind
+    only_for: str | None = None
 
 
 def rows() -> list[Row]:
@@ -50,8 +57,15 @@ def _holds(file: Path, word: str) -> bool:
         return content.find(word.encode()) >= 0
 
 
+def _numbers(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)))
+
+
 def _is_offered(row: Row, folder: Path) -> bool:
     """XLA aborts at a flag that it does not know, and the others would be ignored."""
+    installed = (one.stem.partition("-")[2] for one in folder.parent.glob(f"{folder.name}-*-info"))
+    if row.before and any(_numbers(version) >= _numbers(row.before) for version in installed):
+        return False
     wanted = {"**/*.so": row.xla[2:].partition("=")[0]} if row.xla else row.offered
     return all(
         any(_holds(file, word) for file in folder.glob(files)) for files, word in wanted.items()
@@ -60,21 +74,28 @@ def _is_offered(row: Row, folder: Path) -> bool:
 
 def _change(row: Row, cell: Cell) -> Change | None:
     """None where it would change nothing, or its library is missing."""
-    variables, before = dict(row.variables), {**os.environ, **cell.variables}
+    added, before = dict(row.variables), {**os.environ, **cell.variables}
     if row.xla:
-        variables["XLA_FLAGS"] = f"{before.get('XLA_FLAGS', '')} {row.xla}".strip()
+        added["XLA_FLAGS"] = row.xla
     if row.library:
-        variables["LD_PRELOAD"] = ctypes.util.find_library(row.library) or ""
-    if not all(variables.values()) or (variables and variables.items() <= before.items()):
-        return None
-    line = row.code or " ".join(f"{name}={shlex.quote(text)}" for name, text in variables.items())
-    if row.xla and before.get("XLA_FLAGS"):  # the line gets posted, and the user's flags must not
-        line = f'XLA_FLAGS="$XLA_FLAGS {row.xla}"'
+        added["LD_PRELOAD"] = ctypes.util.find_library(row.library) or ""
+    variables, words = {}, []
+    for name, text in added.items():
+        own = before.get(name, "")
+        if not text or text in (own, *own.split(_LISTS.get(name, "\0"))):
+            return None
+        is_added = own and name in _LISTS
+        variables[name] = f"{own}{_LISTS[name]}{text}" if is_added else text
+        # The line gets posted, and the user's own part must not.
+        shown = f'"${name}{_LISTS[name]}{text}"' if is_added else shlex.quote(text)
+        words.append(f"{name}={shown}")
     kind = ChangeKind.VARIABLES
     if row.code:
         kind = ChangeKind.COMPILE_CACHE if row.primed else ChangeKind.FIRST_LINE
-    changed = replace(cell, variables=cell.variables | variables, prelude=row.code)
-    return Change(line, replace(changed, primed=row.primed or cell.primed), kind)
+    prelude = row.code and row.code.replace(_READERS_CACHE, _OUR_CACHE)
+    changed = replace(cell, variables=cell.variables | variables, prelude=prelude)
+    changed = replace(changed, primed=row.primed or cell.primed)
+    return Change(row.code or " ".join(words), changed, kind, row.only_for)
 
 
 def changes(

@@ -1,4 +1,12 @@
-# What can be changed from outside a script. docs/diagnose.md explains the keys.
+# What can be changed from outside a script.
+#
+# variables, xla, library, code   the change: variables, one of XLA_FLAGS, a preload, or a first line
+# primed                          it is measured from the second run on
+# package, device, compiles       the script must load one of these, use that device, and compile
+# causes                          one of these must have been found
+# offered                         files of the installed package, and a word that they must hold
+# before                          the first release of the package in which it does nothing
+# only_for                        a limit that the report must state beside it
 
 # Threads
 - {package: [torch, numpy, scipy], device: cpu, variables: {OMP_NUM_THREADS: "1"}}
@@ -16,7 +24,7 @@
   offered: {lib/libc10*.so: expandable_segments}
 
 # XLA
-- {package: [jaxlib], device: cpu, xla: --xla_cpu_use_thunk_runtime=false}
+- {package: [jaxlib], device: cpu, xla: --xla_cpu_use_thunk_runtime=false, before: "0.8"}
 - {package: [jaxlib], device: cpu, xla: --xla_cpu_experimental_ynn_fusion_type=-reduce}
 - {package: [jaxlib], device: cpu, xla: --xla_cpu_use_fusion_emitters=false}
 - {package: [jaxlib], device: cpu, xla: --xla_cpu_use_xnnpack=false}
@@ -35,8 +43,8 @@
   causes: [compile-time, recompile]
   primed: true
   code: >-
-    import jax, tempfile;
-    jax.config.update("jax_compilation_cache_dir", tempfile.gettempdir() + "/jax-cache");
+    import jax, os;
+    jax.config.update("jax_compilation_cache_dir", os.path.expanduser("~/.cache") + "/jax");
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
   offered: {_src/config.py: jax_persistent_cache_min_compile_time_secs}
 - {package: [jax], causes: [compile-time, recompile], variables: {JAX_DISABLE_JIT: "1"}}
@@ -63,6 +71,7 @@
 - package: [torch]
   compiles: true
   variables: {TORCHINDUCTOR_FREEZING: "1"}
+  only_for: inference, with weights that no longer change
   offered: {_inductor/config.py: TORCHINDUCTOR_FREEZING}
 - package: [torch]
   compiles: true

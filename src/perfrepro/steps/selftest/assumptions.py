@@ -1,9 +1,11 @@
 """What measuring assumes, each with a trial that fails where it is untrue."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from statistics import median
 
+from perfrepro.engine.host.gpu import find_gpu
 from perfrepro.errors import BuildError
 from perfrepro.judge.outputs import returned
 from perfrepro.model.case import Claim
@@ -16,6 +18,7 @@ from perfrepro.steps.selftest.subject import PLAIN, Subject
 
 _HELD = 2**26  # floats, of four bytes each
 _TOO_MANY = 2**38
+_MATRIX_BYTES = 4 * 4096**2  # that a neighbour holds at least
 _PLANTED, _MARGIN = 2, 1.4  # halfway as a ratio, so that five rounds can decide both verdicts
 _REPORT = "report this to perfrepro with these lines"
 
@@ -40,12 +43,20 @@ def _clock(subject: Subject) -> Check:
 
 def _same_gpu(subject: Subject) -> Check:
     (sample,) = _whole(subject.samples(subject.cell("a", "hold", floats=_HELD, seconds=1.5)))
-    seen = sample.gpu_processes > 0
-    found = (
-        f"the driver {'lists' if seen else 'does not list'} the sample on the GPU that is watched"
-    )
-    remedy = "check that nvidia-smi lists processes; in a container, add --pid=host"
-    return _check(seen, found, remedy)
+    if sample.gpu_processes:
+        return Check("", "ok", "the driver lists the sample on the GPU that is watched")
+    gpu = find_gpu()
+    assert gpu
+    before = gpu.used_memory()
+    with subject.neighbours("cuda", sorted(os.sched_getaffinity(0))[:1]):
+        is_seen = gpu.used_memory() - before >= _MATRIX_BYTES
+    if is_seen:
+        found = "the driver lists no process, as in a container, but its memory shows ours"
+        return Check(
+            "", "limits", found, "a neighbour is seen only between samples; try --pid=host"
+        )
+    found = "neither the processes nor the memory of the GPU that is watched show the sample"
+    return _check(False, found, "check CUDA_VISIBLE_DEVICES against nvidia-smi -L")
 
 
 def _memory(subject: Subject) -> Check:

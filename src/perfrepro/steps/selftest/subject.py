@@ -24,7 +24,7 @@ from perfrepro.spawn.start import start
 
 _TASKS = Path(__file__).parent / "workloads" / "tasks.py"
 _PROCESS_SECONDS = 150
-_BUDGET_SECONDS = 60
+_BUDGET_SECONDS = {"cpu": 60, "cuda": 180}  # each process takes seconds to open a GPU
 PLAIN = "python"  # in place of a framework
 
 
@@ -41,7 +41,8 @@ class Subject:
 
     def _block(self, claims: Sequence[Claim]) -> Block:
         folder, files = str(_TASKS.parent), (_TASKS.name,)
-        block = Block("self-test", folder, files, tuple(claims), _BUDGET_SECONDS, interleave=True)
+        budget = _BUDGET_SECONDS[self.conditions.device]
+        block = Block("self-test", folder, files, tuple(claims), budget, interleave=True)
         return replace(block, untrusted=self.untrusted)
 
     @property

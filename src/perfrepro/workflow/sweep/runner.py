@@ -96,7 +96,7 @@ class SweepRunner:
         assert self._life
         sweep = self._plan.sweep
         if sweep.elsewhere:
-            slurm.notice_lost_jobs()
+            slurm.mend_plugin()
             job.bound_disk(sweep)
             provider = Provider(sweep.conditions.device, _say, holds=False)
             orders.serve(Path(job.ORDERS).absolute(), LocalSupplier(provider), self._mend)
