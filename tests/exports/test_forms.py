@@ -170,3 +170,8 @@ def test_many_light_calls_within_one_new_function_are_counted_all_together():
     found = subject(whole("print(1)"))
     bad, good = counted(5e-4, 400, wrapper=(1, 4e-4)), counted(1e-4, 100)
     assert "total_calls <= 200" in tests.on_calls(found, found.sides, bad, good, "").code
+
+
+def test_work_on_the_line_of_an_import_is_on_the_clock():
+    said = output(subject(whole("import time; time.sleep(0.1)\n")))
+    assert float(said.split()[0]) >= 0.1

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 from making import OWN
 
-from perfrepro.judge import budget, slices
+from perfrepro.judge import budget, precision, slices
 from perfrepro.judge.outcome import assessed
 from perfrepro.judge.progress import Situation
+from perfrepro.judge.readings import usable_rows
 from perfrepro.model.case import Block, Cell, Claim
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.facts import Usage
@@ -137,3 +138,52 @@ def test_an_undecided_claim_says_what_it_ruled_out_and_what_deciding_would_take(
     )
     said = sentence(BudgetTooShort(60, forecast))
     assert "below 0.922 or above 1.2 is ruled out" in said and "2 min in all (70 rounds)" in said
+
+
+def around(ratio, rounds, weight, seconds=5):
+    pairs = [
+        (ran(seconds * ratio * math.exp(0.1 * (-1) ** n)), ran(seconds)) for n in range(rounds)
+    ]
+    state, every = standing(pairs)
+    return replace(state, claim=replace(state.claim, weight=weight)), every
+
+
+@pytest.mark.parametrize(
+    ("ratio", "rounds", "weight", "seconds", "stops"),
+    [
+        (1.06, 8, "main", 5, False),
+        (1.06, 8, "lesser", 5, True),
+        (1.06, 8, "lesser", 0.05, False),
+        (1.25, 8, "lesser", 5, False),
+        (1.0, 3, "lesser", 5, False),
+        (1.0, 3, "trial", 5, True),
+        (1.4, 3, "trial", 5, False),
+    ],
+)
+def test_only_a_main_claim_spends_a_large_budget_near_its_margin(
+    ratio, rounds, weight, seconds, stops
+):
+    state, every = around(ratio, rounds, weight, seconds)
+    assert state.needs and bool(budget.stopping([state], every, 1e5)) == stops
+
+
+def test_a_vague_ratio_gets_another_look_and_keeps_its_verdict():
+    stalled = [(ran(seconds), ran(1)) for seconds in (20, 20, 35)]
+    first = standing(stalled)[0]
+    assert first.judged.verdict == "reproduced" and first.judged.low < 3 and first.needs
+    later = standing([*stalled, *[(ran(20), ran(1))] * 2])[0]
+    assert later.judged.verdict == "reproduced" and later.judged.low > 10 and not later.needs
+    assert standing([*stalled, *[(ran(1), ran(1))] * 2])[0].judged == first.judged
+
+
+@pytest.mark.parametrize(
+    ("seconds", "wants_more", "words"),
+    [
+        ((1, 1.02, 0.98), False, None),
+        ((1, 1.2, 0.9), True, "3 processes gave no surer time"),
+        ((100, 120, 90), False, "only 3 processes, as each takes 100 s"),
+    ],
+)
+def test_a_cell_is_measured_until_its_time_means_something(seconds, wants_more, words):
+    rows = usable_rows([{SLOW.name: ran(one)} for one in seconds], [SLOW], "total")
+    assert (precision.wants_more(rows), sentence(precision.doubt(rows))) == (wants_more, words)

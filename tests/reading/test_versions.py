@@ -96,3 +96,7 @@ def test_a_release_that_has_no_wheel_for_this_host_is_reported(index):
     text = "# Slow\n\nIt was fine in 0.2.1.\n\n```\nimport motor\nmotor.spin()\n```"
     [remark] = by_rules(read_issue(write("issue.md", text))).remarks
     assert remark.startswith("Not measured, for want of a wheel") and "motor 0.2.1" in remark
+
+
+def test_a_number_far_beyond_the_newest_release_is_not_the_packages(read):
+    assert "11.1" not in read("Slow", "motor 0.6.0 is slow.\nCUDA used to build motor: 11.1")

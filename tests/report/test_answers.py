@@ -45,7 +45,7 @@ def explained(later, fixed_in=None):
 )
 def test_only_an_interval_below_the_margin_is_gone(later, fixed_in, still_slow, words):
     found = explained(later, fixed_in)
-    said, printed = view.plain(answers.releases(found, in_one=False)[1]), as_printed(found)
+    said, printed = view.plain(answers.releases(found)[1]), as_printed(found)
     assert printed["still_slow"] is still_slow and words in said
     assert printed["left"] == (later[max(later)].ratio if later else 9)
     assert ("gone" in said) == any(one.high < 1.1 for one in later.values())
@@ -59,7 +59,7 @@ def test_a_slowdown_below_a_claimed_factor_is_not_gone():
 def test_a_release_that_cannot_be_installed_decides_nothing():
     found = explained({"3": without_figures(CLAIM, "not-run", EnvironmentUnavailable("e", "no"))})
     assert found.still_slow is as_printed(found)["left"] is None
-    assert "cannot be installed here" in view.plain(answers.releases(found, in_one=True)[0])
+    assert "cannot be installed here" in view.plain(answers.releases(found)[1].text)
 
 
 def jump(name, ratio, untested=0):

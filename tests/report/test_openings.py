@@ -37,7 +37,7 @@ def result(claim=CLAIM, verdict="reproduced", **facts):
 def opening(*results):
     case = case_of("", {}, [Block("block", "", (), tuple(one.claim for one in results), 60)])
     joined = CaseResult(case, results, {}, {HERE.name: HERE}, ())
-    return view.plain(view.joined(comment.opening(joined, "cpu")))
+    return view.plain(comment.opening(joined, "cpu").text)
 
 
 @pytest.mark.parametrize(

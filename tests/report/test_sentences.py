@@ -28,11 +28,8 @@ def test_without_a_result_only_another_release_is_mentioned():
         Workaround("pip install a==2", judged, kind=ChangeKind.RELEASE),
     ]
     said = view.plain(workarounds.sentence(tried))
-    assert (
-        "results of the timed code could not be" in said
-        and "a==2" in said
-        and "comment" not in said
-    )
+    assert said == "pip install a==2 makes it 2.3 times faster, but the results were not compared."
+    assert "results of the timed code could not be" in view.plain(workarounds.sentence(tried[:1]))
 
 
 def test_a_rejection_names_the_outputs_whatever_else_went_wrong():

@@ -85,8 +85,8 @@ def test_a_comment_opens_with_plain_sentences_and_one_table():
     assert re.fullmatch(
         r"\*\*Confirmed\*\* on a CPU with Python 3, timing a steady call: "
         r"Sorting is [\d.]+ times slower than hashing, with the same results\. "
-        r"Why: Copying is the cause \([\d.]+ times faster\)\. "
-        r"What helps: A view makes it [\d.]+ times faster, with the same results\. "
+        r"Copying is the cause \([\d.]+ times faster\)\. "
+        r"A view makes it [\d.]+ times faster, with the same results\. "
         r"Of 2 more claims, 1 is not confirmed and 1 is not tested\.",
         opening,
     )

@@ -3,7 +3,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-from making import QUIET, answer, journal_lines, make_case, perfrepro, sleeping, wait_until, write
+from making import (
+    QUIET,
+    answer,
+    claim,
+    journal_lines,
+    make_case,
+    perfrepro,
+    sleeping,
+    wait_until,
+    write,
+)
 
 # No site-packages, so nothing but the standard library and what the pack holds.
 BARE = [sys.executable, "-I", "-S"]
@@ -38,3 +48,23 @@ def test_a_pack_never_overwrites_another_folder():
     write("mine/code/kept.py", "1")
     perfrepro("pack", "jax-loop", "--out", "mine", status=2)
     assert Path("mine/code/kept.py").exists()
+
+
+def test_a_pack_ends_by_itself_with_each_main_verdict_in_one_file():
+    endless = {"slow": sleeping(20), "fast": sleeping(2), "stuck": sleeping(1e6)}
+    claims = [claim(), claim("lesser", slow="stuck")]
+    for name in "ab":
+        make_case(endless, claims, folder=name, params={"calls": {"standard": 4, "faithful": 900}})
+    perfrepro("pack", "a", "b", "--out", "pack", "--device", "cpu", "--scale", "faithful", *QUIET)
+    shutil.copytree("pack", "host")
+    words = ["b", "a", "--minutes", "0.25", "--scale", "standard", "--results", "back.json"]
+    done = subprocess.run([*BARE, "host/measure.py", *words], capture_output=True, text=True)
+    assert done.returncode == 0 and "time is up" in done.stderr, done.stderr
+    assert done.stderr.index("[b/") < done.stderr.index("[a/")
+    shutil.rmtree("host")
+    found = answer("report", "pack", "--results", "back.json")
+    assert found["scale"] == "standard"
+    assert [one["verdict"] for one in found["claims"] if one["id"] == "gap"] == ["reproduced"] * 2
+    assert {one["verdict"] for one in found["claims"][1::2]} == {"inconclusive", "not-run"}
+    write("pack/cases/a/sleeper.py", "edited = True")
+    assert "another pack" in perfrepro("report", "pack", "--results", "back.json", status=2).stderr

@@ -152,17 +152,20 @@ def test_issues_with_one_commit_are_grouped_and_kills_change_no_row(index, libra
     for name in ("a", "c"):
         issue(name, "gear")
     issue("b", "ore")
+    issue("d", "ore", more="raise ValueError('no luck')\n")
+    write("saved/e.md", "# It is slow\n\nNo code.")
     words, draws = ("saved", "--repository", library.folder), random.Random(1)
     for _ in range(3):
         with subprocess.Popen(command("sweep", *words, *WORDS)) as killed:
             time.sleep(draws.uniform(3, 30))
             killed.kill()
-    assert states(swept(*words)) == {"a": "fixed", "b": "not-seen", "c": "fixed"}
+    expected = {"a": "fixed", "b": "not-seen", "c": "fixed", "d": "failed", "e": "needs-input"}
+    assert states(swept(*words)) == expected
     commit = library.commits["Tidy more often, says @someone"]
     assert [(row["issue"], row["group"], row["first_bad_commit"]) for row in table()] == [
         ("a", "1", commit),
         ("c", "1", commit),
-        ("b", "", ""),
+        *((name, "", "") for name in "bed"),
     ]
     assert "Group 1: a and c came with commit" in page()
 

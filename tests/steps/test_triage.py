@@ -206,3 +206,14 @@ def test_a_stopwatch_that_ended_is_shown_though_the_next_never_does(index):
         ("the whole script", False),
     ]
     assert "smaller size" in found["question"]
+
+
+@pytest.mark.wide
+def test_the_reporters_figures_outrank_a_release_that_was_only_added(index):
+    code = "import time\ndef old(): time.sleep(0.1)\ndef new(): time.sleep({})".format
+    index.add("cog", "1.0", "2024-01-01", code(0.1))
+    index.add("cog", "2.0", "2024-02-01", code(0.002))
+    timed = "import cog\n%timeit -n 1 cog.new()  # 2 ms\n%timeit -n 1 cog.old()  # 100 ms"
+    issue = write("issue.md", f"# It is slow in cog 2.0\n\n```python\n{timed}\n```")
+    claim = answer("triage", issue, *WORDS)["claim"]
+    assert claim["says"].index("old()") < claim["says"].index("new()") and claim["ratio"] > 10

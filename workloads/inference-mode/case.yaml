@@ -15,8 +15,8 @@ notes:
     claims of its own, which say nothing about the GPU.
   - The reported gaps to eager are 2.4 to 5.7 times, and a change of mode costs 13 times. So the
     CPU's claims ask for 1.5 and 2 times, and say nothing about smaller effects.
-  - On a CPU compiled code can be slower than eager in every mode. Only the two cpu-mismatch claims
-    say whether the change of mode matters.
+  - On a CPU compiled code can be slower than eager in every mode. Only cpu-change and the two
+    cpu-mismatch claims say whether the change of mode matters.
 params:
   images: {smoke: 1, standard: 2, faithful: 8}
   pixels: {smoke: 32, standard: 112, faithful: 224}
@@ -66,7 +66,7 @@ claims:
   - &off-on
     id: off-on
     kind: slower
-    says: "GPU, fp16: with inference_mode on for timing only, compiled is slower than eager"
+    says: With inference_mode on for timing only, the compiled model is slower than eager
     slow: off-on
     fast: eager-on
     metric: calls 3-12
@@ -75,14 +75,14 @@ claims:
   - &on-off
     <<: *off-on
     id: on-off
-    says: "GPU, fp16: with inference_mode on for compiling only, compiled is slower than eager"
+    says: With inference_mode on for compiling only, the compiled model is slower than eager
     slow: on-off
     fast: eager-off
     reported: 5.7
   - &off-off
     id: off-off
     kind: slower
-    says: "GPU, fp16: with inference_mode off for both, eager is slower than compiled"
+    says: With inference_mode off for both, eager is slower than the compiled model
     slow: eager-off
     fast: off-off
     metric: calls 3-12
@@ -91,39 +91,47 @@ claims:
   - &on-on
     <<: *off-off
     id: on-on
-    says: "GPU, fp16: with inference_mode on for both, eager is slower than compiled"
+    says: With inference_mode on for both, eager is slower than the compiled model
     slow: eager-on
     fast: on-on
     reported: 2.4
   - {<<: *off-on, id: off-on-steady, metric: steady, reported: null,
-     says: "GPU, fp16: with it on for timing only, compiled stays slower in steady state"}
+     says: "With inference_mode on for timing only, its steady calls are slower than eager"}
   - {<<: *on-off, id: on-off-steady, metric: steady, reported: null,
-     says: "GPU, fp16: with it on for compiling only, compiled stays slower in steady state"}
+     says: "With inference_mode on for compiling only, its steady calls are slower than eager"}
   - {id: cuda-graphs, kind: cause, gap: off-on, changed: no-graphs,
-     says: "GPU, fp16: recording CUDA graphs is the cause"}
+     says: Without CUDA graphs it is faster}
   - {id: same-mode, kind: fix, gap: off-on, changed: on-on, reported: 13,
-     says: "GPU, fp16: compiling under inference_mode fixes it"}
+     says: Compiling under inference_mode makes it faster}
 
+  - id: cpu-change
+    kind: slower
+    says: A change of mode after compiling makes the model slower
+    slow: off-on
+    fast: on-on
+    metric: calls 3-12
+    margin: 1.5
+    device: cpu
   - &cpu
     id: cpu-off-on
     kind: slower
-    says: "CPU, fp32: with inference_mode on for timing only, compiled is 1.5 times slower"
+    says: On a CPU, with inference_mode on for timing only, compiled is slower than eager
     slow: off-on
     fast: eager-on
     metric: calls 3-12
     margin: 1.5
     device: cpu
   - {<<: *cpu, id: cpu-on-off, slow: on-off, fast: eager-off,
-     says: "CPU, fp32: with it on for compiling only, compiled is 1.5 times slower than eager"}
+     says: "On a CPU, with it on for compiling only, compiled is slower than eager"}
   - {<<: *cpu, id: cpu-off-on-steady, metric: steady,
-     says: "CPU, fp32: with it on for timing only, compiled stays 1.5 times slower in steady state"}
+     says: "On a CPU, with it on for timing only, steady compiled calls are slower than eager"}
   - {<<: *cpu, id: cpu-on-off-steady, slow: on-off, fast: eager-off, metric: steady,
-     says: "CPU, fp32: with it on for compiling only, compiled stays 1.5 times slower in steady state"}
+     says: "On a CPU, with it on for compiling only, steady compiled calls are slower than eager"}
   - {<<: *cpu, id: cpu-off-off, slow: eager-off, fast: off-off,
-     says: "CPU, fp32: with it off for both, eager is 1.5 times slower than compiled"}
+     says: "On a CPU, with it off for both, eager is slower than compiled"}
   - {<<: *cpu, id: cpu-on-on, slow: eager-on, fast: on-on,
-     says: "CPU, fp32: with it on for both, eager is 1.5 times slower than compiled"}
+     says: "On a CPU, with it on for both, eager is slower than compiled"}
   - {id: cpu-mismatch-on, kind: cause, gap: cpu-off-on-steady, changed: on-on, margin: 2,
-     says: "CPU, fp32: the change of mode is the cause, so on for both is twice as fast"}
+     says: "On a CPU, keeping inference_mode on throughout makes it faster"}
   - {id: cpu-mismatch-off, kind: cause, gap: cpu-on-off-steady, changed: off-off, margin: 2,
-     says: "CPU, fp32: the change of mode is the cause, so off for both is twice as fast"}
+     says: "On a CPU, keeping inference_mode off throughout makes it faster"}

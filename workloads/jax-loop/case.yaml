@@ -81,11 +81,11 @@ claims:
     fast: torch
     factor: 100
     reported: more than 100 times
-  - {id: scan-indices, kind: fix, says: A jitted scan over indices fixes it,
+  - {id: scan-indices, kind: fix, says: A jitted scan over indices makes it faster,
      gap: gap, changed: scan-indices}
-  - {id: scan-values, kind: fix, says: A jitted scan over values fixes it,
+  - {id: scan-values, kind: fix, says: A jitted scan over values makes it faster,
      gap: gap, changed: scan-values}
-  - {id: cumsum, kind: fix, says: cumsum fixes it,
+  - {id: cumsum, kind: fix, says: Using cumsum makes it faster,
      gap: gap, changed: cumsum}
   - {id: scalars, kind: fix, says: A loop over scalars is faster,
      gap: gap, changed: scalars}

@@ -94,12 +94,12 @@ claims:
     margin: 1.25
   - id: recompile-limit
     kind: cause
-    says: Recompiles hit Dynamo's limit, so raising it from 8 to 64 speeds up steady steps
+    says: With Dynamo's recompile limit raised from 8 to 64, steady steps are faster
     gap: compile-steady
     changed: higher-limit
   - id: graph-breaks
     kind: cause
-    says: Graph breaks are the cause, so making Keras's tree code traceable speeds up steady steps
+    says: Without the graph breaks in Keras's tree code, steady steps are faster
     gap: compile-steady
     changed: traceable-trees
   - id: today-steady

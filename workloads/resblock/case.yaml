@@ -58,7 +58,7 @@ claims:
     reported: 122 s against 58 s
   - id: recreated
     kind: cause
-    says: Making the layer anew in each forward pass is the cause
+    says: With the layer made only once it is faster
     gap: gap
     changed: once
   - id: pooling
@@ -80,11 +80,11 @@ claims:
     fast: graph
   - id: static-tensorflow
     kind: slower
-    says: TensorFlow owes speed to its static graph, so it is slower when run eagerly
+    says: TensorFlow is slower without its static graph
     slow: tf-eager
     fast: graph
   - id: static-torch
     kind: fix
-    says: torch loses speed to its dynamic graph, so torch.compile makes it faster
+    says: With the layer made once, torch.compile makes it faster
     gap: rest
     changed: compiled

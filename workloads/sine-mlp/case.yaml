@@ -57,26 +57,26 @@ claims:
     reported: 2.6
   - id: launch-blocking
     kind: cause
-    says: CUDA_LAUNCH_BLOCKING=1 is the cause
+    says: Without CUDA_LAUNCH_BLOCKING=1 it is faster
     gap: gap
     changed: unblocked
     environments: [py312]
     device: cuda
   - id: row-by-row
     kind: cause
-    says: Reading the dataset row by row is the cause
+    says: Reading the dataset by whole batches makes it faster
     gap: gap
     changed: spans
     environments: [py312]
   - id: iterable
     kind: fix
-    says: An iterable dataset fixes it
+    says: An iterable dataset makes it faster
     gap: gap
     changed: iterable
     environments: [py312]
   - id: slices
     kind: fix
-    says: Plain slicing fixes it
+    says: Plain slicing makes it faster
     gap: gap
     changed: slices
     environments: [py312]

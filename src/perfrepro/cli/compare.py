@@ -94,11 +94,7 @@ def _print_answer(found: Comparison) -> None:
     opening = comment.opening(join(found.case, [found.measured]), found.device)
     print()
     account = found.measured.account
-    terminal.show(
-        view.page(
-            functions.table(account) if account else None, view.Paragraph(view.joined(opening))
-        )
-    )
+    terminal.show(view.page(functions.table(account) if account else None, opening.top()))
 
 
 def _printed(found: Comparison, claim: Claim) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Intervals over rounds. docs/method.md says why the looks and the floors are what they are."""
+"""Intervals over rounds. README.md says why the looks and the floors are what they are."""
 
 import math
 from collections.abc import Sequence
@@ -64,8 +64,8 @@ def moments(values: Sequence[float]) -> tuple[float, float]:
     return mean, math.sqrt(sum((one - mean) ** 2 for one in values) / max(len(values) - 1, 1))
 
 
-def of_logs(rounds: int, mean: float, spread: float) -> Interval:
-    half = half_width(rounds, spread)
+def of_logs(rounds: int, mean: float, spread: float, floor_scale: float = 1.0) -> Interval:
+    half = half_width(rounds, spread, floor_scale)
     return Interval(math.exp(mean), math.exp(mean - half), math.exp(min(mean + half, 700)), spread)
 
 
@@ -112,5 +112,6 @@ def next_look(rounds: int) -> int:
 
 
 def time(seconds: Sequence[float]) -> Interval:
-    """The geometric mean of one cell's times, at a look."""
-    return ratio(seconds, [1.0] * len(seconds))
+    """The geometric mean of one cell's times, at a look. The floors are for two cells' noise."""
+    mean, spread = moments([math.log(one) for one in seconds])
+    return of_logs(len(seconds), mean, spread, floor_scale=math.sqrt(0.5))

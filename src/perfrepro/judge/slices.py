@@ -1,6 +1,6 @@
 """Which cells may run in slices, by what their samples show, and which must run whole.
 
-A cell's first sample is whole. docs/method.md says what slices would get wrong.
+A cell's first sample is whole. README.md says what slices would get wrong.
 """
 
 import math

@@ -16,6 +16,7 @@ functools gc string operator json re timeit time datetime cProfile statistics"""
 _USUAL = {
     **{name: f"import {name}" for name in _MODULES.split()},
     "np": "import numpy as np",
+    "pa": "import pyarrow as pa",
     "onp": "import numpy as onp",
     "jnp": "import jax.numpy as jnp",
     "jsp": "import jax.scipy as jsp",

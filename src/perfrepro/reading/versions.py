@@ -99,8 +99,13 @@ def _has(package: str, version: Version) -> bool:
 
 def _owners(one: Mention, every: Sequence[Mention], ours: Sequence[str]) -> list[str]:
     if one.package:
-        is_gone = all(one.version < other.version for other in releases(one.package))
-        return [one.package] if one.is_named or is_gone or _has(one.package, one.version) else []
+        known = [other.version for other in releases(one.package)]
+        is_gone = all(one.version < other for other in known)
+        # A number far beyond the newest is another's, as in "CUDA used to build PyTorch: 11.1".
+        is_meant = one.is_named and not (
+            known and one.version.release[:2] > (known[-1].major + 1, 0)
+        )
+        return [one.package] if is_meant or is_gone or _has(one.package, one.version) else []
     stated = [other.package for other in every if other.package and other.version == one.version]
     return stated[:1] or [name for name in ours if _has(name, one.version)]
 

@@ -1,5 +1,6 @@
 """The answers about a slowdown, a sentence each: why, since when, is it fixed, what helps."""
 
+from perfrepro.model.bisection import Bisection
 from perfrepro.model.environment import Differences
 from perfrepro.model.explanation import Answer, Explanation
 from perfrepro.model.finding import Finding
@@ -8,6 +9,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable, SampleFailed
 from perfrepro.model.says import less
 from perfrepro.report import commits, functions, gauges, phrases, sentences, view, workarounds
+from perfrepro.report.opening import Said, unknown
 from perfrepro.report.wording import clause, sentence
 
 _CAUSES = {
@@ -24,6 +26,14 @@ _CAUSES = {
 _LEAST_EXPLAINED = 0.2  # of the slowdown
 _LONGEST_LINE = 80
 _MOST_NAMED = 3
+
+
+def _continued(said: str) -> str:
+    return said[0].lower() + said[1:]
+
+
+def _begun(said: str) -> str:
+    return said[0].upper() + said[1:]
 
 
 def why_unknown(answer: Answer) -> str | None:
@@ -61,16 +71,12 @@ def _in_functions(found: Explanation) -> view.Text:
 
 
 def _known(found: Explanation, top: Finding, lead: str) -> view.Text:
-    at = _at(found, f"{top.file}:{top.line}")
-    return view.text(
-        f"{lead} {_CAUSES[top.cause]}",
-        at,
-        f" ({top.share:.0%} of the time). ",
-        sentence(top.remedy),
-    )
+    at, remedy = _at(found, f"{top.file}:{top.line}"), sentence(top.remedy)
+    share = f" ({top.share:.0%} of the time)"
+    return view.text(f"{lead} {_CAUSES[top.cause]}", at, share, "; ", _continued(remedy))
 
 
-def cause(found: Explanation) -> view.Text:
+def cause(found: Explanation) -> Said:
     """A known cause says more than the function in which it shows."""
     if found.real.judged and found.real.judged.gauged:  # whose verdict has its own account
         return ()
@@ -78,7 +84,7 @@ def cause(found: Explanation) -> view.Text:
         top = causes[0]
         return _known(found, top, "The cause is" if top.confirmed else "The likely cause is")
     why = why_unknown(found.hot) or "unknown, as the profiles of the two sides do not differ"
-    return _in_functions(found) or view.text(f"Where the added time goes is {why}.")
+    return _in_functions(found) or unknown(f"Where the added time goes is {why}.")
 
 
 def spent(found: Explanation) -> view.Text:
@@ -100,27 +106,38 @@ def _beside(found: Explanation, differences: Differences) -> str:
     return f" (tested together with the change to {phrases.listing(changed)})" if changed else ""
 
 
-def _since(found: Explanation) -> str:
-    since, package = found.since.since, found.real.package
-    if why := why_unknown(found.since):
-        return f"When it began is {why}"
-    if since is None:
-        return "When it began is unknown, as no earlier, faster release was measured"
-    if since.first_bad is None:
-        return "When it began is unknown, as no release stands out"
+def _began(found: Explanation, since: Bisection, where: str) -> str:
     beside = _beside(found, found.since.differences)
     step = f"{sentences.worse(since.claim)} than {since.last_good}{beside}"
     if since.spread:
-        return f"It grew over several releases, and {package} {since.first_bad} is {step}"
-    if since.between:
-        among = since.between[:_MOST_NAMED]
-        if since.between[_MOST_NAMED:]:
-            among.append("more")
         return (
-            f"It began after {package} {since.last_good} and by {since.first_bad}, which is "
-            f"{sentences.worse(since.claim)}, with {phrases.listing(among)} not measured"
+            f"It grew over several releases, and {found.real.package} {since.first_bad} is {step}"
         )
-    return f"It began in {package} {since.first_bad}, which is {step}"
+    main = found.real.judged
+    is_said = main and since.claim.ratio == main.ratio and not beside
+    if since.between:
+        among = [*since.between[:_MOST_NAMED], *["more"] * bool(since.between[_MOST_NAMED:])]
+        ratio = "" if is_said else f", which is {sentences.worse(since.claim)}"
+        return f"It began {where}{ratio}, with {phrases.listing(among)} not measured"
+    return f"It began {where}" + ("" if is_said else f", which is {step}")
+
+
+def _since(found: Explanation) -> Said:
+    """With its commit."""
+    since, package, blame = found.since.since, found.real.package, found.commit.blame
+    if why := why_unknown(found.since):
+        return unknown(f"When it began is {why}.")
+    if since is None:
+        return unknown("When it began is unknown, as no earlier, faster release was measured.")
+    if since.first_bad is None:
+        return unknown("When it began is unknown, as no release stands out.")
+    where = f"in {package} {since.first_bad}"
+    if since.between:
+        where = f"after {package} {since.last_good} and by {since.first_bad}"
+    if blame and blame.jumps and not since.spread:
+        return view.text(commits.clause(blame, False, where, is_start=True), ".")
+    commit = commits.clause(blame, is_fix=False)
+    return view.text(_began(found, since, where), "; " * bool(commit), commit, ".")
 
 
 def _compared(found: Explanation, judged: Judgement) -> str:
@@ -168,8 +185,10 @@ def on_newest(found: Explanation) -> str:
     if found.newest.newest == real.release:
         return f"there is no fix yet, as no release of {real.package} is later than {real.release}"
     if found.still_slow is None:
-        rest = "any of it is left" if real.is_mostly_gone(judged) else "it is"
-        return f"whether {rest} in {newest}, is unknown, as {_undecided(found, judged)}"
+        if judged.ratio is None and judged.slope is None:
+            return f"whether it is in {newest}, is unknown, as {_undecided(found, judged)}"
+        rest = "a little is left" if real.is_mostly_gone(judged) else "it is still there"
+        return f"in {newest}, {_undecided(found, judged)}, which leaves open whether {rest}"
     if not found.still_slow:
         state = "it is gone"
     elif real.is_mostly_gone(judged):
@@ -179,49 +198,51 @@ def on_newest(found: Explanation) -> str:
     return f"{state} in {newest}, where {_compared(found, judged)}"
 
 
-def _without_fix(found: Explanation) -> str:
-    newest, mended = on_newest(found), found.fixed.mended
-    if not found.real.is_mostly_gone(found.at_newest):
-        return newest
+def _without_fix(found: Explanation) -> list[Said]:
+    newest, mended, judged = _begun(on_newest(found)), found.fixed.mended, found.at_newest
+    if judged is None or (found.still_slow is None and not (judged.ratio or judged.slope)):
+        return [unknown(f"{newest}.")]
+    if not found.real.is_mostly_gone(judged):
+        return [view.text(f"{newest}.")]
     if mended and mended.claim.verdict in ("not-reproduced", "reversed"):
-        return f"{newest}, though the slow side has not become {less(mended.claim.metric)}"
+        still = f"the slow side has not become {less(mended.claim.metric)}"
+        return [view.text(f"{newest}, though {still}.")]
     why = why_unknown(found.fixed) or "unknown, as no single one stands out"
-    return f"{newest}; which release mended it is {why}"
+    return [view.text(f"{newest}."), unknown(f"Which release mended it is {why}.")]
 
 
-def _fixed(found: Explanation) -> str:
-    """From a lower-case letter on."""
-    release, mended = found.fixed.fixed_in, found.fixed.mended
+def _fixed(found: Explanation) -> list[Said]:
+    """With its commit."""
+    release, mended, blame = found.fixed.fixed_in, found.fixed.mended, found.fixing_commit.blame
     if not (release and mended):
         return _without_fix(found)
     there = found.later[release]
     is_gone = found.real.remains(there) is False
-    beside = _beside(found, found.fixed.differences)
-    went = (
-        f"{'it is gone' if is_gone else 'most of it went'} {'by' if mended.between else 'in'} "
-        f"{found.real.package} {release}, which is {sentences.better(mended.claim)} than "
-        f"{mended.first_bad}{beside}"
-    )
+    where = f"{'by' if mended.between else 'in'} {found.real.package} {release}"
+    where += ", the newest release" * (release == found.newest.newest)
+    lead = f"{'It is gone' if is_gone else 'Most of it went'} {where}"
+    if blame and blame.is_whole and len(blame.jumps) == 1:
+        went = view.text(lead, ", with ", commits.of_jump(blame.jumps[0], blame, is_fix=True))
+        more: Said = ()
+    else:
+        beside = _beside(found, found.fixed.differences)
+        gain = f"{sentences.better(mended.claim)} than {mended.first_bad}{beside}"
+        went, more = view.text(f"{lead}, which is {gain}"), commits.sentence(blame, is_fix=True)
+        if blame and blame.why_not and found.commit.blame:  # the folded part has it
+            more = ()
     if release == found.newest.newest:
-        left = "" if is_gone else f", but there {_compared(found, there)}"
-        return f"{went} and the newest release{left}"
-    return f"{went}, {'and' if found.still_slow is False else 'but'} {on_newest(found)}"
+        rest = "" if is_gone else f", but there {_compared(found, there)}"
+    else:
+        rest = f"{', but' if found.still_slow else ';'} {on_newest(found)}"
+    return [view.text(went, rest, "."), more]
 
 
-def releases(found: Explanation, in_one: bool) -> list[view.Text]:
+def releases(found: Explanation) -> list[Said]:
     """Since when, and whether it is fixed."""
     why = why_unknown(found.newest)
     if found.real.release is None and why:
-        return [view.text(f"How other releases fare is {why}.")]
-    since, fixed = _since(found), _fixed(found)
-    came = commits.sentence(found.commit.blame, is_fix=False)
-    went = commits.sentence(found.fixing_commit.blame, is_fix=True)
-    if (fix := found.fixing_commit.blame) and fix.why_not and came:  # the folded part has it
-        went = ()
-    if in_one and not came:
-        return [view.text(f"{since}; {fixed}."), *filter(None, [went])]
-    said = (view.text(f"{since}."), came, view.text(f"{fixed[0].upper()}{fixed[1:]}."), went)
-    return list(filter(None, said))
+        return [unknown(f"How other releases fare is {why}.")]
+    return [_since(found), *_fixed(found)]
 
 
 def against(found: Explanation) -> view.Text:
@@ -250,8 +271,9 @@ def against(found: Explanation) -> view.Text:
     return view.text(f"With {answer.name}{over}, {said}{change}.")
 
 
-def helps(found: Explanation) -> view.Text:
+def helps(found: Explanation) -> Said:
     tried, why = found.workarounds.workarounds or (), why_unknown(found.workarounds)
     if why and not workarounds.holding(tried):
-        return view.text(f"What helps is {why}.")
-    return workarounds.sentence(tried)
+        return unknown(f"What helps is {why}.")
+    said = workarounds.sentence(tried)
+    return said if workarounds.holding(tried) or workarounds.unchecked(tried) else unknown(said)

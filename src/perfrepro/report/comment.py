@@ -22,13 +22,13 @@ from perfrepro.report import (
     view,
     work,
 )
+from perfrepro.report.opening import MOST_SENTENCES, Opening, Said
 from perfrepro.report.results import CaseResult, ClaimResult
 from perfrepro.report.wording import sentence
 
-MOST_SENTENCES = 5
 SIDE_BY_SIDE = (
-    "Some processes ran side by side with other measurements on this machine, each on a GPU or "
-    "cores of its own; they shared its memory and caches."
+    "Some processes ran at the same time as other measurements on this machine, and shared its "
+    "memory and caches with them."
 )
 _DECIDED = ("reproduced", "not-reproduced", "reversed")
 _MOST_NAMED = 2  # causes, and fixes
@@ -148,12 +148,12 @@ def _verdicts(case: CaseResult, device: str) -> Iterator[view.Text]:
         yield from _answer(result, case, device)
 
 
-def _held(case: CaseResult, kind: str, lead: str) -> view.Text:
-    held = _holding(case, kind)
-    if not held:
-        return ()
-    doubt = ", with the caveat below" if any(one.judged.caveats for one in held) else ""
-    return view.text(f"{lead}{doubt}: {'; '.join(_change(one, case) for one in held)}.")
+def _held(case: CaseResult, kind: str) -> list[view.Text]:
+    """Each is the sentence that the case's author wrote, with its ratio."""
+    return [
+        view.text(_change(one, case), ", with the caveat below" * bool(one.judged.caveats), ".")
+        for one in _holding(case, kind)
+    ]
 
 
 def _differences(case: CaseResult) -> Differences:
@@ -178,22 +178,17 @@ def headline(case: CaseResult, device: str) -> list[view.Text]:
     return list(_verdicts(case, device))[:MOST_SENTENCES]
 
 
-def opening(case: CaseResult, device: str) -> list[view.Text]:
-    """An explanation was asked for, so none of its answers is cut."""
-    real, why = headline(case, device), _held(case, "cause", "Why")
+def opening(case: CaseResult, device: str) -> Opening:
+    said: list[Said] = [*_verdicts(case, device), *(why := _held(case, "cause"))]
     if found := case.explained:
-        releases = answers.releases(found, in_one=len(real) > 1)
-        rest = [why or answers.cause(found), *releases, answers.helps(found)]
-        return [*real, *filter(None, [*rest, _warning(case), view.text(_others(case))])]
-    why = why or (functions.sentence(case.account) if case.account else ())
-    rest = [
-        why,
-        _how_many_differ(case),
-        _held(case, "fix", "What helps"),
-        _warning(case),
-        view.text(_others(case)),
-    ]
-    return [*real, *filter(None, rest)][:MOST_SENTENCES]
+        said += [() if why else answers.cause(found), *answers.releases(found)]
+        said.append(answers.helps(found))
+    else:
+        said.append(functions.sentence(case.account) if case.account and not why else ())
+        said += [_how_many_differ(case), *_held(case, "fix")]
+    said.append(_warning(case))
+    has_room = len(Opening.of(said).sentences) < MOST_SENTENCES  # the table has them all
+    return Opening.of([*said, view.text(_others(case) if has_room else None)])
 
 
 def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | None:
@@ -252,8 +247,9 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
     how = [sentence(case.headline.judged.slices), SIDE_BY_SIDE if case.side_by_side else None]
     small = sentences.other_hardware(one.judged for one in _named(case))
     has_matrix = len({entry.column for entry in case.case.matrix}) > 1 and not smoke
+    said = opening(case, conditions.device)
     return view.page(
-        view.Paragraph(view.joined(opening(case, conditions.device))),
+        said.top(),
         commits.kept(case.case),
         timings.remarks(case.case.remarks, case.case.reader),
         figures(case, [one for one in _named(case) if not isinstance(one.judged.reason, OneSide)]),
@@ -263,11 +259,13 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
         if case.explained
         else None,
         explanation.folds(case.explained) if case.explained else functions.fold(case.account),
+        said.fold(),
         view.fold("Every claim", tables.verdicts(case), view.bullets(readings)),
         view.fold(
             "Machine, versions and assumptions",
             method(phrases.machines(case.blocks), conditions.device, how),
             matrix.as_table(case, smoke) if has_matrix else None,
+            matrix.main_claim(case) if has_matrix else None,
             tables.versions(case),
             view.paragraph(f"From the fast side to the slow one: {bisection.changes(changed)}.")
             if (changed := _differences(case))

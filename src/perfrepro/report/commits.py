@@ -10,8 +10,8 @@ from perfrepro.model import says as saying
 from perfrepro.model.case import Case
 from perfrepro.model.commits import Blame, Commit, Jump, KeptSearch
 from perfrepro.model.judgement import Judgement
-from perfrepro.report import phrases, sentences, view
-from perfrepro.report.wording import as_json, clause
+from perfrepro.report import phrases, sentences, view, wording
+from perfrepro.report.wording import as_json
 from perfrepro.stored import restore
 
 
@@ -34,7 +34,7 @@ def _named(commit: Commit, blame: Blame) -> view.Text:
     return view.text(link(commit, blame), view.text(" (", about, ")") if about else ())
 
 
-def _jump(jump: Jump, blame: Blame, is_fix: bool) -> view.Text:
+def of_jump(jump: Jump, blame: Blame, is_fix: bool) -> view.Text:
     step = sentences.better(jump.judged) if is_fix else sentences.worse(jump.judged)
     results = ", with different results" if jump.judged.outputs == "differ" else ""
     if jump.untested:
@@ -52,25 +52,28 @@ def _nightlies(blame: Blame) -> str:
     return f"; nightly builds narrow it to after {ends[0]} and by {ends[1]}" if ends else ""
 
 
-def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
-    """Empty where nothing was measured."""
-    if blame is None:
+def clause(blame: Blame | None, is_fix: bool, where: str = "", is_start: bool = False) -> view.Text:
+    """Empty where nothing was measured. `where` is such as "in jax 0.7.1"."""
+    if blame is None or not (blame.why_not or blame.jumps):
         return ()
     if blame.why_not:
-        lead = "No commit is named for the fix" if is_fix else "No commit is named"
+        lead = "no commit is named for the fix" if is_fix else "no commit is named"
         count = len(blame.suspects) + blame.more_suspects
-        touch = "1 suspect touches" if count == 1 else f"{count} suspects touch"
-        listed = f"; {touch} the hot functions (see “Commits”)"
-        return view.text(
-            f"{lead}, as {clause(blame.why_not)}{_nightlies(blame)}{listed * bool(count)}."
-        )
-    if not blame.jumps:
-        return ()
-    verb = "went" if is_fix else "came"
-    whole = "It" if blame.is_whole else "A part of it"
-    steps = f" in {len(blame.jumps)} steps," if len(blame.jumps) > 1 else ""
-    jumps = view.joined((_jump(one, blame, is_fix) for one in blame.jumps), ", and with ")
-    return view.text(f"{whole} {verb}{steps} with ", jumps, ".")
+        listed = f" (see the {'suspect' if count == 1 else 'suspects'} under “Commits”)"
+        why = wording.clause(blame.why_not)
+        rest = view.text(f", as {why}{_nightlies(blame)}{listed * bool(count)}")
+    else:
+        lead = f"{'it' if blame.is_whole else 'a part of it'} {'went' if is_fix else 'came'}"
+        lead += f" {where}," if where else ""
+        steps = f" in {len(blame.jumps)} steps," if len(blame.jumps) > 1 else ""
+        jumps = view.joined((of_jump(one, blame, is_fix) for one in blame.jumps), ", and with ")
+        rest = view.text(f"{steps} with ", jumps)
+    return view.text(lead[0].upper() + lead[1:] if is_start else lead, rest)
+
+
+def sentence(blame: Blame | None, is_fix: bool) -> view.Text:
+    said = clause(blame, is_fix, is_start=True)
+    return said and view.text(said, ".")
 
 
 def kept(case: Case) -> view.Paragraph | None:
@@ -112,7 +115,9 @@ def details(blame: Blame | None, is_fix: bool) -> view.Page:
     what = "mended it" if is_fix else "brought it"
     if blame.no_history:
         return view.page(
-            view.paragraph(f"Which commit {what} is unknown, as {clause(blame.no_history)}.")
+            view.paragraph(
+                f"Which commit {what} is unknown, as {wording.clause(blame.no_history)}."
+            )
         )
     listed = view.bullets(_named(one, blame) for one in blame.suspects)
     more = f" So do {blame.more_suspects} more." if blame.more_suspects > 1 else ""

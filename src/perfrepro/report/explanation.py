@@ -19,6 +19,7 @@ from perfrepro.report import (
     view,
     workarounds,
 )
+from perfrepro.report.pairs import pair_of
 from perfrepro.report.wording import as_json, clause, sentence
 from perfrepro.stored import stamped
 
@@ -35,7 +36,7 @@ def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
         names = real.claim.choice.names if real.claim and real.claim.choice else ()
         sides = " against ".join(names) if len(names) > 1 else "as reported"
         yield f"{package} {real.release} against {good}" if good else sides, real.judged
-    if since and since.first_bad and since.claim != real.judged:
+    if since and since.first_bad:
         yield f"{package} {since.first_bad} against {since.last_good}", since.claim
     yield from commits.rows(found.commit.blame, is_fix=False)
     if mended and fixed_in:
@@ -55,8 +56,10 @@ def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
 
 def table(found: Explanation) -> view.Table | None:
     rows, said, claim = [], set[Reason](), found.real.claim
+    shown = set()
     for label, judged in _rows(found):
-        if claim and judged.ratio:
+        if claim and judged.ratio and (key := (pair_of(judged), judged.ratio)) not in shown:
+            shown.add(key)
             times = phrases.values(claim, judged)
             caveats = " ".join(sentence(one) for one in judged.caveats if one not in said)
             said |= {*judged.caveats}

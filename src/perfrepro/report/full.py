@@ -10,9 +10,11 @@ from pathlib import Path
 from perfrepro.model.case import checking_processes
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.reasons.measuring import RanWhole
+from perfrepro.model.sample import Sample
 from perfrepro.report import comment, commits, functions, matrix, phrases, sentences, tables, view
 from perfrepro.report.results import CaseResult
 from perfrepro.report.wording import sentence
+from perfrepro.report.wording.numbers import counted
 
 ERROR_RATES = Path(__file__).with_name("error-rates.json")  # written by the benchmarks
 _SHOWN_OPEN = ("matrix", "ratios", "course", "flame")
@@ -90,13 +92,16 @@ def _versions(case: CaseResult) -> view.Fold | None:
     )
 
 
-def _case(case: CaseResult, said: Sequence[view.Text], plots: Plots, smoke: bool) -> view.Page:
+def _case(case: CaseResult, said: view.Page, plots: Plots, smoke: bool) -> view.Page:
     pictures = {name: view.Picture(f"{case.case.slug}: {name}", p) for name, p in plots.items()}
+    times = matrix.as_table(case, smoke) if case.case.matrix else None
     return view.page(
-        view.Paragraph(view.joined(said)) if said else None,
+        said,
         commits.kept(case.case),
-        matrix.as_table(case, smoke) if case.case.matrix else None,
         pictures.get("matrix"),
+        matrix.unsure(case, smoke) if "matrix" in pictures else None,
+        view.fold("The matrix as a table", times) if "matrix" in pictures else times,
+        matrix.main_claim(case),
         tables.verdicts(case),
         pictures.get("ratios"),
         pictures.get("course"),
@@ -123,6 +128,17 @@ def _error_rates() -> view.Bullets | None:
     return view.bullets(line.format(**rates) for line in lines)
 
 
+def _load(taken: Sequence[Sample], conditions: Conditions) -> str:
+    if conditions.busy_limit >= 1:
+        return "The load of other processes was ignored."
+    if count := sum(bool(one.disturbance) for one in taken):
+        return (
+            f"In {count} of them, others took over {conditions.busy_limit:.0%} of the machine; a "
+            "verdict that uses one has a caveat."
+        )
+    return "None was disturbed by others."
+
+
 def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -> view.Page:
     blocks = [block for case in cases for block in case.blocks]
     taken = [sample for block in blocks for sample in block.samples]
@@ -135,9 +151,7 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
         *(f"Machine: {machine}" for machine in phrases.machines(blocks)),
         f"Variables passed on from the shell: {', '.join(variables) or 'none'}"
         + ("; the scripts also saw its other variables, less secrets" if is_loose else ""),
-        f"{len(taken)} processes ran for {lasted}. In {sum(bool(s.disturbance) for s in taken)} of "
-        f"them, others took over {conditions.busy_limit:.0%} of the machine; a verdict that uses "
-        "one has a caveat.",
+        f"{counted(len(taken), 'process')} ran for {lasted}. {_load(taken, conditions)}",
         comment.SIDE_BY_SIDE if any(case.side_by_side for case in cases) else None,
         *dict.fromkeys(
             f"{case.case.name}: {said}" if len(cases) > 1 else said
@@ -213,12 +227,14 @@ def report(
     ]
     sections: list[view.Page] = []
     for case in cases:
-        said = comment.opening(case, device)
+        said, shown = comment.opening(case, device), 0
         if several:  # the table of answers has the headline
-            said = said[len(comment.headline(case, device)) :]
+            shown = len(comment.headline(case, device))
             title = view.paragraph(view.strong(case.case.title))
             sections.append((view.Heading(2, case.case.slug), title))
-        sections.append(_case(case, said, plots[case.case.name], smoke))
+        sections.append(
+            _case(case, view.page(said.top(shown), said.fold()), plots[case.case.name], smoke)
+        )
     return view.page(
         *parts,
         answers(cases, device) if several else None,

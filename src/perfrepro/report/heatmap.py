@@ -15,9 +15,9 @@ _LEAST_RANGE = 4  # or noise between equal cells would span all colours
 _LETTERS = 84  # across all columns
 
 
-def _label(row: Any) -> tuple[str, str]:
+def _label(row: Any, case: CaseResult) -> tuple[str, str]:
     time, more = matrix.parts(row)
-    return time, more + f" in {row.environment}" * bool(time and row.environment != row.column)
+    return time, more + matrix.elsewhere(row, case) * bool(time)
 
 
 def heat_map(case: CaseResult, smoke: bool) -> Figure | None:
@@ -26,7 +26,7 @@ def heat_map(case: CaseResult, smoke: bool) -> Figure | None:
         return None
     relative = cells.seconds / cells.groupby("metric").seconds.transform("min")
     shades = matrix.pivoted(cells, list(relative)).astype(float)
-    texts = matrix.pivoted(cells, [_label(row) for row in cells.itertuples()])
+    texts = matrix.pivoted(cells, [_label(row, case) for row in cells.itertuples()])
     metrics = phrases.listing(cells.metric.unique())
     kind = "smoke scale" if smoke else "with 99% intervals"
     figure = canvas.page(f"{case.case.name}: {metrics}, {kind}", 1.3 + 0.6 * len(shades))

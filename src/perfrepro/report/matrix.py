@@ -8,15 +8,18 @@ from typing import Any
 import pandas as pd
 
 from perfrepro.judge import intervals
+from perfrepro.judge.precision import GOOD_TO
 from perfrepro.judge.readings import reading, serves
-from perfrepro.model.case import Entry
+from perfrepro.model.case import Claim, Entry
+from perfrepro.model.judgement import Judgement
+from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.cases import NotMeasuredYet
-from perfrepro.model.reasons.measuring import SampleFailed
+from perfrepro.model.reasons.measuring import SampleFailed, TimeIsUnsure
 from perfrepro.model.sample import Sample
-from perfrepro.report import phrases
+from perfrepro.report import phrases, view
 from perfrepro.report.results import CaseResult
 from perfrepro.report.samples import inert
-from perfrepro.report.view import Table, strong, table
+from perfrepro.report.view import Table, table
 from perfrepro.report.wording import sentence
 
 COLUMNS = (
@@ -26,13 +29,23 @@ COLUMNS = (
 UNUSED = "no claim compares it here"
 
 
-def _why_empty(entry: Entry, case: CaseResult) -> str:
+def _reason(entry: Entry, case: CaseResult) -> Reason | None:
     name = f"matrix:{entry.cell.label}@{entry.cell.environment}"
     blocks = (block.judgements.get(name) for block in case.blocks)
-    reason = entry.empty or next((judged.reason for judged in blocks if judged), None)
+    return entry.empty or next((judged.reason for judged in blocks if judged), None)
+
+
+def _why_empty(entry: Entry, case: CaseResult) -> str:
+    reason = _reason(entry, case)
     if isinstance(reason, SampleFailed):  # its row names the cell
         reason = reason.error
     return sentence(reason or NotMeasuredYet())
+
+
+def _why_unsure(entry: Entry, case: CaseResult, times: dict[str, Any]) -> str:
+    if not times.get("high", 0) > times.get("seconds", 0) * GOOD_TO:
+        return ""
+    return sentence(_reason(entry, case) or TimeIsUnsure(times["processes"]))
 
 
 def _times(entry: Entry, samples: Sequence[Sample], smoke: bool) -> dict[str, Any]:
@@ -70,10 +83,11 @@ def frame(case: CaseResult, smoke: bool) -> pd.DataFrame:
                 "column": entry.column,
                 "rate": cell.rate,
                 "empty": "" if times["processes"] else _why_empty(entry, case),
+                "unsure": _why_unsure(entry, case, times),
                 **times,
             }
         )
-    return pd.DataFrame(rows, columns=[*COLUMNS, "column", "rate", "empty"])
+    return pd.DataFrame(rows, columns=[*COLUMNS, "column", "rate", "empty", "unsure"])
 
 
 def as_csv(cases: Sequence[CaseResult], smoke: bool) -> str:
@@ -107,45 +121,66 @@ def pivoted(cells: pd.DataFrame, values: Sequence[Any]) -> pd.DataFrame:
     return wide.reindex(index=cells.variant.unique(), columns=cells["column"].unique())
 
 
-def _main_claim(case: CaseResult, column: str) -> str:
+def _main_claim(case: CaseResult, column: str) -> tuple[Claim, Judgement] | None:
     """How it fares in this column."""
     main = case.headline.claim
     here = {
-        (entry.cell.label, entry.cell.environment)
-        for entry in case.case.matrix
-        if entry.column == column
+        (one.cell.label, one.cell.environment) for one in case.case.matrix if one.column == column
     }
     judgements = {name: one for block in case.blocks for name, one in block.judgements.items()}
     for claim in (claim for block in case.case.blocks for claim in block.claims):
         judged = judgements.get(claim.name)
         is_main = claim.id in (main.id, f"matrix:main:{main.id}")
-        if (
-            is_main
-            and judged
-            and judged.ratio
-            and here >= {(c.label, c.environment) for c in claim.sides}
-        ):
+        is_here = here >= {(cell.label, cell.environment) for cell in claim.sides}
+        if is_main and is_here and judged and judged.ratio:
+            return claim, judged
+    return None
+
+
+def main_claim(case: CaseResult) -> Table | None:
+    """In each column, with the times of the rounds that its ratio comes from."""
+    rows = []
+    for column in dict.fromkeys(entry.column for entry in case.case.matrix):
+        if found := _main_claim(case, column):
+            claim, judged = found
             verdict: str = judged.verdict
             if claim.aside and verdict == "inconclusive" and not judged.caveats:
                 verdict = f"undecided in {judged.rounds} rounds"
-            return ". ".join(
-                [f"{phrases.with_interval(judged)}, {verdict}", *map(sentence, judged.caveats)]
+            verdict = ". ".join([verdict, *map(sentence, judged.caveats)])
+            times = " against ".join(phrases.values(claim, judged))
+            rows.append(
+                (phrases.environment(column, case), times, phrases.with_interval(judged), verdict)
             )
-    return ""
+    sides = " against ".join(cell.label for cell in case.headline.claim.sides)
+    header = (
+        "The main claim with",
+        f"{sides}, in the same rounds",
+        "Ratio (99% interval)",
+        "Verdict",
+    )
+    return table(header, rows) if rows[1:] else None
+
+
+def elsewhere(row: Any, case: CaseResult) -> str:
+    """Where a variant keeps an environment of its own."""
+    is_own = row.environment != row.column
+    return f", with {phrases.environment(row.environment, case)}" if is_own else ""
 
 
 def as_table(case: CaseResult, smoke: bool) -> Table | None:
-    cells = frame(case, smoke)
-    texts = []
+    cells, texts = frame(case, smoke), []
     for row in cells.itertuples():
         time, more = parts(row)
-        apart = f", in {row.environment}" if row.environment != row.column else ""
-        texts.append(f"{time} ({more}){apart}" if time else f"empty: {more}")
+        more += f"; {row.unsure!s}" if row.unsure else ""
+        texts.append(f"{time} ({more}){elsewhere(row, case)}" if time else f"empty: {more}")
     wide = pivoted(cells, texts).fillna(f"empty: {UNUSED}")
     metrics = dict(zip(cells.variant, cells.metric, strict=True))
-    rows: list[list[object]] = [[name, metrics[str(name)], *row] for name, row in wide.iterrows()]
-    claim, columns = case.headline.claim, list(wide.columns)
-    if any(ratios := [_main_claim(case, column) for column in columns]):
-        name = strong(" / ".join(cell.label for cell in claim.sides))
-        rows.append([name, claim.metric, *(one or "empty: no common rounds" for one in ratios)])
-    return table(("Variant", "Metric", *(phrases.environment(c, case) for c in columns)), rows)
+    rows = ([name, metrics[str(name)], *row] for name, row in wide.iterrows())
+    return table(("Variant", "Metric", *(phrases.environment(c, case) for c in wide.columns)), rows)
+
+
+def unsure(case: CaseResult, smoke: bool) -> view.Paragraph | None:
+    count = int(frame(case, smoke).unsure.astype(bool).sum())
+    times = "One time is" if count == 1 else f"{count} times are"
+    said = f"{times} less sure than a factor of {GOOD_TO:g}; the table says why."
+    return view.paragraph(said) if count else None

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from perfrepro.model.case import Claim, window
+from perfrepro.model.environment import Environment
+from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.machine import Machine
 from perfrepro.model.measured import Measured
@@ -17,6 +19,7 @@ from perfrepro.report.wording.numbers import listing as listing
 from perfrepro.report.wording.numbers import number as number
 
 _WORTH_A_WORD = 0.01  # seconds
+_VAGUE_SHARE = 1  # an interval that is wider than the whole gap
 
 
 def reading(claim: Claim, value: float | None) -> str:
@@ -75,6 +78,8 @@ def with_interval(judged: Judgement) -> str:
 def share(judged: Judgement) -> str:
     if judged.share is None or judged.share_low is None or judged.share_high is None:
         return ""
+    if judged.share_high - judged.share_low > _VAGUE_SHARE:
+        return f"at least {judged.share_low:.0%}" if judged.share_low > 0 else ""
     return f"{judged.share:.0%} ({judged.share_low:.0%} to {judged.share_high:.0%})"
 
 
@@ -95,9 +100,22 @@ def outputs(judged: Judgement) -> str:
     return "; ".join(filter(None, (figures, sentence(judged.outputs_reason))))
 
 
+def _described(built: Environment, used: set[str], with_cuda: bool) -> str:
+    versions = (f"{n} {v}" for n in FRAMEWORKS if n in used and (v := built.version_of(n)))
+    cuda = [f"CUDA {built.cuda}"] if with_cuda and built.cuda else []
+    return ", ".join([f"Python {built.minor}", *versions, *cuda])
+
+
 def environment(name: str, case: CaseResult) -> str:
-    built = case.environments.get(name)
-    return f"a stand-in for {name}" if built and built.stand_in else name
+    """By what it holds. Its name is added only where that does not tell it from another."""
+    built, every = case.environments.get(name), case.environments.values()
+    if built is None or not built.python:
+        return name
+    with_cuda = len({one.cuda for one in every if one.cuda}) > 1
+    said = _described(built, case.loaded, with_cuda)
+    if sum(_described(one, case.loaded, with_cuda) == said for one in every) > 1:
+        said += f" ({name})"
+    return f"{said} (a stand-in)" if built.stand_in else said
 
 
 def where(result: ClaimResult, case: CaseResult) -> str:
@@ -137,12 +155,11 @@ def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
     calls, slow = window(result.claim.metric), case.cells.get(result.claim.slow.name)
     if not (calls and calls.start and slow and slow.whole and not result.claim.not_run):
         return None
-    compiling = slow.typical.compiling
-    if inside := [index for index in compiling if index in calls]:
-        return (
-            f"the stopwatch caught a one-time cost: {slow.cell.label} compiles or records a CUDA "
-            f"graph in call {call_numbers(inside)}"
-        )
+    compiling, recording = slow.typical.compiling, slow.typical.recording
+    for what, every in (("compiles", compiling), ("records a CUDA graph", recording)):
+        if inside := [index for index in every if index in calls]:
+            cost = f"{slow.cell.label} {what} in call {call_numbers(inside)}"
+            return f"the stopwatch caught a one-time cost: {cost}"
     if before := [index for index in compiling if 0 < index < calls.start]:
         return f"{slow.cell.label} compiles again in call {call_numbers(before)}, off the stopwatch"
     return None

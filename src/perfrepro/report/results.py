@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median
 
 from perfrepro.judge.readings import reading, serves, total
@@ -15,9 +16,10 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.names import SIDES
 from perfrepro.model.profile import Account
 from perfrepro.model.reasons.cases import NotMeasuredYet
-from perfrepro.model.sample import Sample
+from perfrepro.model.sample import Sample, packages_in
 from perfrepro.model.says import unfilled
 from perfrepro.model.timing import Timing
+from perfrepro.report.pairs import with_one_ratio_each
 
 
 @dataclass(frozen=True)
@@ -88,13 +90,18 @@ class CaseResult:
     @property
     def explained(self) -> Explanation | None:
         """Only a confirmed slowdown has answers."""
-        return self.explanation if self.explanation and self.explanation.real.is_real else None
+        found = self.explanation
+        return with_one_ratio_each(found) if found and found.real.is_real else None
 
     @property
     def account(self) -> Account | None:
         """Of its headline."""
         own = (block.account for block in self.blocks)
         return next(filter(None, own), self.explained.hot.account if self.explained else None)
+
+    @cached_property
+    def loaded(self) -> set[str]:
+        return packages_in(sample for block in self.blocks for sample in block.samples)
 
     @property
     def diagnoses(self) -> dict[str, Diagnosis]:

@@ -8,7 +8,7 @@ from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.gauges import DRIFT, GAUGES, LEAST_BYTES
-from perfrepro.model.judgement import Judgement
+from perfrepro.model.judgement import VAGUE, Judgement
 from perfrepro.model.reason import Verbatim
 from perfrepro.model.reasons.cases import NeedsGpu
 from perfrepro.model.reasons.caveats import MeasuredWithoutGpu
@@ -38,7 +38,8 @@ _FAR = 2  # times the upper limit of what was measured
 
 
 def times(judged: Judgement) -> str:
-    if judged.high is None and judged.low:
+    is_vague = judged.low and judged.low > 1 and (judged.ratio or 1) > VAGUE * judged.low
+    if judged.low and (judged.high is None or is_vague):
         return f"at least {factor(judged.low)} times"
     is_over_nothing = judged.fast_bytes is not None and judged.fast_bytes < LEAST_BYTES
     is_least = is_over_nothing and (judged.low or 0) > 1
@@ -207,10 +208,10 @@ def _finding(claim: Claim, judged: Judgement, where: str) -> tuple[str, str]:
 
 
 def _ended(judged: Judgement, *start: object) -> view.Text:
-    """With the results, and then the imports if they matter."""
+    """With the results."""
     said = view.text(*start, work.results(judged))
     stop = "" if view.plain(said).endswith("?") else "."
-    return view.text(said, stop, judged.with_imports and f" {sentence(judged.with_imports)}")
+    return view.text(said, stop)
 
 
 def verdict(claim: Claim, judged: Judgement, where: str) -> view.Text:
@@ -304,10 +305,12 @@ def answer(
     where = _where(claim, judged.says, on, environments, used, subjects)
     if claim.among:  # it has not run, and its environment holds only what it needs
         where = _where(claim, "", on, environments, (*FRAMEWORKS, "numpy"), subjects)
+    imports = [view.text(sentence(judged.with_imports))] if judged.with_imports else []
     if judged.stopwatch_at_fault:
-        return _fault(claim, judged, where)
+        return [*_fault(claim, judged, where), *imports]
     return [
         verdict(claim, judged, where),
+        *imports,
         *gauges.account(judged),
         *map(view.text, _other_meaning(claim, every)),
     ]

@@ -178,7 +178,7 @@ def cells(case: CaseResult) -> Table | None:
             _time(result),
             *(f"{sample.counters[key]:g}" if sample.counters.get(key) else "" for key in _COUNTERS),
             phrases.duration(sample.counters.get("compile_seconds") or None),
-            phrases.call_numbers(sample.compiling),
+            phrases.call_numbers(sample.one_time_calls),
             *gigabytes,
         ]
 

@@ -1,6 +1,8 @@
 """A triage's comment, and the same as a page with its plot."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
@@ -27,6 +29,8 @@ from perfrepro.report import (
     timings,
     view,
 )
+from perfrepro.report.opening import Opening, Said
+from perfrepro.report.pairs import with_one_ratio_each
 from perfrepro.report.wording import clause, sentence
 from perfrepro.stored import with_text
 
@@ -56,7 +60,7 @@ def _left_open(question: Reason) -> view.Text:
     return view.text(", because the report leaves something open. ", *asked)
 
 
-def _without_verdict(triage: Triage) -> list[view.Text]:
+def _without_verdict(triage: Triage) -> list[Said]:
     found, real = triage.explanation, triage.explanation.real
     assert real.claim
     times = sentences.times_alone(
@@ -67,7 +71,7 @@ def _without_verdict(triage: Triage) -> list[view.Text]:
     return [times, *filter(None, [answers.spent(found)]), view.text(sentence(real.question))]
 
 
-def opening(triage: Triage) -> list[view.Text]:
+def _said(triage: Triage) -> Sequence[Said]:
     found, real = triage.explanation, triage.explanation.real
     if triage.draft:
         return [view.text(view.strong("Not tested"), _obstacle(triage.draft))]
@@ -92,10 +96,16 @@ def opening(triage: Triage) -> list[view.Text]:
     )
     if not real.is_real:
         return first
-    releases = answers.releases(found, in_one=len(first) > 1)
-    own = filter(None, [answers.against(found)])
-    said = [*first, *own, answers.cause(found), *releases, answers.helps(found)]
-    return list(filter(None, said))
+    own, why = answers.against(found), answers.cause(found)
+    return [*first, own, why, *answers.releases(found), answers.helps(found)]
+
+
+def _as_shown(triage: Triage) -> Triage:
+    return replace(triage, explanation=with_one_ratio_each(triage.explanation))
+
+
+def opening(triage: Triage) -> Opening:
+    return Opening.of(_said(_as_shown(triage)))
 
 
 def _setting(triage: Triage) -> view.Page:
@@ -128,7 +138,7 @@ def _setting(triage: Triage) -> view.Page:
 
 
 def finding(triage: Triage) -> str:
-    return view.plain(opening(triage)[0])
+    return view.plain(opening(triage).sentences[0])
 
 
 def _repeating(triage: Triage) -> view.Fold | None:
@@ -140,15 +150,17 @@ def _repeating(triage: Triage) -> view.Fold | None:
 
 
 def page(triage: Triage, pictures: view.Page = ()) -> view.Page:
+    said, triage = opening(triage), _as_shown(triage)
     small = sentences.other_hardware(filter(None, [triage.explanation.real.judged]))
     whole = view.page(
-        view.Paragraph(view.joined(opening(triage))),
+        said.top(),
         timings.remarks(triage.remarks, triage.reader),
         None if triage.explanation.real.question else explanation.table(triage.explanation),
         timings.table(triage.explanation.real.timings),
         view.paragraph(small) if small else None,
         pictures,
         explanation.folds(triage.explanation),
+        said.fold(),
         _repeating(triage),
         view.fold("Machine, versions and assumptions", _setting(triage)),
     )

@@ -14,7 +14,8 @@ _LONGEST = 70  # characters of a line that a sentence holds
 
 
 def label(tried: Workaround) -> view.Text:
-    return view.text(tried.change if tried.kind is ChangeKind.VARIANT else view.code(tried.change))
+    change = tried.change if tried.kind is ChangeKind.VARIANT else view.code(tried.change)
+    return view.text(change, tried.only_for and f" (only for {tried.only_for})")
 
 
 def _how(tried: Workaround) -> view.Text:
@@ -31,6 +32,15 @@ def holding(tried: Sequence[Workaround]) -> list[Workaround]:
     return [one for one in tried if one.holds][:_MOST_NAMED]
 
 
+def _is_unchecked(one: Workaround) -> bool:
+    return one.claim is not None and isinstance(one.claim.reason, FasterButUnchecked)
+
+
+def unchecked(tried: Sequence[Workaround]) -> Workaround | None:
+    """Another release is what the reader would try next; a commenter's code may be wrong."""
+    return next((o for o in tried if o.kind is ChangeKind.RELEASE and _is_unchecked(o)), None)
+
+
 def sentence(tried: Sequence[Workaround]) -> view.Text:
     if held := holding(tried):
         parts = [
@@ -44,21 +54,14 @@ def sentence(tried: Sequence[Workaround]) -> view.Text:
         return view.text(
             f"What helps, with the same results{doubt}: ", view.joined(parts, "; "), "."
         )
-    faster = [
-        (o, o.claim) for o in tried if o.claim and isinstance(o.claim.reason, FasterButUnchecked)
-    ]
-    if faster:
-        code = "the timed code" if faster[0][1].metric == METRIC else "the code"
-        # Another release is what the reader would try next; a commenter's code may be wrong.
-        releases = [
-            view.text(", though ", _how(one), f" makes it {sentences.better(claim)}")
-            for one, claim in faster
-            if one.kind is ChangeKind.RELEASE
-        ]
+    if release := unchecked(tried):
+        assert release.claim
+        gain = sentences.better(release.claim)
+        return view.text(_how(release), f" makes it {gain}, but the results were not compared.")
+    if judged := next((one.claim for one in tried if _is_unchecked(one)), None):
+        code = "the timed code" if judged.metric == METRIC else "the code"
         return view.text(
-            f"No workaround could be verified, as the results of {code} could not be compared",
-            *releases[:1],
-            ".",
+            f"No workaround could be verified, as the results of {code} could not be compared."
         )
     if not tried:
         return view.text("No known workaround fits this code.")
@@ -91,7 +94,7 @@ def as_printed(tried: Sequence[Workaround] | None) -> dict[str, Any]:
     for one in tried:
         data = {"change": one.change, "claim": one.claim and stamped(wording.as_json(one.claim))}
         if one.holds:
-            held.append(data)
+            held.append(data | {"only_for": one.only_for})
         else:
             rejected.append(data | {"dropped": wording.sentence(one.dropped)})
     return {"workarounds": held, "rejected": rejected}

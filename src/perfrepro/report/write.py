@@ -121,8 +121,7 @@ def write_summary(
     claims = [stamped(as_json(one.judged)) for result in results for one in result.claims]
     verdicts = stamped({"device": conditions.device, "scale": conditions.scale, "claims": claims})
     verdicts["answers"] = {
-        one.case.name: view.plain(view.joined(comment.opening(one, conditions.device)))
-        for one in results
+        one.case.name: view.plain(comment.opening(one, conditions.device).text) for one in results
     }
     if explanations:
         verdicts["explanations"] = {name: as_printed(one) for name, one in explanations.items()}

@@ -71,7 +71,7 @@ def write_pack(folder: Path, pack: Pack) -> None:
         raise InputError(f"{folder}: holds other files; name a new folder")
     ours = OwnedFolder(folder)
     with tempfile.TemporaryDirectory() as made:
-        unneeded = shutil.ignore_patterns("__pycache__", "bundled")
+        unneeded = shutil.ignore_patterns("__pycache__", "bundled", "*.md")
         shutil.copytree(bundle.PACKAGE, Path(made, "code/perfrepro"), ignore=unneeded)
         shutil.copy(pynvml.__file__, Path(made, "code"))
         for library in (landlockpy, seccompy):

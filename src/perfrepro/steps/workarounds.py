@@ -57,7 +57,8 @@ class Trials:
         self._session.say(f"is it {better} with {change.line}?")
         built = self._environments | ({there.name: there} if there else {})
         measured = self._session.measure(claim, built, self._journals / "fixes")[1]
-        return Workaround(change.line, measured.judgements[claim.name], kind=change.kind)
+        judged = measured.judgements[claim.name]
+        return Workaround(change.line, judged, kind=change.kind, only_for=change.only_for)
 
     def _once(self, cell: Cell) -> Sample | None:
         taken = self._session.first_samples(

@@ -241,7 +241,8 @@ def measured(sides: Sequence[Candidate], findings: Findings, said: Said) -> Pair
         return of_code
     if of_code is None:
         return of_releases
-    if of_code.named_in(said.title) == 2:
+    # A release that we added is a guess, and the reporter's own figures are not.
+    if of_code.named_in(said.title) == 2 or (of_code.figures and of_releases.has_added):
         return of_code
     return (
         of_releases

@@ -56,7 +56,7 @@ def _note(one: Swept) -> str:
     if one.failure:
         return clause(one.failure)
     if not (real.is_real and real.claim and real.judged):
-        said = triage.opening(one.triage)
+        said = triage.opening(one.triage).sentences
         return view.plain(
             view.joined([said[0], said[-1]] if real.question and said[1:] else said[:1])
         )
@@ -64,7 +64,9 @@ def _note(one: Swept) -> str:
     notes = [
         answers.on_newest(found) if one.state == "undecided" else None,
         "it is gone on a CPU, and was reported on a GPU" if one.state == "needs-gpu" else None,
-        "the issue gives no direction, so check the pair" if real.claim.is_measured else None,
+        "the issue's figures do not say which side is slow, so check the pair"
+        if real.claim.is_measured
+        else None,
         "the results differ" if any(each.outputs == "differ" for each in judged) else None,
         "it has a caveat" if any(each.caveats for each in judged) else None,
         real.judged.says,

@@ -9,7 +9,8 @@ _OBSTACLES = {
     Obstacle.BUILD_OUT_OF_REACH: "another build, because PyTorch's own index "
     "cannot be reached or lacks it",
     Obstacle.BUILD_NOT_PUBLIC: "another build, because that one is on no public index",
-    Obstacle.NIGHTLY: "that is a nightly or a source build, which is gone",
+    Obstacle.NIGHTLY: "that is a nightly or a source build, which the package index lacks",
+    Obstacle.NO_CUDA_BUILD: "PyPI has no working CUDA build of that release",
     Obstacle.NO_WHEEL: "that release has no wheel for Linux and Python 3.8 or newer",
     Obstacle.CONFLICT: "that release cannot be installed with the rest",
     Obstacle.PYTHON_MISSING: "conda-forge lacks it",

@@ -5,6 +5,7 @@ from perfrepro.model.reasons import measuring
 from perfrepro.model.reasons.measuring import Checked, Forecast, Hindrance
 from perfrepro.report.wording import clause, clause_words, sentence, words
 from perfrepro.report.wording.names import bare, subject, within
+from perfrepro.report.wording.numbers import counted
 from perfrepro.report.wording.outputs import unchecked
 
 _BIASED = "their ratio in slices differed from that of whole runs"
@@ -190,9 +191,9 @@ def _faster_but_unchecked(reason: measuring.FasterButUnchecked) -> str:
 
 @words.register
 def _in_slices(reason: measuring.RanInSlices) -> str:
-    whole = "1 round" if reason.whole_rounds == 1 else f"{reason.whole_rounds} rounds"
+    sliced, whole = (counted(n, "round") for n in (reason.sliced_rounds, reason.whole_rounds))
     return (
-        f"The sides alternated in slices in {reason.sliced_rounds} rounds, checked against "
+        f"The sides alternated in slices in {sliced}, checked against "
         f"{whole} in which they ran whole."
     )
 
@@ -215,7 +216,7 @@ def _standing(one: measuring.Standing) -> str:
 @words.register
 def _round(begins: measuring.RoundBegins) -> str:
     undecided = ", ".join(map(_standing, begins.undecided))
-    text = f"round {begins.number} of {begins.look}, {begins.cells} cells; "
+    text = f"round {begins.number} of {begins.look}, {counted(begins.cells, 'cell')}; "
     text += f"undecided: {undecided}" if undecided else "for the matrix"
     if begins.seconds_left >= 1:
         text += f"; {_rough_duration(begins.seconds_left)} left to round {begins.look}"
@@ -224,7 +225,7 @@ def _round(begins: measuring.RoundBegins) -> str:
 
 @words.register
 def _check(begins: measuring.CheckBegins) -> str:
-    return f"checking {_CHECKED[begins.what]}, {begins.cells} cells{ONGOING}"
+    return f"checking {_CHECKED[begins.what]}, {counted(begins.cells, 'cell')}{ONGOING}"
 
 
 @words.register
