@@ -50,7 +50,7 @@ def smoke(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Measure error rates and speed, or the parts named, into docs/benchmarks.md; three hours."""
+    """Measure error rates and speed, or the parts named, into benchmarks/README.md; three hours."""
     session.run("python", "-m", "benchmarks", *session.posargs)
 
 

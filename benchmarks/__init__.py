@@ -1,1 +1,1 @@
-"""How often perfrepro is wrong, and how long it takes. docs/benchmarks.md has the method."""
+"""How often perfrepro is wrong, and how long it takes. benchmarks/README.md has the method."""

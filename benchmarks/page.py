@@ -10,7 +10,7 @@ from perfrepro.report import markdown, phrases, view
 from perfrepro.report.full import ERROR_RATES
 
 ROOT = Path(__file__).parent.parent
-_PAGE = ROOT / "docs/benchmarks.md"
+_PAGE = ROOT / "benchmarks/README.md"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -21,5 +21,5 @@ def test_the_simulation_finds_a_slowdown():
 
 
 def test_the_page_has_a_place_for_every_part():
-    page = (ROOT / "docs/benchmarks.md").read_text()
+    page = (ROOT / "benchmarks/README.md").read_text()
     assert [name for name in PARTS if page.count(f"<!-- {name} -->") != 1] == []
