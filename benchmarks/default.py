@@ -17,16 +17,17 @@ import pandas as pd
 from benchmarks import page, tools
 from benchmarks.page import table
 from perfrepro.engine import layout
+from perfrepro.judge.precision import GOOD_TO
 
 # The run to beat, which had half of the Keras matrix, with a steady call of each of its cells.
 _YARDSTICK = json.loads(Path(__file__).with_name("yardstick.json").read_text())
 _NEAR = 1.1
 
 
-def _snakemake(clone: Path, variables: dict[str, str]) -> tuple[float, float]:
-    """Seconds in all, and while at least one environment was being built."""
+def _snakemake(clone: Path, variables: dict[str, str]) -> tuple[float, float, float]:
+    """Seconds in all, of builds, and apart from builds until the last main verdict."""
     building: set[str] = set()
-    built, start = 0.0, time.monotonic()
+    built, mains, start = 0.0, math.inf, time.monotonic()
     command, last = ["./run", "snakemake", "--cores", "all"], start
     with subprocess.Popen(
         command, cwd=clone, env=variables, stderr=subprocess.PIPE, text=True
@@ -37,9 +38,11 @@ def _snakemake(clone: Path, variables: dict[str, str]) -> tuple[float, float]:
             built, last = built + (now - last) * bool(building), now
             if found := re.match(r"\[(\S+)\] (downloading|building|built)", line):
                 (building.discard if found[2] == "built" else building.add)(found[1])
+            if re.match(r"\[\S+\.main\] [A-Z]", line):
+                mains = now - start - built
     if process.returncode:
         sys.exit(f"the run in {clone} failed")
-    return time.monotonic() - start, built
+    return time.monotonic() - start, built, mains
 
 
 def _machine_factor(samples: pd.DataFrame) -> tuple[float, int]:
@@ -70,7 +73,7 @@ def _profile(samples: pd.DataFrame) -> list[tuple[str, float]]:
     ]
 
 
-def _figures(clone: Path, seconds: float, built: float) -> str:
+def _figures(clone: Path, seconds: float, built: float, mains: float) -> str:
     samples, cells = pd.read_csv(clone / layout.SAMPLES), pd.read_csv(clone / layout.MATRIX)
     observed = sum(
         json.loads(path.read_text())["wall"] for path in clone.glob("results/**/*.observed.json")
@@ -85,6 +88,11 @@ def _figures(clone: Path, seconds: float, built: float) -> str:
         ("Building environments", f"{built / 60:.1f} min", ""),
         (f"This machine against the yardstick, in {common} cells", f"{factor:.2f}×", ""),
         ("All else", f"{minutes:.1f} min", page.against(minutes <= allowed, f"{allowed:.1f} min")),
+        (
+            "… until all five main verdicts",
+            f"{mains / 60:.1f} min, {mains / 60 / minutes:.0%}",
+            page.against(mains / 60 <= minutes / 3, "a third"),
+        ),
         *((f"… samples of {case}", f"{s / 60:.1f} min", "") for case, s in by_case),
         ("… observing for the findings", f"{observed / 60:.1f} min", ""),
         ("… the pipeline itself", f"{own:.0f} s, {share:.1%}", page.against(share <= 0.05, "5%")),
@@ -95,6 +103,7 @@ def _figures(clone: Path, seconds: float, built: float) -> str:
             f"{filled} of {len(cells)}",
             page.against(filled == len(cells), "all"),
         ),
+        (f"… good to a factor of {GOOD_TO:g}", (cells.high <= cells.seconds * GOOD_TO).sum(), ""),
         (
             "Inconclusive claims",
             f"{len(undecided)} of {len(claims)}",
@@ -111,10 +120,10 @@ def run() -> str:
     tools.output("git", "clone", str(page.ROOT), str(clone), folder=folder)
     variables = {**os.environ, "XDG_CACHE_HOME": str(cache), "PERFREPRO_CACHE": str(cache / "own")}
     subprocess.run(["./run", "true"], cwd=clone, env=variables, check=True)
-    seconds, built = _snakemake(clone, variables)
+    times = _snakemake(clone, variables)
     reference = page.ROOT / "reports/reference"
     shutil.rmtree(reference)
     shutil.copytree(clone / layout.REPORT, reference, ignore=shutil.ignore_patterns(".*"))
     shutil.rmtree(cache)
     print(f"the journals are in {clone / 'results'}", file=sys.stderr)
-    return _figures(clone, seconds, built)
+    return _figures(clone, *times)

@@ -144,7 +144,7 @@ def test_a_lock_of_the_first_release_is_exported():
     found = read_file(Path("out/conda-lock.yml"))
     hashes = {one.sha256 for one in (*found.conda_files, *found.pypi_files)}
     assert hashes >= {package["sha256"] for package in (*lock["conda"], *lock["pypi"])}
-    assert all(one.md5 for one in found.conda_files)
+    assert all(one.others["md5"] for one in found.conda_files)
 
 
 def test_a_case_is_measured_in_what_conda_lock_itself_locked(index):

@@ -17,4 +17,4 @@ def test_the_probe_knows_the_frameworks_of_the_table():
     names = {n for one in frameworks.TABLE for n in (one.name, *one.companions, *one.modules)}
     assert set(origins.LIBRARIES) == {*names, *frameworks.NUMERIC}
     parts = {path.stem for path in (ROOT / "src/perfrepro/probe/frameworks").glob("[a-z]*.py")}
-    assert parts == {"base", *frameworks.BACKENDS}
+    assert parts == {"base", "driver", *frameworks.BACKENDS}

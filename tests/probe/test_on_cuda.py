@@ -12,7 +12,7 @@ from perfrepro.environments.matrix import visible_matrix
 from perfrepro.judge.readings import first_steady, serves
 
 ASKING = f"""
-import importlib, sys
+import importlib.util, sys
 sys.path.append({str(PACKAGE)!r})
 for name, kind in (("torch", "Torch"), ("jax", "Jax"), ("tensorflow", "TensorFlow")):
     if importlib.util.find_spec(name):
