@@ -239,3 +239,9 @@ def test_a_lasting_disturbance_repeats_a_round_twice_and_then_gives_no_verdict(b
     found = judged(measure(folder, busy_limit=0.001))["gap"]
     assert found.verdict == "inconclusive" and "other processes took" in sentence(found.reason)
     assert sum("slow@" in line for line in journal_lines()) == 3
+
+
+def test_a_samples_peak_memory_is_not_that_of_the_run():
+    ballast = b"x" * 300_000_000
+    peaks = [one.peak_memory for one in measure(make_case(), scale="smoke").samples]
+    assert peaks and all(5e6 < peak < len(ballast) / 3 for peak in peaks)

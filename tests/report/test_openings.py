@@ -73,7 +73,7 @@ def test_a_fix_that_computes_something_else_is_named():
     claim = replace(CLAIM, id="cut", kind="fix", says="Rounding fixes it")
     fix = result(claim, "not-reproduced", outputs="differ", outputs_reason=Verbatim("7 against 9"))
     assert opening(result(), fix).endswith(
-        "No fix, since the results differ: “Rounding fixes it” (7 against 9)."
+        "“Rounding fixes it” does not hold, since the results differ (7 against 9)."
     )
 
 
@@ -84,9 +84,7 @@ def test_equal_results_stand_apart_from_why_it_is_undecided():
 
 def test_a_further_claim_does_not_hide_it_either():
     other = result(replace(CLAIM, id="other"), outputs="differ")
-    assert opening(result(), other).endswith(
-        "One more claim is confirmed with results that differ."
-    )
+    assert opening(result(), other).endswith("One more claim is confirmed (the results differ).")
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,8 @@ def test_a_comment_opens_with_plain_sentences_and_one_table():
         r"Sorting is [\d.]+ times slower than hashing, with the same results\. "
         r"Copying is the cause \([\d.]+ times faster\)\. "
         r"A view makes it [\d.]+ times faster, with the same results\. "
-        r"Of 2 more claims, 1 is not confirmed and 1 is not tested\.",
+        r"Of 2 more claims, 1 is found to be the other way round and "
+        r"1 is not tested\.",
         opening,
     )
     assert len(table.splitlines()) == 5 and not re.search("id-|own-python|reproduced", above)

@@ -108,21 +108,23 @@ def test_steps_go_on_from_their_files_and_follow_the_answers_that_they_need(monk
             if step.name == "since" and taken.count("since") == 1:
                 raise BuildError("the index is down")
             if step.name == "newest":
-                now[0] += 50 if taken.count("newest") == 1 else 0  # more than its share
+                now[0] += 80 if taken.count("newest") == 1 else 0  # more than its share
                 deadline.check()
                 yield Newest(newest="4")
 
         return replace(step, run=run)
 
     def take_all():
-        before, inquiry = len(taken), SimpleNamespace(session=SimpleNamespace(say=print))
+        options = Options(Conditions("cpu", "standard"), Path("out"), 0, 600)
+        inquiry = Inquiry(None, Session("triage", options, print), Path(), None, None)
+        before = len(taken)
         explain.take_all(inquiry, Path(), Deadline(now[0] + 100, lambda: now[0]), lambda: None)
         return taken[before:]
 
     for name, step in explain.STEPS.items():
         monkeypatch.setitem(explain.STEPS, name, running(step))
     usual = [name for name in explain.STEPS if name != "against"]
-    assert take_all() == [*usual, "newest", "fixed", "fixing_commit", "workarounds"]
+    assert take_all() == [*usual[:3], "newest", *usual[3:]]
     assert list(explain.read_answers(Path()).unknown) == ["since"]
     assert take_all() == ["since", "commit", "workarounds"]
     assert take_all() == []

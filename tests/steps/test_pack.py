@@ -66,5 +66,6 @@ def test_a_pack_ends_by_itself_with_each_main_verdict_in_one_file():
     assert found["scale"] == "standard"
     assert [one["verdict"] for one in found["claims"] if one["id"] == "gap"] == ["reproduced"] * 2
     assert {one["verdict"] for one in found["claims"][1::2]} == {"inconclusive", "not-run"}
-    write("pack/cases/a/sleeper.py", "edited = True")
+    make_case(endless | {"slow": sleeping(2)}, claims, folder="a", params={"calls": 4})
+    perfrepro("pack", "a", "b", "--out", "pack", "--device", "cpu", "--scale", "faithful", *QUIET)
     assert "another pack" in perfrepro("report", "pack", "--results", "back.json", status=2).stderr

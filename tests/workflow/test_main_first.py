@@ -26,3 +26,12 @@ def test_on_a_gpu_box_the_main_verdicts_are_planned_within_half_an_hour(scale, m
     plan = make_plan(Config(scale=scale))
     mains, rest = estimate([*plan.mains.values(), *plan.blocks], [], 0, False, None)
     assert len(plan.mains) == 5 and int(mains.split()[-2]) <= 30 and "further measuring" in rest
+
+
+@pytest.mark.wide
+def test_a_claim_that_a_budget_left_undecided_is_taken_up_by_the_next_run():
+    make_case({"slow": sleeping(125), "fast": sleeping(100)})
+    perfrepro(*run_words(), "--budget", "0.08")
+    assert verdicts() == {"gap": "inconclusive"}
+    perfrepro(*run_words())
+    assert verdicts() == {"gap": "reproduced"}

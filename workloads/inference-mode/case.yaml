@@ -13,6 +13,8 @@ notes:
     only after the tenth.
   - A GPU runs fp16 with CUDA graphs, as reported. A CPU runs fp32 and has no CUDA graphs, so it has
     claims of its own, which say nothing about the GPU.
+  - On a GPU, on-off first records a tiny CUDA graph off the clock. Without that, later releases of
+    torch refuse to record under no_grad what was compiled under inference_mode.
   - The reported gaps to eager are 2.4 to 5.7 times, and a change of mode costs 13 times. So the
     CPU's claims ask for 1.5 and 2 times, and say nothing about smaller effects.
   - On a CPU compiled code can be slower than eager in every mode. Only cpu-change and the two

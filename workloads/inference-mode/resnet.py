@@ -6,6 +6,17 @@ import torch
 from torchvision.models import resnet18
 
 MODES = {"no_grad": torch.no_grad, "inference": torch.inference_mode}
+HELD = []
+
+
+def hold_a_graph(batch):
+    """A process's first CUDA graph makes tensors that all later ones update (pytorch#135892).
+
+    If that happened under inference_mode, recording one under no_grad would fail.
+    """
+    HELD.append(torch.cuda.CUDAGraph())
+    with torch.cuda.graph(HELD[0]):
+        batch.clone()
 
 
 def prepare(
@@ -23,6 +34,8 @@ def prepare(
     model = resnet18().to(device, dtype).eval()
     if compiled:
         model = torch.compile(model, mode="reduce-overhead" if cuda_graphs else "default")
+    if compiled and cuda_graphs and device == "cuda" and (first, later) == ("inference", "no_grad"):
+        hold_a_graph(batch)
     modes = chain([MODES[first]], repeat(MODES[later]))
 
     def infer():

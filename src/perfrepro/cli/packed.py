@@ -31,8 +31,10 @@ def _parser() -> ArgumentParser:
 def main(folder: str, words: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(words)
     deadline = None
-    if arguments.minutes:
-        deadline = Deadline(time.monotonic() + arguments.minutes * 60 - _TO_END, time.monotonic)
+    if seconds := (arguments.minutes or 0) * 60:
+        deadline = Deadline(
+            time.monotonic() + max(seconds - _TO_END, seconds * 0.8), time.monotonic
+        )
     try:
         with output_lock(Path(folder)):
             host = Host(Path(folder), arguments.scale, arguments.results, deadline)

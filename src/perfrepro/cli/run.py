@@ -27,7 +27,7 @@ def config_from(arguments: Namespace) -> Config:
 def _figure(one: Judgement) -> str:
     if one.slope is not None:
         return f"slope {one.slope:.2f}"
-    return f"{one.ratio:,.2f}x" if one.ratio else ""
+    return f"{one.ratio:{',.2f' if one.ratio > 0.1 else '.2g'}}x" if one.ratio else ""
 
 
 def _remarks(one: Judgement) -> str:

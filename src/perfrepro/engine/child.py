@@ -47,6 +47,7 @@ class Ended:
     stderr: Capture
     tail: str  # of both, as a terminal would show them
     met: frozenset[Met] = frozenset()
+    peak_memory: int = 0
 
 
 def channels(request: Path) -> list[Path]:
@@ -211,6 +212,7 @@ class Child:
             self._stderr,
             tail,
             self._process.met(),
+            self._process.peak_memory(),
         )
 
     def close(self) -> None:

@@ -163,7 +163,7 @@ def read_events(cell: Cell, path: Path, ended: Ended) -> Events:
         "had_children": events.had_children,
         "wall": ended.wall,
         "cpu": ended.usage.ru_utime + ended.usage.ru_stime,
-        "peak_memory": ended.usage.ru_maxrss * 1024,
+        "peak_memory": ended.peak_memory,
         "disk_reads": ended.usage.ru_inblock,
         "stdout": vars(ended.stdout.stream(halfway)),
         "stderr": vars(ended.stderr.stream(halfway)),

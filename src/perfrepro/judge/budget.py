@@ -94,4 +94,5 @@ def forecast_for(state: Progress, rounds: Sequence[Round]) -> Forecast | None:
         return None
     needed = forecast.rounds_to_decide(state.claim, decision)
     seconds = (needed or LOOKS[-1]) * _round_cost(state, rounds)
-    return Forecast(judged.low, judged.high, bool(state.claim.sizes), seconds, needed)
+    told = seconds if decision.rounds > LOOKS[0] else None
+    return Forecast(judged.low, judged.high, bool(state.claim.sizes), told, needed)

@@ -94,15 +94,10 @@ def _wrong_fixes(case: CaseResult) -> list[ClaimResult]:
     return [one for one in found if firsts[one.claim.id] is one][:_MOST_NAMED]
 
 
-def _warning(case: CaseResult) -> view.Text:
-    parts = [
-        view.text(sentences.quoted(_says(one, case)), work.because(one.judged))
-        for one in _wrong_fixes(case)
-    ]
-    if not parts:
-        return ()
-    lead = view.text("No fix, since ", view.strong("the results differ"), ": ")
-    return view.text(lead, view.joined(parts, "; "), ".")
+def _warnings(case: CaseResult) -> Iterator[view.Text]:
+    for one in _wrong_fixes(case):
+        why = view.text(view.strong("the results differ"), work.because(one.judged))
+        yield view.text(sentences.quoted(_says(one, case)), " does not hold, since ", why, ".")
 
 
 def _named(case: CaseResult) -> list[ClaimResult]:
@@ -127,10 +122,10 @@ def _others(case: CaseResult) -> str | None:
 def _standing(result: ClaimResult, case: CaseResult) -> str:
     if phrases.without_gap(result, case):
         return "a speed-up where no slowdown was confirmed"
-    words = {"reversed": "not confirmed", "failed": "not tested"}
+    words = {"reversed": "found to be the other way round", "failed": "stopped by a failure"}
     standing = words.get(result.judged.verdict) or sentences.RESULTS[result.judged.verdict]
     is_other_work = result.judged.outputs == "differ"
-    return f"{standing} with results that differ" if is_other_work else standing
+    return f"{standing} (the results differ)" if is_other_work else standing
 
 
 def _change(result: ClaimResult, case: CaseResult) -> str:
@@ -186,7 +181,7 @@ def opening(case: CaseResult, device: str) -> Opening:
     else:
         said.append(functions.sentence(case.account) if case.account and not why else ())
         said += [_how_many_differ(case), *_held(case, "fix")]
-    said.append(_warning(case))
+    said += _warnings(case)
     has_room = len(Opening.of(said).sentences) < MOST_SENTENCES  # the table has them all
     return Opening.of([*said, view.text(_others(case) if has_room else None)])
 

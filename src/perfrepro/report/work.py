@@ -50,7 +50,9 @@ def because(judged: Judgement) -> str:
 def results(judged: Judgement) -> view.Text:
     """To end the sentence of a verdict. Nothing, unless two sides have run."""
     if judged.outputs == "match":
-        ends_in_reason = judged.verdict == "inconclusive" and not judged.stopwatch_at_fault
+        ends_in_reason = (
+            judged.verdict in ("inconclusive", "not-run") and not judged.stopwatch_at_fault
+        )
         same = "; the results are the same" if ends_in_reason else ", with the same results"
         return view.text(same, because(judged))
     if judged.outputs == "differ":

@@ -9,6 +9,7 @@ import _thread
 import ctypes
 import marshal
 import os
+import resource
 import signal
 import sys
 import time
@@ -49,6 +50,14 @@ def _kill_the_rest() -> None:
             os.wait()
     except ChildProcessError:
         return
+
+
+def _tell_peak(lifeline: int) -> None:
+    """The kernel starts the keeper's own peak at that of the run, which would pass for theirs."""
+    try:
+        os.write(lifeline, b"%d " % resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    except OSError:
+        return  # the run is gone
 
 
 def _become(command: list[str], variables: dict[str, str]) -> None:
@@ -92,6 +101,7 @@ def main(request_file: int, lifeline: int) -> int:
     while pid != worker:
         pid, status = os.wait()
     _kill_the_rest()
+    _tell_peak(lifeline)
     return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 

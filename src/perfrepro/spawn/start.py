@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import marshal
 import os
 import socket
@@ -29,13 +30,19 @@ class Started(subprocess.Popen[bytes]):
         with contextlib.suppress(OSError):
             self.lifeline.shutdown(socket.SHUT_WR)
 
-    def met(self) -> frozenset[Met]:
-        """Call once, after it has ended."""
+    @functools.cached_property
+    def _last_words(self) -> list[str]:
+        """Ask only after it has ended."""
         with contextlib.suppress(OSError):
-            return frozenset(
-                map(Met, self.lifeline.recv(999, socket.MSG_DONTWAIT).decode().split())
-            )
-        return frozenset()
+            return self.lifeline.recv(999, socket.MSG_DONTWAIT).decode().split()
+        return []
+
+    def met(self) -> frozenset[Met]:
+        return frozenset(Met(word) for word in self._last_words if not word.isdigit())
+
+    def peak_memory(self) -> int:
+        """Bytes, of the largest of its processes; 0 if the keeper was killed."""
+        return next((int(word) * 1024 for word in self._last_words if word.isdigit()), 0)
 
     def __exit__(self, *error: Any) -> None:
         self.stop()

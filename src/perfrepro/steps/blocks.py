@@ -8,6 +8,7 @@ from pathlib import Path
 from perfrepro.deadline import Deadline, OutOfTime, within
 from perfrepro.engine.host import machine
 from perfrepro.engine.host.gpu import find_gpu
+from perfrepro.engine.journal import Journal
 from perfrepro.engine.loop import measure_block
 from perfrepro.model.case import Block, Case, window
 from perfrepro.model.conditions import Conditions
@@ -16,6 +17,7 @@ from perfrepro.model.judgement import without_figures
 from perfrepro.model.measured import Measured
 from perfrepro.model.progress import Say
 from perfrepro.model.reasons.cases import NotMeasuredYet
+from perfrepro.model.reasons.measuring import BudgetTooShort
 from perfrepro.steps.causes.gaps import with_diagnoses
 
 MAIN_SECONDS = 25 * 60  # that the main claims of all cases share, before any other begins
@@ -48,8 +50,21 @@ def unmeasured(
     return Measured(judged, (), host, {}, environments, again=True)
 
 
+def _as_cut_short(measured: Measured) -> Measured:
+    """It was the run's time that fell short, and not the block's budget, so the next goes on."""
+    cut = {
+        name: replace(judged, reason=replace(judged.reason, budget=None))
+        for name, judged in measured.judgements.items()
+        if isinstance(judged.reason, BudgetTooShort)
+    }
+    return replace(
+        measured, judgements=measured.judgements | cut, again=measured.again or bool(cut)
+    )
+
+
 def measure_within(
     deadline: Deadline | None,
+    share: float,
     block: Block,
     environments: dict[str, Environment],
     conditions: Conditions,
@@ -57,10 +72,19 @@ def measure_within(
     say: Say,
     keep: Callable[[Measured], None] | None = None,
 ) -> Measured | None:
-    """What there is when the time runs out, which may be nothing. `keep` gets it each round."""
+    """What there is when the time runs out, which may be nothing. `keep` gets it each round.
+
+    Its claims go on for that `share` of the time, beyond what their journal holds.
+    """
     latest: list[Measured] = []
+    own = block.budget
+    if deadline:
+        cells = block.cells
+        held = sum(one.wall for one in Journal(journal).samples if one.cell in cells)
+        block = replace(block, budget=min(own, held + deadline.left * share))
 
     def so_far(measured: Measured) -> None:
+        measured = _as_cut_short(measured) if block.budget < own else measured
         latest[:] = [measured]
         if keep:
             keep(measured)

@@ -15,7 +15,6 @@ import seccompy
 from perfrepro import bundle, output_lock, stored
 from perfrepro.engine import casefiles, layout
 from perfrepro.errors import InputError
-from perfrepro.files import content_hash
 from perfrepro.model.case import Block, Case
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.measured import Measured
@@ -45,6 +44,7 @@ class Pack:
     command: str
     cases: tuple[Case, ...]  # with their folders relative to the pack's
     others: tuple["Pack", ...] = ()  # the same at the other scales
+    identity: str = ""  # of its cases and their files, which its results carry too
 
     def at(self, scale: str | None) -> "Pack":
         every = {one.conditions.scale: one for one in (self, *self.others)}
@@ -62,11 +62,14 @@ def _carried(pack: Pack) -> Pack:
         replace(case, blocks=tuple(replace(b, folder=f"cases/{case.slug}") for b in case.blocks))
         for case in pack.cases
     )
-    return replace(pack, cases=cases, others=tuple(map(_carried, pack.others)))
+    firsts = (case.blocks[0] for case in pack.cases if case.blocks)
+    files = [casefiles.digests(Path(block.folder), block.workloads) for block in firsts]
+    identity = stored.digest(cases, files, pack.conditions)
+    return replace(pack, cases=cases, others=tuple(map(_carried, pack.others)), identity=identity)
 
 
 def write_pack(folder: Path, pack: Pack) -> None:
-    """Keeps the journals of an earlier pack in this folder."""
+    """Keeps the results of an earlier pack in this folder."""
     if folder.exists() and not output_lock.is_empty(folder) and not (folder / _PACK).exists():
         raise InputError(f"{folder}: holds other files; name a new folder")
     ours = OwnedFolder(folder)
@@ -84,8 +87,8 @@ def write_pack(folder: Path, pack: Pack) -> None:
         for name in ("code", "cases"):
             ours.replace_folder(name, Path(made, name))
     ours.write("measure.py", _START)
-    for record in (*folder.glob(layout.record_of("*/*")), folder / RESULTS):
-        record.unlink(missing_ok=True)  # it is made again from the journals
+    for record in folder.glob(layout.record_of("*/*")):
+        record.unlink()  # it is made again from the journal
 
 
 def read_pack(folder: Path) -> Pack:
@@ -104,13 +107,6 @@ class Results:
     self_test: tuple[str, ...] = ()
 
 
-def identity(folder: Path, pack: Pack) -> str:
-    """Of its claims and their code, so that the same cases can be packed again for a report."""
-    cells = [(block.name, list(block.cells)) for block in pack.blocks]
-    files = (folder / block.folder / name for block in pack.blocks for name in block.workloads)
-    return stored.digest(cells, [content_hash(file) for file in dict.fromkeys(files)])
-
-
 def read_results(folder: Path, file: Path | None) -> tuple[Pack, Results]:
     """With the pack at their scale. One of release 3aa1e40 has a file for each block."""
     pack = read_pack(folder)
@@ -121,6 +117,8 @@ def read_results(folder: Path, file: Path | None) -> tuple[Pack, Results]:
     file = file or folder / RESULTS
     results = stored.load(Results, file)
     pack = pack.at(results.scale)
-    if results.pack != identity(folder, pack):
-        raise InputError(f"{file}: holds the results of another pack than {folder}")
+    if results.pack != pack.identity:
+        raise InputError(
+            f"{file}: holds the results of another pack than {folder}, or of earlier cases"
+        )
     return pack, results

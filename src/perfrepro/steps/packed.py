@@ -18,7 +18,7 @@ from perfrepro.model.measured import Measured
 from perfrepro.model.reason import Reason
 from perfrepro.report.wording import sentence
 from perfrepro.steps import blocks
-from perfrepro.steps.pack import RESULTS, Results, identity, read_pack
+from perfrepro.steps.pack import RESULTS, Results, read_pack
 from perfrepro.steps.selftest.run import SECONDS, has_failed, self_test
 
 _FOR_SELF_TEST = 0.4  # of the time, where cases follow
@@ -34,7 +34,7 @@ class Host:
     ) -> None:
         self._folder, self._deadline = folder, deadline
         self._pack, self.file = read_pack(folder).at(scale), file or folder / RESULTS
-        self._results = Results(identity(folder, self._pack), self._pack.conditions.scale)
+        self._results = Results(self._pack.identity, self._pack.conditions.scale)
         if self.file.exists():
             earlier = stored.load(Results, self.file)
             if (earlier.pack, earlier.scale) == (self._results.pack, self._results.scale):
@@ -61,11 +61,9 @@ class Host:
     def _measure(self, every: Sequence[Block], conditions: Conditions) -> bool:
         trouble = False
         for number, block in enumerate(every, start=1):
-            if self._deadline:
-                seconds = self._deadline.left * blocks.share_of(block, every[number:])
-                block = replace(block, budget=min(block.budget, seconds))
             measured = blocks.measure_within(
                 self._deadline,
+                blocks.share_of(block, every[number:]),
                 replace(block, folder=str(self._folder / block.folder)),
                 {self._own.name: self._own},
                 conditions,

@@ -80,9 +80,10 @@ def _measured(job: Job, say: Say) -> Measured | None:
     if job.budget:
         left = job.budget - sum(map(float, Path(layout.SPENT).read_text().split()))
         deadline = Deadline(start + left, turns.working_time)
-        block = replace(block, budget=min(block.budget, left * job.share))
     journal = Path(layout.JOURNAL.format(block=block.name))
-    measured = measure_within(deadline, block, job.environments(), job.conditions, journal, say)
+    measured = measure_within(
+        deadline, job.share, block, job.environments(), job.conditions, journal, say
+    )
     if job.budget:
         with open(layout.SPENT, "a", encoding="utf-8") as file:
             print(turns.working_time() - start, file=file)
@@ -92,12 +93,12 @@ def _measured(job: Job, say: Say) -> Measured | None:
 
 
 def _main(job: Job, say: Say) -> None:
-    from perfrepro.report.write import first_answer
-
     assert job.block
     measured = _measured(job, say) or unmeasured(job.block, job.environments(), job.conditions)
     stored.save(Path(job.output), measured)
     if measured.samples:
+        from perfrepro.report.write import first_answer
+
         say(first_answer(job.cases[0], measured, job.conditions))
 
 

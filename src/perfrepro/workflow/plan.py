@@ -94,6 +94,8 @@ def _command(config: Config, conditions: Conditions, cases: list[Case]) -> str:
         words += ["--matrix", _postable(text)]
     if config.python:
         words += ["--python", "PATH"]
+    if config.budget:
+        words += ["--budget", f"{config.budget:g}"]
     if config.explain:
         words.append("--explain")
     return shlex.join(words)

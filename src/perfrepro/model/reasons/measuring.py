@@ -100,13 +100,13 @@ class Forecast:
     low: float
     high: float
     is_slope: bool
-    seconds: float
+    seconds: float | None  # None after too few rounds to tell
     rounds: int | None  # None if no number would do; `seconds` is then for the most there are
 
 
 @dataclass(frozen=True)
 class BudgetTooShort(Reason):
-    budget: float
+    budget: float | None  # None for that of a whole run or pack
     forecast: Forecast | None = None
 
 

@@ -53,8 +53,11 @@ def _rough_duration(seconds: float) -> str:
 def _with_forecast(why: str, forecast: Forecast | None) -> str:
     if forecast is None:
         return why
-    what, lasts = "slope" if forecast.is_slope else "ratio", _rough_duration(forecast.seconds)
+    what = "slope" if forecast.is_slope else "ratio"
     text = f"{why}. A {what} below {forecast.low:.3g} or above {forecast.high:.3g} is ruled out."
+    if forecast.seconds is None:
+        return text
+    lasts = _rough_duration(forecast.seconds)
     if forecast.rounds is None:
         return f"{text} Deciding would take over {lasts}, if it can be done."
     return (
@@ -136,7 +139,8 @@ def _on_the_cpu(_: measuring.RanOnTheCpu) -> str:
 
 @words.register
 def _budget(reason: measuring.BudgetTooShort) -> str:
-    why = f"the time budget of {reason.budget / 60:.3g} min is too short to decide it"
+    of = "the run" if reason.budget is None else f"{reason.budget / 60:.3g} min"
+    why = f"the time budget of {of} is too short to decide it"
     return _with_forecast(why, reason.forecast)
 
 

@@ -14,7 +14,7 @@ def number(value: float) -> str:
 def duration(seconds: float | None) -> str:
     if not seconds:
         return "" if seconds is None else "0"
-    scale, unit = next((one for one in _UNITS if seconds * one[0] >= 1), _UNITS[-1])
+    scale, unit = next((one for one in _UNITS if seconds * one[0] >= 0.9995), _UNITS[-1])
     return f"{number(seconds * scale)} {unit}"
 
 
