@@ -17,7 +17,7 @@ from perfrepro.model.reasons.imports import WithImports
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable, TooNearTheMargin
 from perfrepro.model.reasons.outputs import Doubt, PrintedOtherwise
 from perfrepro.model.reasons.stopwatches import Fault, Flaw, StopwatchAtFault
-from perfrepro.report import comment, contenders, view
+from perfrepro.report import comment, contenders, sentences, view
 from perfrepro.report.results import CaseResult, ClaimResult
 
 HERE = Environment("env-7", python="3.12.1")
@@ -175,3 +175,14 @@ def test_sides_that_are_alike_are_named_by_their_order():
 def test_the_ratio_finds_its_place_whatever_the_sides_are_called():
     claim = replace(CLAIM, says=says.of_sides("time", "slower.py --no-cache", "faster.py"))
     assert "slower.py --no-cache is 4.0 times slower than faster.py," in opening(result(claim))
+
+
+def test_sides_in_two_frameworks_are_given_the_release_of_each():
+    built = {
+        name: Environment(name, python="3.12.1", packages={name: "2.0", "keras": keras})
+        for name, keras in (("torch", "3.1"), ("tensorflow", "3.2"))
+    }
+    slow, fast = (replace(SLOW, environment=name) for name in built)
+    one = result(replace(CLAIM, slow=slow, fast=fast))
+    (said,) = sentences.answer(one.claim, one.judged, "cpu", built, [*built, "keras"])
+    assert view.plain(said).startswith("Confirmed on a CPU with torch 2.0 and tensorflow 2.0,")

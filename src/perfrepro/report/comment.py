@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Differences, differences
+from perfrepro.model.reasons.cases import NotMeasuredYet
 from perfrepro.model.reasons.stopwatches import OneSide
 from perfrepro.model.sample import packages_in
 from perfrepro.report import (
@@ -63,7 +64,8 @@ def _fate(result: ClaimResult) -> tuple[str, bool]:
 def _mains(case: CaseResult) -> list[ClaimResult]:
     """The main claim, and the same in one environment where it fares otherwise."""
     head = case.headline
-    alike = (one for one in case.claims if one.claim.id == head.claim.id)
+    measured = (one for one in case.claims if one.judged.reason != NotMeasuredYet())
+    alike = (one for one in measured if one.claim.id == head.claim.id)
     return [head, *[one for one in alike if _fate(one) != _fate(head)][:1]]
 
 

@@ -255,13 +255,14 @@ def _where(
     used: Iterable[str],
     subjects: Sequence[str],
 ) -> str:
-    """With the releases that both sides have, and that the rest of the sentence does not name."""
+    """With the releases in which the sides do not differ, unless the sentence names them."""
     used = list(used)
     sides = [
         environments[cell.environment] for cell in claim.sides if cell.environment in environments
     ]
-    each = [releases(one, used, subjects) for one in sides]
-    named = [name for name in (each[0] if each else ()) if all(name in own for own in each)]
+    every = dict.fromkeys(name for one in sides for name in releases(one, used, subjects))
+    packages = [name.partition(" ")[0] for name in every]
+    named = [name for name in every if packages.count(name.partition(" ")[0]) == 1]
     unsaid = [name for name in named if name.rpartition(" ")[2] not in said]
     where = f"on {device(on)}" + (f" with {phrases.listing(unsaid)}" if unsaid else "")
     if any(one.stand_in for one in sides):
