@@ -69,3 +69,9 @@ def test_a_pack_ends_by_itself_with_each_main_verdict_in_one_file():
     make_case(endless | {"slow": sleeping(2)}, claims, folder="a", params={"calls": 4})
     perfrepro("pack", "a", "b", "--out", "pack", "--device", "cpu", "--scale", "faithful", *QUIET)
     assert "another pack" in perfrepro("report", "pack", "--results", "back.json", status=2).stderr
+
+
+def test_a_pack_runs_on_the_python_of_a_conda_environment(current):
+    perfrepro("pack", make_case(untrusted=True), "--out", "pack", "--device", "cpu", *QUIET)
+    subprocess.run([current.interpreter, "pack/measure.py"], check=True)
+    assert answer("report", "pack")["claims"][0]["verdict"] == "reproduced"

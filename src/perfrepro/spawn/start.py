@@ -8,6 +8,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
@@ -72,7 +73,7 @@ def start(
         "search_path": [os.path.abspath(entry) for entry in sys.path if entry],
     }
     ours, theirs = socket.socketpair()
-    with theirs, open(os.memfd_create("request"), "wb", buffering=0) as file:
+    with theirs, tempfile.TemporaryFile(buffering=0) as file:  # conda's Python has no memfd
         marshal.dump(request, file)
         file.seek(0)
         passed = (file.fileno(), theirs.fileno())
