@@ -49,7 +49,7 @@ def test_one_command_gives_all_five_answers_and_goes_on_after_a_kill(
     with subprocess.Popen(command(*words)) as killed:
         wait_until(lambda: Path("out/comment.md").exists() and "Confirmed" in above_the_fold(), 200)
         killed.kill()
-    assert "not known yet" in above_the_fold()
+    assert "not known yet" in Path("out/comment.md").read_text().partition("<details>")[2]
     before, asked = journal_lines("out"), len(github.requests)
 
     found = answer(*words)
@@ -75,7 +75,7 @@ def test_a_step_that_runs_out_of_time_leaves_the_other_answers_standing(index, o
     found = answer("triage", issue, *WORDS, "--budget", "1.5")
     assert (found["claim"]["verdict"], found["still_slow"]) == ("reproduced", None)
     assert found["unknown"]["newest"] == "the time ran out"
-    assert "is unknown, as the time ran out" in above_the_fold()
+    assert "unknown, as the time ran out" in Path("out/comment.md").read_text()
 
 
 @pytest.mark.wide

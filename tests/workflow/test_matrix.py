@@ -116,8 +116,8 @@ def test_the_matrix_is_filled_and_only_new_cells_are_measured(index):
         )
     report = Path("reports/latest/report.md").read_text()
     assert (
-        report.index("| Variant | Metric |")
-        < report.index("case.matrix.png")
+        report.index("case.matrix.png")
+        < report.index("| Variant | Metric | Python 3.12 | Python 3.13 |")
         < report.index("| Claim |")
     )
     assert "perfrepro env shell mine-py313-cpu --folder case" in report
