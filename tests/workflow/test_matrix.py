@@ -133,7 +133,7 @@ def test_the_matrix_is_filled_and_only_new_cells_are_measured(index):
         and not seconds["slow", "mine-py312-pace-9.9"]
     )
     report = Path("reports/latest/report.md").read_text()
-    assert report.split("| **slow / fast** |")[1].partition("\n")[0].count("reproduced") == 4
+    assert report.split("| The main claim with |")[1].partition("\n\n")[0].count("reproduced") == 4
     assert "empty: mine-py312-pace-9.9 cannot be had here" in report
     words = next(
         line for line in report.splitlines() if "py313" in line and "--with" in line
