@@ -4,20 +4,44 @@ from __future__ import annotations
 
 import random
 import sys
+from typing import Tuple
+
+_State = Tuple[int, ...]  # a Mersenne Twister's table, and its place in that
+_TABLE_BITS = 624 * 32
 
 
-def drew_few(seed: int) -> bool:
-    """A Mersenne Twister renews its table at the first draw, and again after 624 words."""
-    once = random.Random(seed)
-    once.random()
-    if random.getstate()[1][:-1] == once.getstate()[1][:-1]:
-        return True
-    numpy = sys.modules.get("numpy.random")
-    if numpy is None:
-        return False
+def _states() -> dict[str, _State]:
+    states = {"random": random.getstate()[1]}
     try:
-        theirs = numpy.RandomState(seed)
-        theirs.random_sample()
-        return bool(numpy.get_state()[1].tobytes() == theirs.get_state()[1].tobytes())
-    except Exception:  # the code may have replaced or mocked the generator
-        return False
+        _, table, place, *_ = sys.modules["numpy.random"].get_state()
+        return {**states, "numpy": (*table.tolist(), int(place))}
+    except Exception:  # it is not loaded, or the code has replaced or mocked it
+        return states
+
+
+def _is_near(start: _State, state: _State) -> bool:
+    """Within the same table or the next."""
+    ahead = random.Random()
+    ahead.setstate((random.Random.VERSION, start, None))
+    ahead.getrandbits(_TABLE_BITS)
+    return state[:-1] in (start[:-1], ahead.getstate()[1][:-1])
+
+
+class Draws:
+    """What libraries draw while they are imported chooses no work, so it does not count."""
+
+    def __init__(self) -> None:
+        self._starts = _states()
+        self._drawn: set[str] = set()
+
+    def _changed(self) -> dict[str, _State]:
+        return {name: one for name, one in _states().items() if one != self._starts.get(name, one)}
+
+    def around_import(self, is_over: bool) -> None:
+        if is_over:
+            self._starts.update((n, one) for n, one in _states().items() if n not in self._drawn)
+        else:
+            self._drawn = set(self._changed())
+
+    def are_few(self) -> bool:
+        return any(_is_near(self._starts[name], state) for name, state in self._changed().items())

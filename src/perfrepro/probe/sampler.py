@@ -15,7 +15,7 @@ from typing import Any, Callable
 
 from . import origins, pauses, usage, workload
 from .children import Children
-from .draws import drew_few
+from .draws import Draws
 from .ending import Ending
 from .events import Events, Unfinished
 from .frameworks.base import Apart, Framework
@@ -85,9 +85,10 @@ class Sampler:
             marks += self._gauge.markings
         self._compiler = Compiler(*marks, always=bool(self._watching or self._gauge))
         self._children, self._tasks = Children(events), Tasks(events)
+        random.seed(self.request["seed"])
+        self._draws = Draws()
         self.imports = ImportClock(self._attach, self._imported_for, self._own_code)
-        if self._gauge:
-            self.imports.around = self._gauge.resident.leave_out
+        self.imports.around = self._around_import
         self.files = Files(events, self.imports)
         self._noticing: tuple[Any, ...] = (self._children, self._tasks, self.files)
         self._noticing += (self._coroutines, Sockets(events), self._watching or Autorange(events))
@@ -99,7 +100,14 @@ class Sampler:
         self.begun = self.ended = 0.0  # of a script, by the clock
         self._imported_before = 0.0
         wrap(sys.modules.get("_py_warnings", warnings), "_formatwarnmsg_impl", self._warning)
-        random.seed(self.request["seed"])
+
+    def _leave_out_memory(self, is_over: bool) -> None:
+        if self._gauge:
+            self._gauge.resident.leave_out(is_over)
+
+    def _around_import(self, is_over: bool) -> None:
+        self._leave_out_memory(is_over)
+        self._draws.around_import(is_over)
 
     def _imported_for(self, seconds: float) -> None:
         self.events.emit("imports", seconds)
@@ -168,9 +176,9 @@ class Sampler:
                 self._gauge.after_call(seconds)
             if index == results.due:
                 since = usage.moment()
-                self.imports.around(False)
+                self._leave_out_memory(False)
                 self.events.emit("result", results.capture(result))
-                self.imports.around(True)
+                self._leave_out_memory(True)
                 meter.leave_out(since)
             if index == 0:
                 self.events.emit("facts", self._facts())
@@ -188,7 +196,7 @@ class Sampler:
         on_gpu = [framework for framework in self.frameworks.values() if framework.on_cuda]
         return {
             "counters": counters,
-            "drew_few": drew_few(self.request["seed"]),
+            "drew_few": self._draws.are_few(),
             "settings": settings,
             "peak_device_memory": sum(framework.device_memory() for framework in on_gpu),
             "gpu_context": any(framework.has_context() for framework in on_gpu),
