@@ -100,3 +100,13 @@ def test_what_is_left_after_cancelling_adds_up_to_the_gap(slow, fast):
     gap = sum(slow.values()) - sum(fast.values())
     assert abs(sum(added.values()) - sum(saved.values()) - gap) < 1e-6
     assert all(0 <= one.share <= 1 for one in account(profile(slow), profile(fast)).hot)
+
+
+def test_a_function_that_waits_is_named_with_the_work_that_goes_on_meanwhile():
+    slow = profile({"block sleep": 4, "block idle": 2, "block kernel": 4})
+    waiting = tuple(replace(one, waits=n < 2) for n, one in enumerate(slow.stacks))
+    found = account(replace(slow, stacks=waiting), profile({"other": 0.1}))
+    assert view.plain(functions.sentence(found)).endswith(
+        "is spent waiting in block of lib; of the work meanwhile, the largest part (39%) is in "
+        "kernel of lib."
+    )

@@ -19,6 +19,7 @@ from perfrepro.model.sample import Sample
 from perfrepro.report import phrases, view
 from perfrepro.report.results import CaseResult
 from perfrepro.report.samples import inert
+from perfrepro.report.tables import RATIO
 from perfrepro.report.view import Table, table
 from perfrepro.report.wording import sentence
 
@@ -152,12 +153,7 @@ def main_claim(case: CaseResult) -> Table | None:
                 (phrases.environment(column, case), times, phrases.with_interval(judged), verdict)
             )
     sides = " against ".join(cell.label for cell in case.headline.claim.sides)
-    header = (
-        "The main claim with",
-        f"{sides}, in the same rounds",
-        "Ratio (99% interval)",
-        "Verdict",
-    )
+    header = ("The main claim with", f"{sides}, in the same rounds", RATIO, "Verdict")
     return table(header, rows) if rows[1:] else None
 
 

@@ -117,7 +117,7 @@ def _holes(_: outputs.HolesDiffer) -> str:
 
 @words.register
 def _exact(_: outputs.ExactValuesDiffer) -> str:
-    return "whole numbers or texts are not the same"
+    return "a whole number or a text has another value"
 
 
 @words.register
