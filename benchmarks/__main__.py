@@ -7,6 +7,7 @@ from benchmarks import (
     backlog,
     default,
     effect,
+    healthy,
     hot,
     many,
     metrics,
@@ -17,6 +18,7 @@ from benchmarks import (
     small,
     start,
     stopwatch,
+    triage,
     verdict,
     waiting,
 )
@@ -29,6 +31,8 @@ PARTS: dict[str, Callable[[], str]] = {
     "hot": hot.run,
     "metrics": metrics.run,
     "verdict": verdict.run,
+    "triage": triage.run,
+    "healthy": healthy.run,
     "effect": effect.run,
     "sandbox": sandbox.run,
     "stopwatch": stopwatch.run,
@@ -36,6 +40,7 @@ PARTS: dict[str, Callable[[], str]] = {
     "many": many.run,
     "backlog": backlog.run,
     "default": default.run,
+    "release": default.run_release,
 }
 
 

@@ -2,56 +2,37 @@
 
 import json
 import math
-import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from benchmarks import page, tools
+from benchmarks import page
+from benchmarks.clones import RELEASE, Clone, clone
 from benchmarks.page import table
 from perfrepro.engine import layout
 from perfrepro.judge.precision import GOOD_TO
 
-# The run to beat, which had half of the Keras matrix, with a steady call of each of its cells.
-_YARDSTICK = json.loads(Path(__file__).with_name("yardstick.json").read_text())
-_NEAR = 1.1
+# The machine and the minutes of the last run, for the part that runs the release.
+_MINUTES = Path(__file__).with_name("minutes.json")
+_NEAR, _TARGET = 1.1, 0.65
 
 
-def _snakemake(clone: Path, variables: dict[str, str]) -> tuple[float, float, float]:
+def _snakemake(made: Clone) -> tuple[float, float, float]:
     """Seconds in all, of builds, and apart from builds until the last main verdict."""
     building: set[str] = set()
-    built, mains, start = 0.0, math.inf, time.monotonic()
-    command, last = ["./run", "snakemake", "--cores", "all"], start
-    with subprocess.Popen(
-        command, cwd=clone, env=variables, stderr=subprocess.PIPE, text=True
-    ) as process:
-        for line in process.stderr or ():
-            print(line, end="", file=sys.stderr)
-            now = time.monotonic()
-            built, last = built + (now - last) * bool(building), now
-            if found := re.match(r"\[(\S+)\] (downloading|building|built)", line):
-                (building.discard if found[2] == "built" else building.add)(found[1])
-            if re.match(r"\[\S+\.main\] [A-Z]", line):
-                mains = now - start - built
-    if process.returncode:
-        sys.exit(f"the run in {clone} failed")
-    return time.monotonic() - start, built, mains
-
-
-def _machine_factor(samples: pd.DataFrame) -> tuple[float, int]:
-    """How long the cells that both runs measure take here, against the yardstick; and how many."""
-    size = samples["size"].map(lambda n: "" if pd.isna(n) else f"[{n:.0f}]")
-    cells = samples.case + "/" + samples.variant + size + "@" + samples.environment
-    ours = samples.steady_s.groupby(cells).median()
-    factors = (ours / pd.Series(_YARDSTICK["steady_seconds"])).dropna()
-    return float(factors.median()), len(factors)
+    built, mains, last = 0.0, math.inf, 0.0
+    for now, line in made.lines("snakemake", "--cores", "all"):
+        built, last = built + (now - last) * bool(building), now
+        if found := re.match(r"\[(\S+)\] (downloading|building|built)", line):
+            (building.discard if found[2] == "built" else building.add)(found[1])
+        if re.match(r"\[\S+\.main\] [A-Z]", line):
+            mains = now - built
+    return last, built, mains
 
 
 def _is_near(claim: dict[str, Any]) -> bool:
@@ -73,21 +54,19 @@ def _profile(samples: pd.DataFrame) -> list[tuple[str, float]]:
     ]
 
 
-def _figures(clone: Path, seconds: float, built: float, mains: float) -> str:
-    samples, cells = pd.read_csv(clone / layout.SAMPLES), pd.read_csv(clone / layout.MATRIX)
+def _figures(folder: Path, seconds: float, built: float, mains: float) -> str:
+    samples, cells = pd.read_csv(folder / layout.SAMPLES), pd.read_csv(folder / layout.MATRIX)
     observed = sum(
-        json.loads(path.read_text())["wall"] for path in clone.glob("results/**/*.observed.json")
+        json.loads(path.read_text())["wall"] for path in folder.glob("results/**/*.observed.json")
     )
-    claims = json.loads((clone / layout.VERDICTS).read_text())["claims"]
+    claims = json.loads((folder / layout.VERDICTS).read_text())["claims"]
     undecided = [claim for claim in claims if claim["verdict"] == "inconclusive"]
     minutes, own = (seconds - built) / 60, seconds - built - observed - samples.wall_s.sum()
-    share, (factor, common) = own / (seconds - built), _machine_factor(samples)
-    allowed, filled = _YARDSTICK["minutes"] * factor, cells.seconds.count()
+    share, filled = own / (seconds - built), cells.seconds.count()
     by_case = samples.groupby("case").wall_s.sum().items()
     rows = [
         ("Building environments", f"{built / 60:.1f} min", ""),
-        (f"This machine against the yardstick, in {common} cells", f"{factor:.2f}×", ""),
-        ("All else", f"{minutes:.1f} min", page.against(minutes <= allowed, f"{allowed:.1f} min")),
+        ("All else", f"{minutes:.1f} min", ""),
         (
             "… until all five main verdicts",
             f"{mains / 60:.1f} min, {mains / 60 / minutes:.0%}",
@@ -115,15 +94,24 @@ def _figures(clone: Path, seconds: float, built: float, mains: float) -> str:
 
 def run() -> str:
     """Its report becomes `reports/reference/`. The clone stays, for its journals."""
-    folder = Path(tempfile.mkdtemp(prefix="perfrepro-bench-"))
-    clone, cache = folder / "clone", folder / "cache"
-    tools.output("git", "clone", str(page.ROOT), str(clone), folder=folder)
-    variables = {**os.environ, "XDG_CACHE_HOME": str(cache), "PERFREPRO_CACHE": str(cache / "own")}
-    subprocess.run(["./run", "true"], cwd=clone, env=variables, check=True)
-    times = _snakemake(clone, variables)
+    made = clone("HEAD", Path(tempfile.mkdtemp(prefix="perfrepro-bench-")))
+    seconds, built, mains = _snakemake(made)
     reference = page.ROOT / "reports/reference"
     shutil.rmtree(reference)
-    shutil.copytree(clone / layout.REPORT, reference, ignore=shutil.ignore_patterns(".*"))
-    shutil.rmtree(cache)
-    print(f"the journals are in {clone / 'results'}", file=sys.stderr)
-    return _figures(clone, *times)
+    shutil.copytree(made.folder / layout.REPORT, reference, ignore=shutil.ignore_patterns(".*"))
+    shutil.rmtree(made.cache)
+    _MINUTES.write_text(json.dumps({page.this_machine(): round((seconds - built) / 60, 1)}) + "\n")
+    print(f"the journals are in {made.folder / 'results'}", file=sys.stderr)
+    return _figures(made.folder, seconds, built, mains)
+
+
+def run_release() -> str:
+    now = json.loads(_MINUTES.read_text()).get(page.this_machine())
+    if now is None:
+        sys.exit("run the part default on this machine first")
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, built, _ = _snakemake(clone(RELEASE, Path(folder)))
+    before = (seconds - built) / 60
+    target = page.against(now <= _TARGET * before, f"{_TARGET}×")
+    row = (f"{before:.1f} min", f"{now:.1f} min", f"{now / before:.2f}×", target)
+    return table(("Release 0.1.0", "Now", "Ratio", "Target"), [row])

@@ -21,10 +21,14 @@ def against(met: bool, target: str) -> str:
     return f"{'met' if met else 'MISSED'}: {target}"
 
 
+def this_machine() -> str:
+    return phrases.machine(machine.describe(None, None))
+
+
 def publish(part: str, figures: str) -> None:
     """Replaces what stands between `<!-- PART -->` and `<!-- end -->`."""
     before, rest = _PAGE.read_text().split(f"<!-- {part} -->")
-    where = f"Measured on {date.today()}: {phrases.machine(machine.describe(None, None))}."
+    where = f"Measured on {date.today()}: {this_machine()}."
     after = rest[rest.index("<!-- end -->") :]
     _PAGE.write_text(f"{before}<!-- {part} -->\n\n{figures}\n\n{where}\n\n{after}")
 
