@@ -1,5 +1,6 @@
 """Tasks. `./run nox` runs lint, types and tests; `./run nox --list` shows the rest."""
 
+import os
 import tempfile
 
 import nox
@@ -24,16 +25,25 @@ def types(session: nox.Session) -> None:
     session.run("mypy")
 
 
+def _in_lanes(session: nox.Session, marks: str) -> None:
+    """Two at a time, each on cores of its own; then those that need the whole machine."""
+    if session.posargs or len(os.sched_getaffinity(0)) < 2:
+        session.run("pytest", "-m", marks, *session.posargs)
+        return
+    session.run("pytest", "-m", f"{marks} and not alone", "--numprocesses=2", "--dist=loadfile")
+    session.run("pytest", "-m", f"{marks} and alone")
+
+
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests, with real environments and frameworks; arguments go to pytest."""
-    session.run("pytest", "-m", "not slurm and not wide", *session.posargs)
+    _in_lanes(session, "not slurm and not wide")
 
 
 @nox.session(default=False)
 def wide(session: nox.Session) -> None:
     """Run the tests that CI has no time for, such as each cause in every framework."""
-    session.run("pytest", "-m", "wide", *session.posargs)
+    _in_lanes(session, "wide")
 
 
 @nox.session(default=False)
@@ -50,7 +60,7 @@ def smoke(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Measure error rates and speed, or the parts named, into benchmarks/README.md; three hours."""
+    """Measure error rates and speed, or the parts named, into benchmarks/README.md; five hours."""
     session.run("python", "-m", "benchmarks", *session.posargs)
 
 

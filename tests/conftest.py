@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from chat import KEY, ChatServer
 from github import GitHub
@@ -13,6 +15,13 @@ from perfrepro.environments.sources import pypi_index
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Workers keep to cores of their own, or they would disturb each other's samples."""
+    if worker := getattr(config, "workerinput", None):
+        first, step = int(worker["workerid"].removeprefix("gw")), worker["workercount"]
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[first::step])
 
 
 @pytest.fixture(autouse=True)

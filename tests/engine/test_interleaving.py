@@ -72,6 +72,7 @@ def switches():
     return sum(a[3] != b[3] for a, b in itertools.pairwise(spans("later")))
 
 
+@pytest.mark.alone
 def test_later_calls_alternate_and_never_run_beside_anything():
     measured = measure(logging_case())
     found = judged(measured)["gap"]

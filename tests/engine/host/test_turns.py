@@ -31,6 +31,7 @@ from perfrepro.engine.host.machine import default_threads
 from perfrepro.engine.loop import measure_block
 from perfrepro.model.conditions import Conditions
 
+pytestmark = pytest.mark.alone
 two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
 
