@@ -245,3 +245,35 @@ def test_a_samples_peak_memory_is_not_that_of_the_run():
     ballast = b"x" * 300_000_000
     peaks = [one.peak_memory for one in measure(make_case(), scale="smoke").samples]
     assert peaks and all(5e6 < peak < len(ballast) / 3 for peak in peaks)
+
+
+def test_generators_that_numpy_makes_without_a_seed_get_the_rounds_seed():
+    code = """
+        import time
+        import numpy as np
+        def prepare(device, ms):
+            drawn = [np.random.default_rng().random() for _ in range(2)]
+            assert drawn[0] != drawn[1]
+            return lambda: time.sleep(ms / 1000) or drawn
+    """
+    sides = {"slow": 20, "fast": 0}
+    variants = {name: {"workload": "rng.py", "params": {"ms": ms}} for name, ms in sides.items()}
+    assert judged(measure(make_case(variants, files={"rng.py": code})))["gap"].outputs == "match"
+    samples = Journal(JOURNAL).samples
+    assert len({one.outputs for one in samples}) == len(samples) // 2
+
+
+@pytest.mark.wide
+def test_what_keras_draws_as_it_is_imported_and_makes_layers_asks_for_no_more_rounds(tensorflow):
+    code = """
+        import random
+        import keras
+        def prepare(device, draws):
+            keras.layers.Dense(2).build((1, 2))
+            [random.random() for _ in range(draws)]
+            return lambda: 1
+    """
+    sides = {"slow": 1, "fast": 0}
+    variants = {name: {"workload": "net.py", "params": {"draws": n}} for name, n in sides.items()}
+    measured = measure(make_case(variants, files={"net.py": code}), tensorflow, scale="smoke")
+    assert {one.cell[:4]: one.drew_few for one in measured.samples} == {"slow": True, "fast": False}

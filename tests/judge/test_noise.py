@@ -64,6 +64,8 @@ def test_rounds_that_agree_after_few_random_draws_do_not_decide_at_once():
     heads, tails = ((ran(a, drew_few=True), ran(b)) for a, b in ((9, 1), (1, 9)))
     assert not standing([(ran(9), ran(1))] * 3)[0].needs
     assert standing([heads] * 3)[0].needs and standing([heads] * 5)[0].needs
+    so_far = standing([heads] * 5)[0].judged
+    assert so_far.verdict == "inconclusive" and "agree by luck" in sentence(so_far.reason)
     assert standing([heads] * 4 + [tails] * 4)[0].judged.verdict == "inconclusive"
     steady = standing([heads] * 8)[0]
     assert (steady.judged.verdict, steady.judged.rounds, steady.needs) == ("reproduced", 8, ())

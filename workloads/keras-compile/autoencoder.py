@@ -49,7 +49,6 @@ def prepare(device, points=1000, layers=5, jit=False, recompile_limit=None, trac
         torch._dynamo.config.recompile_limit = recompile_limit
     if traceable_trees:
         keras.src.tree.torchtree_impl._dict_to_ordered_dict = sort_dicts
-    keras.utils.set_random_seed(0)
     random = np.random.default_rng(0)
     data = two_moons(points, random)
     model = Autoencoder(layers)

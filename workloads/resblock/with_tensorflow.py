@@ -14,7 +14,6 @@ def convolve(x, kernel, **options):
 
 
 def prepare(device, steps=4, graph=True):
-    keras.utils.set_random_seed(0)
     blocks, last = problem.kernels()
     x = inputs = keras.Input((problem.PIXELS, problem.PIXELS, problem.CHANNELS[0]))
     for first, second, shrink in blocks:

@@ -14,7 +14,6 @@ def build_model():
 
 
 def prepare(device):
-    keras.utils.set_random_seed(0)
     model = build_model()
     batches = tf.data.Dataset.from_tensor_slices(problem.sine()).batch(problem.BATCH)
     optimizer = keras.optimizers.Adam(problem.LEARNING_RATE, epsilon=problem.EPSILON)

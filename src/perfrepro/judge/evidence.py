@@ -155,6 +155,10 @@ def judge(
     undecided = decision.verdict == judged.verdict == "inconclusive" and not bounded
     is_wrong_fix = claim.kind == "fix" and judged.outputs == "differ"
     is_open = undecided or (decision.is_provisional and not is_wrong_fix)
+    if is_open and decision.may_be_luck and judged.verdict != "inconclusive":
+        judged = replace(
+            judged, verdict="inconclusive", reason=measuring.TooFewSeeds(judged.rounds)
+        )
     if is_open and not overturned and decision.rounds == intervals.LOOKS[-1]:
         reason = measuring.TooNearTheMargin(judged.rounds)
         judged, is_open = replace(judged, reason=reason), False

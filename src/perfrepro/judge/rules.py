@@ -24,7 +24,7 @@ class Decision:
 
     @property
     def is_provisional(self) -> bool:
-        """It takes more rounds if it can have them, and otherwise stands."""
+        """It takes more rounds if it can have them."""
         return self.may_reverse or self.may_be_luck or self.is_vague
 
 

@@ -12,6 +12,7 @@ from perfrepro.model.reasons.imports import WithImports
 
 Verdict = Literal["reproduced", "reversed", "not-reproduced", "inconclusive", "not-run", "failed"]
 
+_BOUNDLESS = 100
 VAGUE = 3  # a ratio whose limit lies this factor away is no figure to quote
 
 
@@ -60,6 +61,11 @@ class Judgement:
     @property
     def remarks(self) -> tuple[Reason, ...]:
         return tuple(dict.fromkeys(filter(None, (self.reason, *self.caveats))))
+
+
+def is_boundless(low: float, high: float) -> bool:
+    """Of a ratio's interval that says nothing in either direction."""
+    return low * _BOUNDLESS < 1 < high / _BOUNDLESS
 
 
 def without_figures(claim: Claim, verdict: Verdict, reason: Reason | None) -> Judgement:

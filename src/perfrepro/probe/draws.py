@@ -1,13 +1,26 @@
-"""Whether the code drew only a few numbers under its round's seed, so that one may set its time."""
+"""A round's seed, and whether the code drew so few numbers under it that one may set its time."""
 
 from __future__ import annotations
 
+import os
 import random
 import sys
+from types import ModuleType
 from typing import Tuple
 
 _State = Tuple[int, ...]  # a Mersenne Twister's table, and its place in that
 _TABLE_BITS = 624 * 32
+# Its one draw for each layer seeds a generator, whose many draws average out.
+KERAS_SEEDS = "keras.src.random.seed_generator", "make_default_seed"
+
+
+def seed_numpy(module: ModuleType, seed: int) -> None:
+    """Its global generator, and those that are made without a seed, as by `default_rng()`."""
+    module.seed(seed)
+    if maker := getattr(module, "bit_generator", None):
+        entropy = random.Random(seed)
+        maker.randbits = entropy.getrandbits
+        os.register_at_fork(after_in_child=entropy.seed)  # workers must not all draw alike
 
 
 def _states() -> dict[str, _State]:

@@ -15,7 +15,7 @@ from typing import Any, Callable
 
 from . import origins, pauses, usage, workload
 from .children import Children
-from .draws import Draws
+from .draws import KERAS_SEEDS, Draws, seed_numpy
 from .ending import Ending
 from .events import Events, Unfinished
 from .frameworks.base import Apart, Framework
@@ -126,7 +126,9 @@ class Sampler:
 
     def _attach(self, name: str) -> None:
         if name == "numpy.random":
-            sys.modules[name].seed(self.request["seed"])
+            seed_numpy(sys.modules[name], self.request["seed"])
+        elif name == KERAS_SEEDS[0]:
+            wrap(sys.modules[name], KERAS_SEEDS[1], self.imports.apart)
         elif name in _FRAMEWORKS and name not in self.frameworks:
             self.frameworks[name] = _FRAMEWORKS[name](
                 sys.modules[name], self.request["device"], self.imports.apart

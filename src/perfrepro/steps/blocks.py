@@ -17,7 +17,7 @@ from perfrepro.model.judgement import without_figures
 from perfrepro.model.measured import Measured
 from perfrepro.model.progress import Say
 from perfrepro.model.reasons.cases import NotMeasuredYet
-from perfrepro.model.reasons.measuring import BudgetTooShort
+from perfrepro.model.reasons.measuring import BudgetTooShort, TooFewSeeds
 from perfrepro.steps.causes.gaps import with_diagnoses
 
 MAIN_SECONDS = 25 * 60  # that the main claims of all cases share, before any other begins
@@ -57,9 +57,9 @@ def _as_cut_short(measured: Measured) -> Measured:
         for name, judged in measured.judgements.items()
         if isinstance(judged.reason, BudgetTooShort)
     }
-    return replace(
-        measured, judgements=measured.judgements | cut, again=measured.again or bool(cut)
-    )
+    lacks_seeds = any(isinstance(one.reason, TooFewSeeds) for one in measured.judgements.values())
+    again = measured.again or bool(cut) or lacks_seeds
+    return replace(measured, judgements=measured.judgements | cut, again=again)
 
 
 def measure_within(

@@ -119,6 +119,13 @@ class EndedEarly(Reason):
 
 
 @dataclass(frozen=True)
+class TooFewSeeds(Reason):
+    """Its rounds agree, but a few random draws may have made them."""
+
+    rounds: int
+
+
+@dataclass(frozen=True)
 class StayedDisturbed(Reason):
     rounds: int
     by: Reason

@@ -5,6 +5,7 @@ import functools
 import importlib
 import pkgutil
 import re
+from collections.abc import Iterable
 from typing import Any, overload
 
 from perfrepro.model.reason import Reason, Verbatim
@@ -60,6 +61,12 @@ def clause(reason: Reason) -> str:
     """To stand within a sentence for the thread."""
     _register_all()
     return clause_words(reason)
+
+
+def in_a_row(sentences: Iterable[str]) -> str:
+    """A reason that stands alone has no full stop, and needs one before the next."""
+    *first, last = [*sentences] or [""]
+    return " ".join([*(one if one.endswith(".") else f"{one}." for one in first), last])
 
 
 def as_json(value: Any) -> Any:

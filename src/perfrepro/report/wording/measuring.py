@@ -1,9 +1,10 @@
 """How a claim's measuring went, and why it ended."""
 
+from perfrepro.model.judgement import is_boundless
 from perfrepro.model.progress import ONGOING
 from perfrepro.model.reasons import measuring
 from perfrepro.model.reasons.measuring import Checked, Forecast, Hindrance
-from perfrepro.report.wording import clause, clause_words, sentence, words
+from perfrepro.report.wording import clause, clause_words, in_a_row, sentence, words
 from perfrepro.report.wording.names import bare, subject, within
 from perfrepro.report.wording.numbers import counted
 from perfrepro.report.wording.outputs import unchecked
@@ -53,6 +54,8 @@ def _rough_duration(seconds: float) -> str:
 def _with_forecast(why: str, forecast: Forecast | None) -> str:
     if forecast is None:
         return why
+    if not forecast.is_slope and is_boundless(forecast.low, forecast.high):
+        return f"{why}. The times vary too much to rule out any ratio."
     what = "slope" if forecast.is_slope else "ratio"
     text = f"{why}. A {what} below {forecast.low:.3g} or above {forecast.high:.3g} is ruled out."
     if forecast.seconds is None:
@@ -68,7 +71,7 @@ def _with_forecast(why: str, forecast: Forecast | None) -> str:
 
 @words.register
 def _claim_ended(ended: measuring.ClaimEnded) -> str:
-    remarks = " ".join(map(sentence, ended.remarks))
+    remarks = in_a_row(map(sentence, ended.remarks))
     return f"{ended.claim}: {ended.verdict}" + (f" ({remarks})" if remarks else "")
 
 
@@ -146,8 +149,13 @@ def _budget(reason: measuring.BudgetTooShort) -> str:
 
 @words.register
 def _ended_early(reason: measuring.EndedEarly) -> str:
-    why = f"left after {reason.rounds} rounds, as a few more would hardly show that it holds"
+    why = f"stopped after {reason.rounds} rounds, as it is too near its margin or below it"
     return _with_forecast(why, reason.forecast)
+
+
+@words.register
+def _few_seeds(reason: measuring.TooFewSeeds) -> str:
+    return f"{_few_seeds_clause(reason)}. Give it a larger budget, or set a seed in the code."
 
 
 @words.register
@@ -210,7 +218,7 @@ def _biased(_: measuring.SlicesWereBiased) -> str:
 @words.register
 def _whole(reason: measuring.RanWhole) -> str:
     why = hindrance(reason.objection)
-    return f"{subject(reason.side)} ran whole, not in slices, since it {why}."
+    return f"{subject(reason.side)} ran whole, without pauses for the other side, since it {why}."
 
 
 def _standing(one: measuring.Standing) -> str:
@@ -281,6 +289,11 @@ def _budget_clause(_: measuring.BudgetTooShort) -> str:
 @clause_words.register
 def _ended_early_clause(_: measuring.EndedEarly) -> str:
     return "a few more rounds would hardly decide it"
+
+
+@clause_words.register
+def _few_seeds_clause(reason: measuring.TooFewSeeds) -> str:
+    return f"a few random draws may choose its work, so {reason.rounds} rounds can agree by luck"
 
 
 @clause_words.register

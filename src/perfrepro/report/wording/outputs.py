@@ -151,7 +151,7 @@ def _printed(reason: outputs.PrintedOtherwise) -> str:
 
 @words.register
 def _written(reason: outputs.WrittenOtherwise) -> str:
-    return f'"{reason.file}" may hold a result, and the other side writes no file like it'
+    return f'"{reason.file}" may hold a result, and the sides do not write it alike'
 
 
 @words.register
