@@ -57,7 +57,9 @@ def test_a_scripts_children_are_frozen_with_it(monkeypatch):
 def test_a_script_that_slices_would_change_runs_whole_and_the_result_says_so(more, why):
     found = compared(working(0.2, more), working(0.03))
     assert found.verdict == "reproduced" and not found.caveats
-    assert f"The slow side ran whole, not in slices, since it {why}" in sentence(found.slices)
+    assert f"side ran whole, without pauses for the other side, since it {why}" in sentence(
+        found.slices
+    )
     assert not any(sample.sliced for sample in Journal(JOURNAL).samples)
 
 

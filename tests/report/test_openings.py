@@ -186,3 +186,13 @@ def test_sides_in_two_frameworks_are_given_the_release_of_each():
     one = result(replace(CLAIM, slow=slow, fast=fast))
     (said,) = sentences.answer(one.claim, one.judged, "cpu", built, [*built, "keras"])
     assert view.plain(said).startswith("Confirmed on a CPU with torch 2.0 and tensorflow 2.0,")
+
+
+def test_a_lone_further_claim_that_is_undecided_is_named():
+    other = result(replace(CLAIM, id="other", says="c.py is slower"), "inconclusive")
+    assert opening(result(), other).endswith("One more claim, “c.py is slower”, is undecided.")
+
+
+def test_an_interval_that_says_nothing_is_not_quoted():
+    said = opening(result(verdict="inconclusive", ratio=2.5, low=2.4e-12, high=2.7e12))
+    assert "varies too much" in said and "e-12" not in said

@@ -9,7 +9,7 @@ from perfrepro.cli.output import end_progress, say
 from perfrepro.engine import layout
 from perfrepro.files import make_folder
 from perfrepro.model.judgement import Judgement
-from perfrepro.report.wording import sentence
+from perfrepro.report.wording import in_a_row, sentence
 from perfrepro.workflow import launch
 from perfrepro.workflow.config import Config, read_config
 from perfrepro.workflow.plan import make_plan
@@ -31,7 +31,7 @@ def _figure(one: Judgement) -> str:
 
 
 def _remarks(one: Judgement) -> str:
-    return " ".join(map(sentence, one.remarks))
+    return in_a_row(map(sentence, one.remarks))
 
 
 def print_verdicts(file: Path, as_json: bool) -> None:

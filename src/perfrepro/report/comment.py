@@ -116,7 +116,10 @@ def _others(case: CaseResult) -> str | None:
         for seen in verdicts.values()
     )
     if len(verdicts) < 2:
-        return next((f"One more claim is {words}." for words in counts), None)
+        left = (one for one in case.claims if one.claim.id in verdicts)
+        undecided = (one for one in left if one.judged.verdict == "inconclusive")
+        name = next((f", {sentences.quoted(_says(one, case))}," for one in undecided), "")
+        return next((f"One more claim{name} is {words}." for words in counts), None)
     parts = (f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.most_common())
     return f"Of {len(verdicts)} more claims, {phrases.listing(parts)}."
 
@@ -127,6 +130,8 @@ def _standing(result: ClaimResult, case: CaseResult) -> str:
     words = {"reversed": "found to be the other way round", "failed": "stopped by a failure"}
     standing = words.get(result.judged.verdict) or sentences.RESULTS[result.judged.verdict]
     is_other_work = result.judged.outputs == "differ"
+    if is_other_work and result.judged.verdict == "not-run":
+        return "found to give other results"
     return f"{standing} (the results differ)" if is_other_work else standing
 
 

@@ -20,7 +20,7 @@ from perfrepro.report import (
     workarounds,
 )
 from perfrepro.report.pairs import pair_of
-from perfrepro.report.wording import as_json, clause, sentence
+from perfrepro.report.wording import as_json, clause, in_a_row, sentence
 from perfrepro.stored import stamped
 
 
@@ -87,7 +87,7 @@ def _releases(found: Explanation) -> view.Page:
         (
             release,
             phrases.with_interval(judged) if judged else "",
-            sentence(skipped.get(release)) or (judged and " ".join(phrases.remarks(judged))),
+            sentence(skipped.get(release)) or (judged and in_a_row(phrases.remarks(judged))),
         )
         for release, judged in _against_good(found).items()
     ]

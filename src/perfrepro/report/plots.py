@@ -54,7 +54,9 @@ def ratios(case: CaseResult) -> Figure | None:
         axes.text(
             1.01,
             row,
-            phrases.estimate(judged) + ", with a caveat" * bool(judged.caveats),
+            phrases.estimate(judged)
+            + ", other results" * (judged.outputs == "differ")
+            + ", with a caveat" * bool(judged.caveats),
             transform=place,
             va="center",
         )

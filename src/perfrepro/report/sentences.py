@@ -8,7 +8,7 @@ from perfrepro.model.case import Claim
 from perfrepro.model.environment import Environment
 from perfrepro.model.frameworks import FRAMEWORKS
 from perfrepro.model.gauges import DRIFT, GAUGES, LEAST_BYTES
-from perfrepro.model.judgement import VAGUE, Judgement
+from perfrepro.model.judgement import VAGUE, Judgement, is_boundless
 from perfrepro.model.reason import Verbatim
 from perfrepro.model.reasons.cases import NeedsGpu
 from perfrepro.model.reasons.caveats import MeasuredWithoutGpu
@@ -109,6 +109,8 @@ def _ratio(judged: Judgement) -> str:
     name = "the ratio" if judged.metric in GAUGES else "the ratio of the times"
     if judged.low is None or judged.high is None:
         return f"{name} is {phrases.estimate(judged)}" if judged.ratio else ""
+    if is_boundless(judged.low, judged.high):
+        return f"{name} varies too much to be given"
     limits = f"{factor(judged.low)} to {factor(judged.high)}"
     return f"{name} is {factor(judged.ratio or 1)} ({limits})"
 

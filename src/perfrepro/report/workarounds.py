@@ -7,6 +7,7 @@ from perfrepro.model.reasons.measuring import FasterButUnchecked, FixChangesOutp
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.model.workaround import ChangeKind, Workaround
 from perfrepro.report import phrases, sentences, view, wording
+from perfrepro.report.wording import in_a_row
 from perfrepro.stored import stamped
 
 _MOST_NAMED = 3
@@ -75,7 +76,7 @@ def table(tried: Sequence[Workaround]) -> view.Table | None:
         if one.claim is None:
             return label(one), "dropped", "", wording.sentence(one.dropped)
         result = "holds" if one.holds else sentences.RESULTS[one.claim.verdict]
-        remarks = " ".join(phrases.remarks(one.claim))
+        remarks = in_a_row(phrases.remarks(one.claim))
         if one.claim.outputs == "differ":
             result = "rejected"
             if not isinstance(one.claim.reason, FixChangesOutputs):
