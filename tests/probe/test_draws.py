@@ -52,3 +52,11 @@ def test_draws_under_a_seed_of_the_code_are_the_same_in_every_round(generator):
     importing(draws, generator, 0)
     draw(generator, 1)
     assert not draws.are_few()
+
+
+def test_a_draw_that_is_left_out_neither_counts_nor_hides_another():
+    draws = seeded()
+    assert draws.leave_out(random.random) == random.Random(3).random() and not draws.are_few()
+    random.random()
+    draws.leave_out(random.random)
+    assert draws.are_few()

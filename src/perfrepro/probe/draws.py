@@ -6,7 +6,7 @@ import os
 import random
 import sys
 from types import ModuleType
-from typing import Tuple
+from typing import Any, Callable, Tuple
 
 _State = Tuple[int, ...]  # a Mersenne Twister's table, and its place in that
 _TABLE_BITS = 624 * 32
@@ -55,6 +55,14 @@ class Draws:
             self._starts.update((n, one) for n, one in _states().items() if n not in self._drawn)
         else:
             self._drawn = set(self._changed())
+
+    def leave_out(self, draw: Callable[[], Any]) -> Any:
+        """One from `random`. This may be on the clock, so it looks at no other generator."""
+        is_untouched = random.getstate()[1] == self._starts["random"]
+        drawn = draw()
+        if is_untouched:
+            self._starts["random"] = random.getstate()[1]
+        return drawn
 
     def are_few(self) -> bool:
         return any(_is_near(self._starts[name], state) for name, state in self._changed().items())

@@ -128,7 +128,7 @@ class Sampler:
         if name == "numpy.random":
             seed_numpy(sys.modules[name], self.request["seed"])
         elif name == KERAS_SEEDS[0]:
-            wrap(sys.modules[name], KERAS_SEEDS[1], self.imports.apart)
+            wrap(sys.modules[name], KERAS_SEEDS[1], self._draws.leave_out)
         elif name in _FRAMEWORKS and name not in self.frameworks:
             self.frameworks[name] = _FRAMEWORKS[name](
                 sys.modules[name], self.request["device"], self.imports.apart
