@@ -106,7 +106,7 @@ def run() -> str:
 
 
 def run_release() -> str:
-    now = json.loads(_MINUTES.read_text()).get(page.this_machine())
+    now = json.loads(_MINUTES.read_text()).get(page.this_machine()) if _MINUTES.exists() else None
     if now is None:
         sys.exit("run the part default on this machine first")
     with tempfile.TemporaryDirectory() as folder:
