@@ -112,9 +112,9 @@ def test_each_round_has_a_seed_of_its_own_for_both_sides_also_on_resuming():
     measure(drawing_case())
     JOURNAL.write_text("".join(JOURNAL.read_text().splitlines(keepends=True)[:4]))
     assert judged(measure("case"))["gap"].outputs == "match"
-    samples = Journal(JOURNAL).samples
-    assert [one.random_seed for one in samples] == [n // 2 for n in range(len(samples))]
-    assert len({one.outputs for one in samples}) == len(samples) // 2 >= 8  # it draws few
+    samples = Journal(JOURNAL).samples[:16]  # it draws few; a noisy cell may then go on alone
+    assert [one.random_seed for one in samples] == [n // 2 for n in range(16)]
+    assert len({one.outputs for one in samples}) == 8
 
 
 def test_a_gap_that_only_the_first_seed_shows_is_not_reproduced():
@@ -260,7 +260,7 @@ def test_generators_that_numpy_makes_without_a_seed_get_the_rounds_seed():
     variants = {name: {"workload": "rng.py", "params": {"ms": ms}} for name, ms in sides.items()}
     assert judged(measure(make_case(variants, files={"rng.py": code})))["gap"].outputs == "match"
     samples = Journal(JOURNAL).samples
-    assert len({one.outputs for one in samples}) == len(samples) // 2
+    assert len({one.outputs for one in samples}) == len({one.random_seed for one in samples}) >= 3
 
 
 @pytest.mark.wide
