@@ -64,6 +64,19 @@ def test_a_sound_stopwatch_is_not_blamed(current):
 
 
 @pytest.mark.wide
+@pytest.mark.parametrize(("slow", "has_limits"), [(0.6, False), (0.18, True)])
+def test_one_fair_round_clears_only_a_verdict_with_room_to_spare(current, slow, has_limits):
+    code = f"""
+        import time, jax
+        t = time.time(); time.sleep({slow}); print("long", time.time() - t)
+        t = time.time(); time.sleep(0.1); print("short", time.time() - t)
+    """
+    (found,) = own_claims(code, current)
+    assert found.verdict == "reproduced" and found.fair_ratio == pytest.approx(slow / 0.1, rel=0.3)
+    assert (found.fair_low is not None) == has_limits
+
+
+@pytest.mark.wide
 def test_a_result_that_a_timer_drops_is_seen_to_be_pending(current):
     code = """
         import time, timeit, jax, jax.numpy as jnp, numpy as np

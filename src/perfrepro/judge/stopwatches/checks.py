@@ -88,6 +88,17 @@ class _Check:
     needs: tuple[Cell, ...] = ()
 
 
+def _is_cleared_by(grounds: Grounds, row: Row) -> bool:
+    """One fair round will do if it has the script's times, and the verdict has room to spare."""
+    slow, fast = fair = [one.seconds for one in row.readings]
+    own = (stopwatch_in(grounds.samples(n)[0], c.span) for n, c in enumerate(grounds.claim.sides))
+    return (
+        not any(one and one.compiled for one in own)
+        and all(1 / _APART < a / b < _APART for a, b in zip(fair, grounds.seconds, strict=True))
+        and not any(grounds.changes_at([slow * by, fast]) for by in (_FAR_APART, 1 / _FAR_APART))
+    )
+
+
 def _fair_ratio(grounds: Grounds, rows: Sequence[Row]) -> Judgement:
     """As it was, if code that compiles cannot be run again."""
     for side, cell in enumerate(grounds.claim.sides if not grounds.claim.of_compiling else ()):
@@ -96,7 +107,10 @@ def _fair_ratio(grounds: Grounds, rows: Sequence[Row]) -> Judgement:
             return grounds.judged
     if not rows:
         return grounds.judged
-    ratio = intervals.ratio(*([row.readings[side].seconds for row in rows] for side in (0, 1)))
+    slow, fast = ([row.readings[side].seconds for row in rows] for side in (0, 1))
+    if len(rows) == 1:
+        return replace(grounds.judged, fair_ratio=slow[0] / fast[0])
+    ratio = intervals.ratio(slow, fast)
     low, high = finite(ratio.low), finite(ratio.high)
     return replace(grounds.judged, fair_ratio=ratio.estimate, fair_low=low, fair_high=high)
 
@@ -189,9 +203,11 @@ def checked(
     if claim.fair:
         fair, can_go_on = _rows(claim.fair, rounds)
         used = fair[: intervals.last_look(len(fair))]
-        grounds = replace(grounds, judged=_fair_ratio(grounds, used))
-        is_short = can_go_on and len(fair) < intervals.LOOKS[0]
-        checks.append(_Check(needs=claim.fair) if is_short else _blame(grounds, used))
+        is_cleared = bool(fair) and not used and _is_cleared_by(grounds, fair[0])
+        grounds = replace(grounds, judged=_fair_ratio(grounds, fair[:1] if is_cleared else used))
+        if not is_cleared:
+            is_short = can_go_on and not used
+            checks.append(_Check(needs=claim.fair) if is_short else _blame(grounds, used))
     if claim.alone:
         checks.append(_running_second(grounds, claim.alone))
     if claim.misread:
