@@ -37,6 +37,7 @@ def explained(later, fixed_in=None):
         ({"3": judged(1.3)}, "3", True, "takes 1.30 times as long as with 1"),
         ({"3": judged(1.0, width=1.4)}, "3", None, "1.00 times (0.71 to 1.40)"),
         ({"3": judged(1.6), "4": judged(1.0)}, "3", False, "Most of it went in cog 3"),
+        ({"3": judged(1.0, 1.6), "4": judged(1.0)}, "3", False, "All or most of it went in cog 3"),
         ({"3": judged(1.0), "4": judged(8)}, "3", True, "but it is back in the newest release"),
         ({"3": judged(2.0)}, None, True, "A part of it is left"),
         ({"3": judged(7.0)}, None, True, "It is still there"),

@@ -217,10 +217,11 @@ def _fixed(found: Explanation) -> list[Said]:
     if not (release and mended):
         return _without_fix(found)
     there = found.later[release]
-    is_gone = found.real.remains(there) is False
+    remains = found.real.remains(there)
     where = f"{'by' if mended.between else 'in'} {found.real.package} {release}"
     where += ", the newest release" * (release == found.newest.newest)
-    lead = f"{'It is gone' if is_gone else 'Most of it went'} {where}"
+    lead = {False: "It is gone", None: "All or most of it went", True: "Most of it went"}[remains]
+    lead += f" {where}"
     if blame and blame.is_whole and len(blame.jumps) == 1:
         went = view.text(lead, ", with ", commits.of_jump(blame.jumps[0], blame, is_fix=True))
         more: Said = ()
@@ -231,7 +232,7 @@ def _fixed(found: Explanation) -> list[Said]:
         if blame and blame.why_not and found.commit.blame:  # the folded part has it
             more = ()
     if release == found.newest.newest:
-        rest = "" if is_gone else f", but there {_compared(found, there)}"
+        rest = "" if remains is False else f", but there {_compared(found, there)}"
     else:
         rest = f"{', but' if found.still_slow else ';'} {on_newest(found)}"
     return [view.text(went, rest, "."), more]

@@ -6,14 +6,18 @@ from dataclasses import replace
 
 from perfrepro.model.explanation import Confirmation, Explanation, Fixed
 from perfrepro.steps import halving
+from perfrepro.steps.history import is_large
 from perfrepro.steps.inquiry import Inquiry
 from perfrepro.steps.slowdown import Slowdown
 
 
-def _with_verdict(found: Fixed, slowdown: Slowdown, release: str) -> Fixed:
+def _with_verdict(found: Fixed, slowdown: Slowdown, real: Confirmation, release: str) -> Fixed:
+    """The newest release's verdict says whether a little is left, so this one need not."""
     if release in found.later:
         return found
-    return replace(found, later=found.later | {release: slowdown.judged_at(release)})
+    is_lesser = is_large((real.judged and real.judged.low) or 1, real.margin)
+    judged = slowdown.judged_at(release, "lesser" if is_lesser else "main")
+    return replace(found, later=found.later | {release: judged})
 
 
 def _searched(found: Fixed, slowdown: Slowdown, real: Confirmation, points: list[str]) -> Fixed:
@@ -23,7 +27,7 @@ def _searched(found: Fixed, slowdown: Slowdown, real: Confirmation, points: list
     if release is None or (search.claim.ratio or 1) < math.sqrt(real.ratio):
         return found
     # The fast side may have gained as much as the slow one.
-    found = _with_verdict(found, slowdown, release)
+    found = _with_verdict(found, slowdown, real, release)
     if not real.is_mostly_gone(found.later[release]):
         return found
     differences = slowdown.releases.differences(search.first_bad, release)
@@ -36,7 +40,7 @@ def fixed(inquiry: Inquiry, known: Explanation) -> Iterator[Fixed]:
     found = Fixed(later=known.newest.later)
     points = [slowdown.release, *slowdown.versions(slowdown.release)]
     if len(points) > 1 and real.good:
-        found = _with_verdict(found, slowdown, points[1])
+        found = _with_verdict(found, slowdown, real, points[1])
         yield found
         if real.is_mostly_gone(found.later[points[1]]):
             found = _searched(found, slowdown, real, [points[1], points[0]])

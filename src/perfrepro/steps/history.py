@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from perfrepro.model.case import Cell, Claim
+from perfrepro.model.case import Cell, Claim, Weight
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.environment import Environment
 from perfrepro.model.judgement import Judgement, without_figures
@@ -15,7 +15,10 @@ from perfrepro.model.reasons.steps import SearchedOnBusyMachine
 from perfrepro.model.says import more
 from perfrepro.steps.session import Session
 
-_LARGE = 1.5  # times its margin. Of such a slowdown, a step near the margin is a small part.
+
+def is_large(slowdown: float, margin: float) -> bool:
+    """So that a step near the margin is a small part of it."""
+    return slowdown > 1.5 * margin
 
 
 class Unusable(Exception):
@@ -99,14 +102,19 @@ class PointComparer(PatientJudge):
         return claim, {ours.name: ours, theirs.name: theirs}
 
     def compare(self, newer: str, older: str, factor: float | None, trial: int = 0) -> Judgement:
+        is_lesser = factor or (trial and is_large(self._whole, self.claim.threshold))
+        weight: Weight = "lesser" if is_lesser else self.claim.weight
+        return self.weighed(newer, older, weight, factor, trial)
+
+    def weighed(
+        self, newer: str, older: str, weight: Weight, factor: float | None = None, trial: int = 0
+    ) -> Judgement:
         self._session.say(f"is it {more(self.claim.metric)} {self._history.against(newer, older)}?")
         try:
             claim, built = self.between(newer, older)
             if factor:
                 claim = replace(claim, id="halfway", kind="at-least", threshold=factor)
-            if factor or (trial and self._whole > self.claim.threshold * _LARGE):
-                claim = replace(claim, weight="lesser")
-            judged = self.judge(claim, built, trial)
+            judged = self.judge(replace(claim, weight=weight), built, trial)
             self._whole = max(self._whole, judged.low or 1)
             return judged
         except Unusable as error:

@@ -8,7 +8,7 @@ from packaging.version import Version
 from perfrepro.environments.overlay import asked_for
 from perfrepro.judge.stopwatches.binding import unbound
 from perfrepro.model import frameworks
-from perfrepro.model.case import Claim
+from perfrepro.model.case import Claim, Weight
 from perfrepro.model.environment import Environment
 from perfrepro.model.explanation import Confirmation
 from perfrepro.model.judgement import Judgement
@@ -72,13 +72,13 @@ class Slowdown:
         later = [one for one in every if Version(one) > Version(after)]
         return [one for one in later if before is None or Version(one) < Version(before)]
 
-    def judged_at(self, release: str) -> Judgement:
+    def judged_at(self, release: str, weight: Weight = "main") -> Judgement:
         """The claim there. A fast side with an environment of its own stays in that."""
         if self._real.good:
-            return self.comparer.compare(release, self._real.good, None)
-        return self.judged_in(self.releases.environment(release))
+            return self.comparer.weighed(release, self._real.good, weight)
+        return self.judged_in(self.releases.environment(release), weight)
 
-    def judged_in(self, there: Environment) -> Judgement:
+    def judged_in(self, there: Environment, weight: Weight = "main") -> Judgement:
         claim = self._claim
         cells = tuple(
             replace(cell, environment=there.name)
@@ -90,7 +90,7 @@ class Slowdown:
             claim = replace(claim, slow=replace(claim.slow, environment=there.name), sizes=cells)
         else:
             claim = unbound(replace(self.claim, slow=cells[0], fast=cells[1]))
-        return self.judge(claim, there)
+        return self.judge(replace(claim, weight=weight), there)
 
     def judge(self, claim: Claim, there: Environment) -> Judgement:
         return self._judge.judge(claim, self.environments | {there.name: there})
