@@ -117,6 +117,8 @@ def _others(case: CaseResult) -> str | None:
         undecided = (one for one in left if one.judged.verdict == "inconclusive")
         name = next((f", {sentences.quoted(_says(one, case))}," for one in undecided), "")
         return next((f"One more claim{name} is {words}." for words in counts), None)
+    if len(counts) == 1:
+        return f"The {len(others)} other claims are {next(iter(counts))}."
     parts = (f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.most_common())
     return f"Of {len(others)} more claims, {phrases.listing(parts)}."
 
