@@ -100,3 +100,20 @@ def test_a_release_that_has_no_wheel_for_this_host_is_reported(index):
 
 def test_a_number_far_beyond_the_newest_release_is_not_the_packages(read):
     assert "11.1" not in read("Slow", "motor 0.6.0 is slow.\nCUDA used to build motor: 11.1")
+
+
+@pytest.mark.parametrize(
+    ("printing", "version"),
+    [
+        ('print("numpy:", t)', None),
+        ('print(f"NumPy {t:.2f}")', None),
+        ('for name in ("jax", "numpy"): print(name, t)', None),
+        ('print("numpy:", numpy.__version__)', "1.21"),
+        ("print(t)", "1.21"),
+    ],
+)
+def test_a_number_under_a_label_that_the_code_prints_is_a_time(printing, version):
+    text = f"# Slow\n\n```python\nimport numpy\n{printing}\n```\n\n```\nnumpy: 1.21\n```"
+    issue = read_issue(write("issue.md", text))
+    assert issue.paste.packages.get("numpy") == version
+    assert ("1.21\n" in f"{issue.told}\n") == bool(version)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from perfrepro.cli import consent
 from perfrepro.cli.output import end_progress, print_columns, print_json, printable, say
 from perfrepro.engine.host.gpu import choose_device
-from perfrepro.environments.pastes import Paste, read_paste
+from perfrepro.environments.pastes import Paste
 from perfrepro.errors import InputError
 from perfrepro.inputs import scripts
 from perfrepro.model.conditions import Sandbox
@@ -115,7 +115,7 @@ def _lock(paste: Paste, day: str | None, arguments: Namespace) -> Sequence[Diffe
 
 def read(arguments: Namespace) -> int:
     issue = read_issue(arguments.file)
-    paste = read_paste(issue.text)
+    paste = issue.paste
     result: dict[str, Any] = as_json(paste)
     differences = _lock(paste, issue.date, arguments) if arguments.out else ()
     if arguments.out:

@@ -14,6 +14,7 @@ from perfrepro.errors import InputError
 from perfrepro.inputs import notebook
 from perfrepro.inputs.text import read_text
 from perfrepro.reading.markdown import Part, parts
+from perfrepro.reading.printed import with_plain_times
 from perfrepro.reading.snippets import Snippet, snippets_of
 
 _HEADER_LINES = 12
@@ -75,7 +76,11 @@ class Issue:
 
     @cached_property
     def paste(self) -> Paste:
-        return read_paste(self.text)
+        return read_paste(with_plain_times(self.text, self._code))
+
+    @cached_property
+    def _code(self) -> str:
+        return "\n".join(one.code for one in self.snippets)
 
     @cached_property
     def snippets(self) -> list[Snippet]:
@@ -116,7 +121,8 @@ class Issue:
             for line in one.lines if one.code else ():
                 yield from [line.text] if line.kind == "output" else re.findall(r"#(.*)", line.text)
 
-        return "\n".join(text for one in self.snippets for text in texts(one))[:_MOST_PROSE]
+        every = "\n".join(text for one in self.snippets for text in texts(one))
+        return with_plain_times(every[:_MOST_PROSE], self._code)
 
 
 def _day(text: str) -> str | None:
