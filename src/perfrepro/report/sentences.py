@@ -245,6 +245,8 @@ def _fault(claim: Claim, judged: Judgement, where: str) -> list[view.Text]:
         return [lead, _ended(judged, f"The {ratios}")]
     if fault and fault.holds is not None:
         ratios += f", so {quoted(judged.says)} {'holds' if fault.holds else 'does not hold'}"
+    elif fault and judged.verdict == "inconclusive":
+        ratios += f", too noisy a figure to tell whether {quoted(judged.says)} holds"
     lead = view.text(view.strong("The stopwatch is at fault"), why, ".")
     return [lead, _ended(judged, f"Measured {where}, {work.figure(claim)}, the {ratios}")]
 

@@ -37,7 +37,8 @@ def outcome(later, **checks):
     claim = Claim("case", "gap", "slower", "", METRIC, *cells(), **checks)
     plain = later.pop("verdict", process(1.0, 0.1))
     rounds = [{claim.slow.name: plain}] * 3
-    judged = replace(without_figures(claim, "reproduced", None), ratio=10.0, rounds=3)
+    ratio = plain.stopwatches[0].total / plain.stopwatches[1].total
+    judged = replace(without_figures(claim, "reproduced", None), ratio=ratio, rounds=3)
     rows = usable_rows(rounds, claim.sides, METRIC)
     later = {purpose: itertools.cycle(samples) for purpose, samples in later.items()}
     while needs := (found := checked(claim, judged, rows, rounds))[1]:
@@ -76,6 +77,23 @@ def test_waiting_for_earlier_work_is_blamed_where_that_was_pending():
 def test_a_compilation_within_a_stopwatch_needs_no_further_process():
     found = blamed(process(0.01, 0.1), verdict=process(1.0, 0.1, {"compiled": 1}))
     assert [(one.side.label, one.flaw) for one in found.reason.faults] == [("a", Flaw.COMPILES)]
+
+
+LEFT_PENDING = IDLE | {"pending_at_stop": True}
+
+
+def test_a_moderate_fault_overturns_a_verdict_that_the_fair_rounds_do_not_give():
+    fair = [process(0.13, 0.13), process(0.17, 0.12), process(0.14, 0.13)]
+    later = {"verdict": process(0.14, 0.1), "fair": fair}
+    later["pending"] = [process(0.14, 0.1, IDLE, LEFT_PENDING)]
+    found = outcome(later, fair=cells("fair"), pending=cells("pending"))
+    assert found.fair_ratio > 1.1 and found.reason.holds is None
+    assert found.verdict == "inconclusive" and found.stopwatch_at_fault
+
+
+def test_a_fault_that_only_inflates_the_ratio_is_named_and_the_verdict_stands():
+    found = blamed(process(1.0, 0.14), process(1.0, 0.1, IDLE, LEFT_PENDING))
+    assert found.verdict == "reproduced" and found.stopwatch_at_fault and found.caveats[0].holds
 
 
 def test_pending_work_that_changes_nothing_is_no_fault():

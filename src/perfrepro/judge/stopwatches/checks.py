@@ -25,7 +25,9 @@ from perfrepro.model.sample import Round, Sample
 from perfrepro.model.stopwatch import METRIC, Span
 
 _APART = 1.5  # between two times of the same code, beyond what noise explains
-_FAR_APART = 2.0  # between the two ratios, where the verdict is the same
+_FAR_APART = 2.0
+_NOTICEABLE = 1.05  # between two times, where a process has also seen why they differ
+_MISLEADING = 1.2  # between the two ratios, where the verdict is the same
 _LEAST_SECONDS = 2e-4  # that waiting must change; in less, it is the cost of handing work over
 _MOST_TRIES = 8
 _PAIRS = 4  # of processes with and without the earlier code, before running second is said to help
@@ -43,15 +45,16 @@ def _suspected(grounds: Grounds, side: int, fair_rows: Sequence[Row]) -> Flaw | 
     """What would explain the difference between a side's two times. Noise would too."""
     theirs, fair = grounds.seconds[side], median(row.readings[side].seconds for row in fair_rows)
     own = stopwatch_in(grounds.samples(side)[0], grounds.claim.sides[side].span)
-    if own and own.compiled and not grounds.claim.of_compiling and theirs > fair * _APART:
+    if own and own.compiled and not grounds.claim.of_compiling and theirs > fair * _NOTICEABLE:
         return Flaw.COMPILES
     if own and own.by in ("CUDA events", "do_bench"):
         return None  # the device keeps their time, so pending work is no fault
     # A timer's figure is for one loop, and what it misses may be small in each.
     each = own and (own.by != "clock" or own.divisor)
-    if fair > max(theirs * _APART, theirs + _LEAST_SECONDS / (10 if each else 1)):
+    if fair > max(theirs * _NOTICEABLE, theirs + _LEAST_SECONDS / (10 if each else 1)):
         return Flaw.STOPS_EARLY
-    return Flaw.STARTS_EARLY if theirs > max(fair * _FAR_APART, fair + _LEAST_SECONDS) else None
+    is_longer = theirs > max(fair * _NOTICEABLE, fair + _LEAST_SECONDS)
+    return Flaw.STARTS_EARLY if is_longer else None
 
 
 def _was_seen(flaw: Flaw, cell: Cell, samples: Sequence[Sample]) -> bool | None:
@@ -88,6 +91,10 @@ class _Check:
     needs: tuple[Cell, ...] = ()
 
 
+def _is_near(fair_ratio: float, grounds: Grounds) -> bool:
+    return 1 / _MISLEADING < fair_ratio / (grounds.judged.ratio or 1) < _MISLEADING
+
+
 def _is_cleared_by(grounds: Grounds, row: Row) -> bool:
     """One fair round will do if it has the script's times, and the verdict has room to spare."""
     slow, fast = fair = [one.seconds for one in row.readings]
@@ -95,6 +102,7 @@ def _is_cleared_by(grounds: Grounds, row: Row) -> bool:
     return (
         not any(one and one.compiled for one in own)
         and all(1 / _APART < a / b < _APART for a, b in zip(fair, grounds.seconds, strict=True))
+        and _is_near(slow / fast, grounds)
         and not any(grounds.changes_at([slow * by, fast]) for by in (_FAR_APART, 1 / _FAR_APART))
     )
 
@@ -115,32 +123,42 @@ def _fair_ratio(grounds: Grounds, rows: Sequence[Row]) -> Judgement:
     return replace(grounds.judged, fair_ratio=ratio.estimate, fair_low=low, fair_high=high)
 
 
-def _blame(grounds: Grounds, rows: Sequence[Row]) -> _Check:
-    """Times only say where to look. A stopwatch is blamed for what a process then sees."""
+def _blame(grounds: Grounds, rows: Sequence[Row], can_go_on: bool) -> _Check:
+    """Times only say where to look. A stopwatch is blamed for what a process then sees.
+
+    The verdict of one that is at fault stands only if the fair rounds give it too.
+    """
     claim, judged = grounds.claim, grounds.judged
     if not (judged.ratio and judged.fair_ratio):
         return _Check(_unchecked(grounds))
     means = [geometric_mean(row.readings[side].seconds for row in rows) for side in (0, 1)]
-    overturns = grounds.changes_at(means)
-    if not overturns and 1 / _FAR_APART < judged.fair_ratio / judged.ratio < _FAR_APART:
+    decided = rules.decide(claim.kind, claim.threshold, [row.readings for row in rows]).verdict
+    is_open = decided == "inconclusive"
+    differs = grounds.changes_at(means)
+    overturns = differs or (is_open and judged.verdict != "inconclusive")
+    if not overturns and _is_near(judged.fair_ratio, grounds):
         return _Check()
-    looks, can_go_on = _rows(claim.pending, grounds.rounds) if claim.pending else ([], False)
+    looks, can_look = _rows(claim.pending, grounds.rounds) if claim.pending else ([], False)
     flaws = {side: flaw for side in (0, 1) if (flaw := _suspected(grounds, side, rows))}
     seen = {
         side: _was_seen(flaw, claim.sides[side], [row.samples[side] for row in looks])
         for side, flaw in flaws.items()
     }
-    if not all(seen.values()) and can_go_on and len(looks) < intervals.LOOKS[0]:
+    is_suspect = differs or not _is_near(judged.fair_ratio, grounds)
+    if not all(seen.values()) and can_look and len(looks) < (3 if is_suspect else 1):
         return _Check(needs=claim.pending)
-    if faults := [Fault(side_name(claim, side), flaws[side]) for side in flaws if seen[side]]:
-        decided = rules.decide(claim.kind, claim.threshold, [row.readings for row in rows]).verdict
-        holds = None if decided == "inconclusive" else decided == "reproduced"
+    faults = [Fault(side_name(claim, side), flaws[side]) for side in flaws if seen[side]]
+    hidden = [side for side in flaws if seen[side] is None]
+    if (faults or (hidden and differs)) and is_open and can_go_on:
+        return _Check(needs=claim.fair)
+    if faults:
+        holds = None if is_open else decided == "reproduced"
         fair = judged.fair_ratio, judged.fair_low, judged.fair_high
         return _Check(
             Caveat(StopwatchAtFault(tuple(faults), judged.ratio, *fair, holds), overturns)
         )
-    if any(seen[side] is None and _is_beyond_noise(grounds, side, rows) for side in flaws):
-        return _Check(Caveat(WaitingChangesTheRatio(judged.ratio, judged.fair_ratio), overturns))
+    if any((differs and not is_open) or _is_beyond_noise(grounds, side, rows) for side in hidden):
+        return _Check(Caveat(WaitingChangesTheRatio(judged.ratio, judged.fair_ratio), differs))
     return _Check()
 
 
@@ -207,7 +225,9 @@ def checked(
         grounds = replace(grounds, judged=_fair_ratio(grounds, fair[:1] if is_cleared else used))
         if not is_cleared:
             is_short = can_go_on and not used
-            checks.append(_Check(needs=claim.fair) if is_short else _blame(grounds, used))
+            checks.append(
+                _Check(needs=claim.fair) if is_short else _blame(grounds, used, can_go_on)
+            )
     if claim.alone:
         checks.append(_running_second(grounds, claim.alone))
     if claim.misread:
