@@ -30,6 +30,7 @@ FRAMEWORKS = tuple(BY_NAME)
 BACKENDS = tuple(one.name for one in TABLE if one.is_backend)
 # Every package of a framework. A report lists their versions.
 PACKAGES = tuple(name for one in TABLE for name in (one.name, *one.other_names, *one.companions))
+PARTS = tuple(name for one in TABLE for name in one.parts)
 # What they all compute with.
 NUMERIC = ("numpy", "scipy")
 

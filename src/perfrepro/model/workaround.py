@@ -6,6 +6,9 @@ from enum import Enum
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reason import Reason
 
+# Ends the name of the slow side's environment with one package from another.
+ALONE = "-alone"
+
 
 class ChangeKind(str, Enum):
     VARIABLES = "variables"  # before the command

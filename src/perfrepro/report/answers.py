@@ -4,11 +4,20 @@ from perfrepro.model.bisection import Bisection
 from perfrepro.model.environment import Differences
 from perfrepro.model.explanation import Answer, Explanation
 from perfrepro.model.finding import Finding
-from perfrepro.model.frameworks import FRAMEWORKS
+from perfrepro.model.frameworks import FRAMEWORKS, NUMERIC
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable, SampleFailed
 from perfrepro.model.says import less
-from perfrepro.report import commits, functions, gauges, phrases, sentences, view, workarounds
+from perfrepro.report import (
+    bisection,
+    commits,
+    functions,
+    gauges,
+    phrases,
+    sentences,
+    view,
+    workarounds,
+)
 from perfrepro.report.opening import Said, unknown
 from perfrepro.report.wording import clause, sentence
 
@@ -96,18 +105,25 @@ def spent(found: Explanation) -> view.Text:
     return _in_functions(found)
 
 
-def _beside(found: Explanation, differences: Differences) -> str:
+def _beside(found: Explanation, search: Bisection, differences: Differences) -> str:
     """Another library that the script uses may have made the difference."""
     changed = [
         f"{name} {new}"
         for name, (_, new) in differences.items()
-        if new and name in found.real.loaded and name in FRAMEWORKS
+        if new and name in found.real.loaded and name in (*FRAMEWORKS, *NUMERIC)
+        if name not in search.held
     ]
     return f" (tested together with the change to {phrases.listing(changed)})" if changed else ""
 
 
+def origin(found: Explanation) -> view.Text:
+    """It follows the verdict, which names the package in which the report's sides differ."""
+    own = found.since.since and found.since.since.companion
+    return view.text(bisection.not_its_own(own, found.real.package, False)) if own else ()
+
+
 def _began(found: Explanation, since: Bisection, where: str) -> str:
-    beside = _beside(found, found.since.differences)
+    beside = _beside(found, since, found.since.differences)
     step = f"{sentences.worse(since.claim)} than {since.last_good}{beside}"
     if since.spread:
         return (
@@ -129,6 +145,8 @@ def _since(found: Explanation) -> Said:
         return unknown(f"When it began is {why}.")
     if since is None:
         return unknown("When it began is unknown, as no earlier, faster release was measured.")
+    if since.companion:
+        return ()
     if since.first_bad is None:
         return unknown("When it began is unknown, as no release stands out.")
     where = f"in {package} {since.first_bad}"
@@ -202,6 +220,9 @@ def _without_fix(found: Explanation) -> list[Said]:
     newest, mended, judged = _begun(on_newest(found)), found.fixed.mended, found.at_newest
     if judged is None or (found.still_slow is None and not (judged.ratio or judged.slope)):
         return [unknown(f"{newest}.")]
+    if mended and mended.companion:
+        gain = bisection.not_its_own(mended.companion, found.real.package, True)
+        return [view.text(f"{newest}."), view.text(gain)]
     if not found.real.is_mostly_gone(judged):
         return [view.text(f"{newest}.")]
     if mended and mended.claim.verdict in ("not-reproduced", "reversed"):
@@ -226,7 +247,7 @@ def _fixed(found: Explanation) -> list[Said]:
         went = view.text(lead, ", with ", commits.of_jump(blame.jumps[0], blame, is_fix=True))
         more: Said = ()
     else:
-        beside = _beside(found, found.fixed.differences)
+        beside = _beside(found, mended, found.fixed.differences)
         gain = f"{sentences.better(mended.claim)} than {mended.first_bad}{beside}"
         went, more = view.text(f"{lead}, which is {gain}"), commits.sentence(blame, is_fix=True)
         if blame and blame.why_not and found.commit.blame:  # the folded part has it

@@ -8,6 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from perfrepro.model.bisection import Bisection, Companion
 from perfrepro.model.commits import KeptSearch
 from perfrepro.model.gauges import GAUGES
 from perfrepro.model.judgement import Judgement
@@ -73,10 +74,27 @@ def _mended(search: Search, fast: str, slow: str) -> Iterator[str]:
     yield from work.remarks(found.claim)
 
 
+def not_its_own(found: Companion, package: str | None, is_fix: bool) -> str:
+    lead = f"The {'gain' if is_fix else 'slowdown'} does not come from {package} itself"
+    if not (found.package and found.judged):
+        listed = {n: pair[::-1] if is_fix else pair for n, pair in found.differences.items()}
+        locks = " and ".join((found.slow, found.fast)[:: 1 if is_fix else -1])
+        return f"{lead}, and the locks of {locks} also differ in: {changes(listed)}."
+    fast, slow = found.differences[found.package]
+    if is_fix:
+        step = f"{sentences.better(found.judged)} with {found.package} {fast} than with {slow}"
+    else:
+        step = f"{sentences.worse(found.judged)} with {found.package} {slow} than with {fast}"
+    return f"{lead}: with {package} {found.slow} on both sides, it is {step}."
+
+
 def _answer(search: Search) -> Iterator[str]:
     found, names = search.found, search.names
     kind, package = ("release", f"{search.package} ") if search.package else ("commit", "")
     claim = found.claim
+    if found.companion:
+        yield not_its_own(found.companion, search.package, search.is_fix)
+        return
     if found.first_bad is None or found.last_good is None:
         more = [] if search.package else ["Edits that are not committed were not measured."]
         yield from _nothing_named(claim, "ends", kind, *more)
@@ -214,6 +232,14 @@ def page(search: Search) -> view.Page:
     )
 
 
+def companion_as_printed(found: Bisection | None) -> dict[str, str | None] | None:
+    own = found and found.companion
+    if not (own and own.package):
+        return None
+    fast, slow = own.differences[own.package]
+    return {"package": own.package, "fast": fast, "slow": slow}
+
+
 def as_printed(search: Search) -> dict[str, Any]:
     found, culprit = search.found, search.culprit
     blames = (None, search.blame) if search.is_fix else (search.blame, None)
@@ -225,6 +251,7 @@ def as_printed(search: Search) -> dict[str, Any]:
         printed["first_bad_commit"] = found.first_bad
     return printed | {
         "claim": stamped(printed["claim"]),
+        "companion": companion_as_printed(found),
         "differences": search.differences,
         "package": search.package,
         "moved": culprit and culprit.moved,

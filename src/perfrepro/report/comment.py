@@ -203,7 +203,8 @@ def headline(case: CaseResult, device: str) -> list[view.Text]:
 def opening(case: CaseResult, device: str) -> Opening:
     said: list[Said] = [*_verdicts(case, device), *(why := _held(case, "cause"))]
     if found := case.explained:
-        said += [() if why else answers.cause(found), *answers.releases(found)]
+        said += [answers.origin(found), () if why else answers.cause(found)]
+        said += answers.releases(found)
         said.append(answers.helps(found))
     else:
         said.append(functions.sentence(case.account) if case.account and not why else ())

@@ -38,6 +38,10 @@ def _rows(found: Explanation) -> Iterator[tuple[object, Judgement]]:
         yield f"{package} {real.release} against {good}" if good else sides, real.judged
     if since and since.first_bad:
         yield f"{package} {since.first_bad} against {since.last_good}", since.claim
+    for other in (one.companion for one in (since, mended) if one):
+        if other and other.package and other.judged:
+            fast, slow = other.differences[other.package]
+            yield f"{other.package} {slow} against {fast}", other.judged
     yield from commits.rows(found.commit.blame, is_fix=False)
     if mended and fixed_in:
         yield f"{package} {mended.first_bad} against {fixed_in}", mended.claim
@@ -159,6 +163,8 @@ def as_printed(found: Explanation) -> dict[str, Any]:
         "still_slow": found.still_slow,
         "left": found.at_newest and found.at_newest.ratio,
         "fixed_in": found.fixed.fixed_in,
+        "came_with": bisection.companion_as_printed(since),
+        "went_with": bisection.companion_as_printed(found.fixed.mended),
         **commits.as_printed(found.commit.blame, found.fixing_commit.blame),
         "against": found.against.judged and stamped(as_json(found.against.judged)),
         "hot": functions.as_printed(found.hot.account),

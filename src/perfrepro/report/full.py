@@ -43,7 +43,8 @@ def _evidence(case: CaseResult, pictures: view.Page) -> view.Fold | None:
         ),
         view.section(
             "All cells",
-            "A time is that of a steady call unless marked, as the median over processes. Counts "
+            "A time is that of a steady call unless marked, as the median over processes, "
+            "where the matrix and the ratios have geometric means. Counts "
             'are of one process, with an empty compile cache unless marked. "In calls" are the '
             "calls that compiled or recorded a CUDA graph.",
             tables.cells(case),

@@ -39,7 +39,7 @@ def _place(hot: Hot) -> view.Text:
     caller = next((one for one in hot.callers if not one.is_native), None)
     under = view.text(", under ", _name(caller)) if caller else ()
     if function.file == GENERATED:
-        return view.text("code that was compiled while it ran", under)
+        return view.text("machine code from a JIT compiler", under)
     if function.is_stripped:
         return view.text("unnamed native code in ", view.code(function.library), owner, under)
     return view.text(

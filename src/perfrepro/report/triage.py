@@ -97,7 +97,7 @@ def _said(triage: Triage) -> Sequence[Said]:
     if not real.is_real:
         return first
     own, why = answers.against(found), answers.cause(found)
-    return [*first, own, why, *answers.releases(found), answers.helps(found)]
+    return [*first, answers.origin(found), own, why, *answers.releases(found), answers.helps(found)]
 
 
 def _as_shown(triage: Triage) -> Triage:

@@ -16,7 +16,7 @@ from perfrepro.model.profile import Account
 from perfrepro.model.progress import Say
 from perfrepro.model.search import Search
 from perfrepro.model.secrets import concealed
-from perfrepro.steps import halving
+from perfrepro.steps import halving, mixtures
 from perfrepro.steps.blame import search as blaming
 from perfrepro.steps.blame.suspects import hot_functions, hunks
 from perfrepro.steps.commits import Revisions
@@ -114,6 +114,9 @@ def bisect_releases(
     with session.journals(cell, question.criterion.identity, versions) as journals:
         comparer = comparer_for(session, question, history, journals)
         found = halving.bisect(versions, comparer.compare, question.every)
+        account = account_between(session, comparer, found)
+        with mixtures.folder_for(journals, "releases") as under:
+            found = mixtures.controlled(found, history, comparer, under, account)
         pair = (found.last_good, found.first_bad)
         search = Search(
             found,
@@ -122,7 +125,7 @@ def bisect_releases(
             name,
             history.differences(*pair[::-1] if question.is_fix else pair),
             asked=comparer.claim,
-            account=account_between(session, comparer, found),
+            account=account,
             is_fix=question.is_fix,
             held=tuple(also),
         )

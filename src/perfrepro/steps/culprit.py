@@ -6,7 +6,6 @@ until it turns to one package's releases.
 
 import math
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,10 +15,8 @@ from perfrepro.engine.host.turns import heavy_work
 from perfrepro.environments.overlay import installed, mixed, moving_with
 from perfrepro.errors import BuildError, InputError
 from perfrepro.model.bisection import Bisection
-from perfrepro.model.case import Cell, slug
 from perfrepro.model.environment import Environment, differences
 from perfrepro.model.judgement import Judgement
-from perfrepro.model.measured import Measured
 from perfrepro.model.profile import Account
 from perfrepro.model.progress import Say
 from perfrepro.model.search import Culprit, Search
@@ -27,38 +24,12 @@ from perfrepro.report.wording.numbers import listing
 from perfrepro.steps import halving
 from perfrepro.steps.bisect import Question, account_between, blame_between, comparer_for
 from perfrepro.steps.hot import last_account
+from perfrepro.steps.mixtures import Mixtures, hot_packages
 from perfrepro.steps.releases import LocalSupplier, Recipe, Releases
 from perfrepro.steps.session import Options, Session, Where
 
 _PYTHON = "python"
 _MOST_TOGETHER = 20  # packages, of which the first still stands for all
-
-
-class _Mixtures:
-    """The good environment with ever more packages of the bad one. A point says how it is made."""
-
-    def __init__(self, ends: dict[str, Environment], under: Path) -> None:
-        self._made, self._under = dict(ends), under
-        self._recipes: dict[str, tuple[Environment, Environment, Sequence[str]]] = {}
-
-    def add(self, point: str, base: Environment, donor: Environment, moved: Sequence[str]) -> None:
-        self._recipes[point] = base, donor, moved
-
-    def environment(self, point: str) -> Environment:
-        if point not in self._made:
-            with heavy_work():
-                self._made[point] = mixed(*self._recipes[point], slug(point), self._under)
-        return self._made[point]
-
-    def placed(self, cell: Cell, point: str) -> tuple[Cell, Environment]:
-        environment = self.environment(point)
-        return replace(cell, environment=environment.name), environment
-
-    def against(self, newer: str, older: str) -> str:
-        return f"with {newer} than with {older}"
-
-    def check(self, measured: Measured) -> None:
-        """A mixture is an environment like any other."""
 
 
 class _Held(Releases):
@@ -94,9 +65,7 @@ def _on_python(session: Session, packages: Environment, python: str) -> Environm
 
 def _groups(good: Environment, bad: Environment, account: Account | None) -> list[list[str]]:
     """Those that must move together, with the hot libraries first."""
-    hot = [
-        f.package for one in (account.hot if account else ()) for f in (one.function, *one.callers)
-    ]
+    hot = hot_packages(account)
     differing = [name for name in differences(good, bad) if name != _PYTHON]
     alone = {name: moving_with(good, bad, [name]) for name in differing}
     # What a package merely needs is tried before it.
@@ -119,7 +88,7 @@ class _Inquiry:
 
     def packages(self, ends: dict[str, Environment]) -> tuple[Search, Environment, Environment]:
         """And the two environments that differ in the culprit alone."""
-        session, history = self._session, _Mixtures(ends, self.under)
+        session, history = self._session, Mixtures(ends, self.under)
         (first, good), (last, bad) = ends.items()
         comparer = comparer_for(session, self._question, history, self._journals)
         whole = comparer.compare(last, first, None)
@@ -142,7 +111,7 @@ class _Inquiry:
         return replace(search, found=Bisection(found.claim), culprit=culprit), before, after
 
     def _moves(
-        self, history: _Mixtures, good: Environment, bad: Environment, account: Account | None
+        self, history: Mixtures, good: Environment, bad: Environment, account: Account | None
     ) -> dict[str, list[str]]:
         """Each point with what it adds. The last is the bad environment itself."""
         base, donor, moves = good, bad, {}

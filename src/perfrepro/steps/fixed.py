@@ -20,18 +20,19 @@ def _with_verdict(found: Fixed, slowdown: Slowdown, real: Confirmation, release:
     return replace(found, later=found.later | {release: judged})
 
 
-def _searched(found: Fixed, slowdown: Slowdown, real: Confirmation, points: list[str]) -> Fixed:
+def _searched(found: Fixed, slowdown: Slowdown, known: Explanation, points: list[str]) -> Fixed:
     """`points` lead back from a release that lacks most of the slowdown to the reporter's."""
     search = slowdown.releases.with_withdrawn(halving.bisect(points, slowdown.comparer.compare))
-    found, release = replace(found, mended=search), search.last_good
+    real, found, release = known.real, replace(found, mended=search), search.last_good
     if release is None or (search.claim.ratio or 1) < math.sqrt(real.ratio):
         return found
     # The fast side may have gained as much as the slow one.
     found = _with_verdict(found, slowdown, real, release)
     if not real.is_mostly_gone(found.later[release]):
         return found
-    differences = slowdown.releases.differences(search.first_bad, release)
-    return replace(found, fixed_in=release, differences=differences)
+    search = slowdown.controlled(search, "fixed", known.hot.account)
+    differences = slowdown.releases.differences(search.first_bad, search.last_good)
+    return replace(found, mended=search, fixed_in=search.last_good, differences=differences)
 
 
 def fixed(inquiry: Inquiry, known: Explanation) -> Iterator[Fixed]:
@@ -43,7 +44,8 @@ def fixed(inquiry: Inquiry, known: Explanation) -> Iterator[Fixed]:
         found = _with_verdict(found, slowdown, real, points[1])
         yield found
         if real.is_mostly_gone(found.later[points[1]]):
-            found = _searched(found, slowdown, real, [points[1], points[0]])
-    if found.fixed_in is None and real.is_mostly_gone(found.later.get(points[-1])):
-        found = _searched(found, slowdown, real, points[::-1])
+            found = _searched(found, slowdown, known, [points[1], points[0]])
+    is_found = found.fixed_in or (found.mended and found.mended.companion)
+    if not is_found and real.is_mostly_gone(found.later.get(points[-1])):
+        found = _searched(found, slowdown, known, points[::-1])
     yield found

@@ -1,5 +1,6 @@
 """Compares one script at two points of a history: releases of a package, or commits."""
 
+import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -12,6 +13,7 @@ from perfrepro.model.machine import Machine
 from perfrepro.model.measured import Measured
 from perfrepro.model.reason import Reason
 from perfrepro.model.reasons.steps import SearchedOnBusyMachine
+from perfrepro.model.sample import packages_in
 from perfrepro.model.says import more
 from perfrepro.steps.session import Session
 
@@ -45,6 +47,7 @@ class PatientJudge:
         self._session, self._journals = session, journals
         self._is_busy = False
         self.machine: Machine | None = None
+        self.loaded: set[str] = set()  # the top modules of all samples so far
 
     def _measured(self, claim: Claim, built: dict[str, Environment], journals: Path) -> Measured:
         """A search cannot wait for a quiet machine, and rounds in turn can bear a busy one."""
@@ -69,6 +72,7 @@ class PatientJudge:
         journals = self._journals / f"trial{trial}" if trial else self._journals
         measured = self._measured(claim, built, journals)
         self.machine = measured.machine
+        self.loaded |= packages_in(measured.samples)
         self._check(measured)
         self._session.say_failures(measured)
         judged = measured.judgements[claim.name]
@@ -88,6 +92,11 @@ class PointComparer(PatientJudge):
 
     def _check(self, measured: Measured) -> None:
         self._history.check(measured)
+
+    def over(self, history: History) -> "PointComparer":
+        other = copy.copy(self)
+        other._history = history
+        return other
 
     def _asked(self, newer: str, older: str) -> Claim:
         says = f"{self._subject} is {more(self.claim.metric)} {self._history.against(newer, older)}"

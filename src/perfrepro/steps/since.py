@@ -19,6 +19,6 @@ def since(inquiry: Inquiry, known: Explanation) -> Iterator[Since]:
     is_plain = known.real.claim and known.real.claim.kind == "slower"
     ends = known.real.judged if is_plain else None
     found = halving.bisect(points, slowdown.comparer.compare, ends=ends)
-    found = slowdown.releases.with_withdrawn(found)
+    found = slowdown.controlled(slowdown.releases.with_withdrawn(found), "since", known.hot.account)
     differences = slowdown.releases.differences(found.last_good, found.first_bad)
     yield Since(since=found, differences=differences)

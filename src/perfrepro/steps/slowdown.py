@@ -8,11 +8,14 @@ from packaging.version import Version
 from perfrepro.environments.overlay import asked_for
 from perfrepro.judge.stopwatches.binding import unbound
 from perfrepro.model import frameworks
+from perfrepro.model.bisection import Bisection
 from perfrepro.model.case import Claim, Weight
 from perfrepro.model.environment import Environment
 from perfrepro.model.explanation import Confirmation
 from perfrepro.model.judgement import Judgement
+from perfrepro.model.profile import Account
 from perfrepro.model.reasons.steps import NoLibraryToVary, NoReleasesInIndex
+from perfrepro.steps import mixtures
 from perfrepro.steps.history import PatientJudge, PointComparer
 from perfrepro.steps.inquiry import Inquiry, NoAnswer
 from perfrepro.steps.releases import Recipe, Releases
@@ -63,7 +66,13 @@ class Slowdown:
     def comparer(self) -> PointComparer:
         claim, inquiry = unbound(self.claim), self._inquiry
         subject = f"“{claim.slow.stopwatch}”" if claim.slow.stopwatch else "The slow side"
-        return PointComparer(inquiry.session, self.releases, claim, subject, inquiry.journals)
+        comparer = PointComparer(inquiry.session, self.releases, claim, subject, inquiry.journals)
+        comparer.loaded |= {*self._real.loaded}
+        return comparer
+
+    def controlled(self, found: Bisection, purpose: str, account: Account | None) -> Bisection:
+        with mixtures.folder_for(self._inquiry.journals, purpose) as under:
+            return mixtures.controlled(found, self.releases, self.comparer, under, account)
 
     def versions(self, after: str, before: str | None = None) -> list[str]:
         every = self._inquiry.supplier.versions(self.releases.package)

@@ -8,7 +8,7 @@ from perfrepro.model.explanation import Explanation
 from perfrepro.model.judgement import Judgement
 from perfrepro.model.profile import TOP_LEVEL, Function
 from perfrepro.model.sweep import Summary, Swept
-from perfrepro.report import answers, commits, explanation, full, phrases, triage, view
+from perfrepro.report import answers, bisection, commits, explanation, full, phrases, triage, view
 from perfrepro.report.wording import as_json, clause
 
 _LONGEST_NOTE = 300
@@ -38,6 +38,9 @@ def _commits(found: Explanation) -> Iterator[tuple[str, str, view.Span]]:
 
 def _releases(found: Explanation) -> Iterator[str]:
     since, mended, package = found.since.since, found.fixed.mended, found.real.package
+    for verb, side, search in (("came", "slow", since), ("went", "fast", mended)):
+        if other := bisection.companion_as_printed(search):
+            yield f"{verb} with {other['package']} {other[side]}"
     if since and since.first_bad:
         yield f"came {'by' if since.between else 'in'} {package} {since.first_bad}"
     if mended and found.fixed.fixed_in:
