@@ -88,7 +88,7 @@ def test_a_verdict_from_slices_waits_for_whole_rounds_and_falls_if_they_disagree
     waiting = standing([whole, *[sliced] * 29])[0]
     assert waiting.whole and waiting.needs and waiting.judged.verdict == "inconclusive"
     found = standing([whole, *[sliced] * 29, *[whole] * 7])[0].judged
-    assert found.verdict == "not-reproduced" and "ratio in slices differed" in sentence(
+    assert found.verdict == "not-reproduced" and "ratios in slices differed" in sentence(
         found.slices
     )
 

@@ -152,7 +152,8 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
         *(f"Machine: {machine}" for machine in phrases.machines(blocks)),
         f"Variables passed on from the shell: {', '.join(variables) or 'none'}"
         + ("; the scripts also saw its other variables, less secrets" if is_loose else ""),
-        f"{counted(len(taken), 'process')} ran for {lasted}. {_load(taken, conditions)}",
+        f"This rests on {counted(len(taken), 'process')}, of {lasted} in all. "
+        + _load(taken, conditions),
         comment.SIDE_BY_SIDE if any(case.side_by_side for case in cases) else None,
         *dict.fromkeys(
             f"{case.case.name}: {said}" if len(cases) > 1 else said
@@ -231,7 +232,7 @@ def report(
         said, shown = comment.opening(case, device), 0
         if several:  # the table of answers has the headline
             shown = len(comment.headline(case, device))
-            title = view.paragraph(view.strong(case.case.title))
+            title = view.paragraph("Reported as: ", view.strong(case.case.title))
             sections.append((view.Heading(2, case.case.slug), title))
         sections.append(
             _case(case, view.page(said.top(shown), said.fold()), plots[case.case.name], smoke)

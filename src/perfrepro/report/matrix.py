@@ -177,6 +177,6 @@ def as_table(case: CaseResult, smoke: bool) -> Table | None:
 
 def unsure(case: CaseResult, smoke: bool) -> view.Paragraph | None:
     count = int(frame(case, smoke).unsure.astype(bool).sum())
-    times = "One time is" if count == 1 else f"{count} times are"
+    times = "One of these times is" if count == 1 else f"{count} of these times are"
     said = f"{times} less sure than a factor of {GOOD_TO:g}; the table says why."
     return view.paragraph(said) if count else None

@@ -9,7 +9,6 @@ from perfrepro.report.wording.names import bare, subject, within
 from perfrepro.report.wording.numbers import counted
 from perfrepro.report.wording.outputs import unchecked
 
-_BIASED = "their ratio in slices differed from that of whole runs"
 _HINDRANCES = {
     Hindrance.READS_CLOCK: "reads a clock, at {name}",
     Hindrance.PRINTS_TIMINGS: "prints timings",
@@ -214,7 +213,7 @@ def _in_slices(reason: measuring.RanInSlices) -> str:
 
 @words.register
 def _biased(_: measuring.SlicesWereBiased) -> str:
-    return f"The sides ran whole, since {_BIASED}."
+    return "A side ran whole, since one of its ratios in slices differed from that of whole runs."
 
 
 @words.register
