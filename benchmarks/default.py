@@ -15,6 +15,7 @@ from benchmarks import page
 from benchmarks.clones import RELEASE, Clone, clone
 from benchmarks.page import table
 from perfrepro.engine import layout
+from perfrepro.engine.journal import Journal
 from perfrepro.judge.precision import GOOD_TO
 
 _REFERENCE = page.ROOT / "reports/reference"
@@ -55,6 +56,13 @@ def _profile(samples: pd.DataFrame) -> list[tuple[str, float]]:
     ]
 
 
+def _journalled(folder: Path) -> list[float]:
+    """The seconds of every sample, also of those that no report uses."""
+    cases = folder.glob(layout.JOURNAL.format(block="*/*"))
+    journals = {path.parent: path for path in cases}.values()  # each reads its neighbours too
+    return [sample.wall for path in journals for sample in Journal(path).samples]
+
+
 def _figures(folder: Path, seconds: float, built: float, mains: float) -> str:
     samples, cells = pd.read_csv(folder / layout.SAMPLES), pd.read_csv(folder / layout.MATRIX)
     observed = sum(
@@ -62,7 +70,8 @@ def _figures(folder: Path, seconds: float, built: float, mains: float) -> str:
     )
     claims = json.loads((folder / layout.VERDICTS).read_text())["claims"]
     undecided = [claim for claim in claims if claim["verdict"] == "inconclusive"]
-    minutes, own = (seconds - built) / 60, seconds - built - observed - samples.wall_s.sum()
+    taken = _journalled(folder)
+    minutes, own = (seconds - built) / 60, seconds - built - observed - sum(taken)
     share, filled = own / (seconds - built), cells.seconds.count()
     by_case = samples.groupby("case").wall_s.sum().items()
     rows = [
@@ -74,6 +83,11 @@ def _figures(folder: Path, seconds: float, built: float, mains: float) -> str:
             page.against(mains / 60 <= minutes / 3, "a third"),
         ),
         *((f"… samples of {case}", f"{s / 60:.1f} min", "") for case, s in by_case),
+        (
+            f"… {len(taken) - len(samples)} samples in slices that were set aside",
+            f"{(sum(taken) - samples.wall_s.sum()) / 60:.1f} min",
+            "",
+        ),
         ("… observing for the findings", f"{observed / 60:.1f} min", ""),
         ("… the pipeline itself", f"{own:.0f} s, {share:.1%}", page.against(share <= 0.05, "5%")),
         ("Samples", len(samples), ""),
