@@ -85,7 +85,7 @@ def _figures(folder: Path, seconds: float, built: float, mains: float) -> str:
         *((f"… samples of {case}", f"{s / 60:.1f} min", "") for case, s in by_case),
         (
             f"… {len(taken) - len(samples)} samples in slices that were set aside",
-            f"{(sum(taken) - samples.wall_s.sum()) / 60:.1f} min",
+            f"{(sum(taken) - samples.wall_s.sum()) / 60:z.1f} min",
             "",
         ),
         ("… observing for the findings", f"{observed / 60:.1f} min", ""),
