@@ -38,6 +38,15 @@ def snakemake(*words):
     return subprocess.run(line, capture_output=True, text=True)
 
 
+def test_the_scheduler_rests_until_a_job_ends():
+    for name in "ab":
+        make_case(folder=f"workloads/{name}")
+    write("config/config.yaml", f"busy_limit: 1\npython: {sys.executable}")
+    done = snakemake("--verbose")
+    passes, jobs = done.stderr.count("Ready jobs:"), done.stderr.count("Finished jobid")
+    assert done.returncode == 0 and 0 < passes <= jobs
+
+
 def test_a_planted_slowdown_in_a_locked_environment_gets_its_verdicts(current):
     variants = {
         name: {"workload": "products.py", "params": {"times": n}}

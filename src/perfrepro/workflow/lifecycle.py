@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from perfrepro.engine import layout
 from perfrepro.errors import INTERRUPTED, BuildError, InputError
@@ -17,6 +17,7 @@ from perfrepro.output_lock import output_lock
 from perfrepro.owned import claim_folder
 
 _INTERRUPTED_AFRESH = "interrupted; to go on from here, leave out --fresh or --forceall"
+_DEFAULT_RATE = (100, 1)  # Snakemake's: jobs, and seconds
 
 
 def _leave(message: object, status: int) -> NoReturn:
@@ -42,9 +43,19 @@ def _records() -> dict[Path, int]:
     return found
 
 
+def _let_rest(scheduler: Any) -> None:
+    """Under a rate limit, each job that ends adds one scheduling pass a second, for good.
+
+    That takes cores from the measuring. No option lifts the limit, and no run reaches the default.
+    """
+    limit = scheduler.job_rate_limiter
+    if limit and (limit.max_jobs, limit.timespan) == _DEFAULT_RATE:
+        scheduler.job_rate_limiter = None
+
+
 class Lifecycle:
-    def __init__(self, started_in: str) -> None:
-        self._started_in, self._planned_with = started_in, _records()
+    def __init__(self, workflow: Any) -> None:
+        self._workflow, self._planned_with = workflow, _records()
         self._begun = self._interrupted = self.is_afresh = False
         self.jobs: set[subprocess.Popen[str]] = set()
         if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
@@ -68,10 +79,11 @@ class Lifecycle:
         until_exit.enter_context(output_lock(Path.cwd()))
         claim_folder(Path(layout.RESULTS))
         if _records() != self._planned_with:
-            os.chdir(self._started_in)
+            os.chdir(self._workflow.workdir_init)
             os.execv(sys.executable, sys.orig_argv)
 
     def begin(self) -> None:
+        _let_rest(self._workflow.scheduler)
         self._begun = True
 
     def end(self) -> None:

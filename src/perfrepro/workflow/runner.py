@@ -49,7 +49,7 @@ class Runner:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         """A cluster node reads the plan, so that its hardware cannot change the work."""
         self._workflow = workflow
-        self._life = Lifecycle(workflow.workdir_init) if workflow.is_main_process else None
+        self._life = Lifecycle(workflow) if workflow.is_main_process else None
         with without_traceback():
             self._plan = (
                 _planned(workflow, config) if self._life else stored.load(Plan, Path(layout.PLAN))

@@ -55,7 +55,7 @@ class SweepRunner:
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self._server = take_server()  # before SLURM hands this process's variables to a node
         self._plan = plan = stored.load(Pass, Path(config["plan"]))
-        self._life = Lifecycle(workflow.workdir_init) if workflow.is_main_process else None
+        self._life = Lifecycle(workflow) if workflow.is_main_process else None
         self.mark, self.marks = plan.mark, [plan.mark_of(task) for task in plan.tasks]
         conditions = plan.sweep.conditions
         self.cores = cores_of_a_block(workflow, conditions, plan.sweep.elsewhere)
