@@ -17,8 +17,9 @@ from perfrepro.model.reasons.imports import WithImports
 from perfrepro.model.reasons.measuring import EnvironmentUnavailable, TooNearTheMargin
 from perfrepro.model.reasons.outputs import Doubt, PrintedOtherwise
 from perfrepro.model.reasons.stopwatches import Fault, Flaw, StopwatchAtFault
-from perfrepro.report import comment, contenders, plots, sentences, view
-from perfrepro.report.results import CaseResult, ClaimResult
+from perfrepro.model.sample import Sample
+from perfrepro.report import comment, contenders, phrases, plots, sentences, view
+from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 
 HERE = Environment("env-7", python="3.12.1")
 SLOW, FAST = (Cell(side, HERE.name, f"{side}.py", 1, 60, script=True) for side in ("slow", "fast"))
@@ -220,3 +221,34 @@ def test_a_plot_tells_a_claim_from_its_twin_by_what_their_environments_hold():
     joined = CaseResult(case, results, {}, {one.name: one for one in (HERE, other)}, ())
     labels = plots.ratios(joined).axes[0].get_yticklabels()
     assert [one.get_text() for one in labels] == ["gap (Python 3.12)", "gap (Python 3.13)"]
+
+
+def in_a_window(slow, fast):
+    """The opening for calls 3 to 12 of 30, whose sides have these facts."""
+    one = result(replace(CLAIM, metric="calls 3-12"))
+    cells = {}
+    for cell, facts, steady in ((SLOW, slow, 0.001), (FAST, fast, 0.002)):
+        calls = (1, 1, 0.1, *[steady] * 27)
+        sample = Sample(cell.name, "", "", "ok", True, 30, calls=calls, **facts)
+        cells[cell.name] = CellResult(cell, (sample,))
+    case = case_of("", {}, [Block("block", "", (), (one.claim,), 60)])
+    joined = CaseResult(case, (one,), cells, {HERE.name: HERE}, ())
+    return view.plain(comment.opening(joined, "cpu").text).partition("same results.")[2].strip()
+
+
+def test_a_one_time_cost_within_the_timed_calls_is_in_the_opening():
+    assert in_a_window({"compiling": (0, 1), "recording": (2,)}, {"recording": (2,)}) == (
+        "That includes a one-time cost, as the slow side records a CUDA graph in call 3 and the "
+        "other side records a CUDA graph in call 3; after that, a call takes 1.00 ms against "
+        "2.00 ms."
+    )
+    assert "as the other side compiles in call 3;" in in_a_window({}, {"compiling": (0, 2)})
+
+
+def test_compiling_before_the_timed_calls_or_in_every_call_is_no_one_time_cost():
+    assert in_a_window({"compiling": (0, 1)}, {}) == ""
+    assert in_a_window({"compiling": tuple(range(30))}, {}) == ""
+
+
+def test_a_slope_is_not_passed_off_as_one_that_leaves_compiling_out():
+    assert phrases.fairly(result(ratio=None, slope=1.4, low=1.2, high=1.6).judged) == ""

@@ -46,15 +46,25 @@ def _says(result: ClaimResult, case: CaseResult) -> str:
     return sentences.without_ids(result.judged.says, case.environments)
 
 
+def _passing(result: ClaimResult, case: CaseResult) -> Iterator[view.Text]:
+    """A gap that a one-time cost makes must not be taken for one that lasts."""
+    if cost := phrases.one_time_cost(result, case):
+        steady = [case.cells[cell.name].seconds("steady") for cell in result.claim.sides]
+        times = " against ".join(map(phrases.duration, steady))
+        later = f"; after that, a call takes {times}" if all(steady) else ""
+        yield view.text("That includes a ", view.strong("one-time cost"), f", as {cost}{later}.")
+
+
 def _answer(result: ClaimResult, case: CaseResult, device: str) -> list[view.Text]:
     judged = replace(result.judged, says=_says(result, case))
     if isinstance(judged.reason, OneSide) and case.timings:
         used = _used(result, case)
         times = sentences.times_alone(result.claim, case.timings, device, case.environments, used)
         return [times, view.text(sentence(judged.reason))]
-    return sentences.answer(
+    said = sentences.answer(
         result.claim, judged, device, case.environments, _used(result, case), (), case.timings
     )
+    return [*said, *_passing(result, case)]
 
 
 def _fate(result: ClaimResult) -> tuple[str, bool]:
@@ -157,6 +167,8 @@ def _standing(result: ClaimResult, case: CaseResult) -> str:
 
 def _change(result: ClaimResult, case: CaseResult) -> str:
     said = sentences.with_ratio(_says(result, case), result.judged)
+    if phrases.one_time_cost(result, case):
+        said += f", {work.figure(result.claim)}"
     if result.judged.outputs == "differ":
         return f"{said}, though the results then differ"
     is_unsaid = result.claim.kind == "fix" and not result.claim.follows

@@ -54,7 +54,7 @@ def against(claim: Claim, judged: Judgement) -> str:
 def fairly(judged: Judgement) -> str:
     """The ratio with the device waited for and compiling apart, where that was measured."""
     fair = replace(judged, ratio=judged.fair_ratio, low=judged.fair_low, high=judged.fair_high)
-    return with_interval(fair)
+    return with_interval(fair) if judged.fair_ratio else ""
 
 
 def estimate(judged: Judgement) -> str:
@@ -148,19 +148,38 @@ def machines(blocks: Iterable[Measured]) -> list[str]:
     return sorted({machine(block.machine) for block in blocks})
 
 
+def one_time_cost(result: ClaimResult, case: CaseResult) -> str | None:
+    """What a side does within a window of calls, and no longer in its steady ones."""
+    calls, costs = window(result.claim.metric), []
+    if not calls or calls == range(1) or result.judged.ratio is None:
+        return None
+    for whose, cell in zip(("the slow side", "the other side"), result.claim.sides, strict=False):
+        if not ((side := case.cells.get(cell.name)) and side.whole):
+            continue
+        sample = side.typical
+        for what, every in (
+            ("compiles", sample.compiling),
+            ("records a CUDA graph", sample.recording),
+        ):
+            inside = [index for index in every if index in calls]
+            if inside and every[-1] < len(sample.calls) - 1:
+                costs.append(
+                    f"{whose} {what} in call{'s' * bool(inside[1:])} {call_numbers(inside)}"
+                )
+                break
+    return " and ".join(costs) or None
+
+
 def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:
-    """The fair ratio, or whether a window of calls after the first one holds a one-time cost."""
+    """The fair ratio, or what compiles in or before a window of calls."""
     if fair := fairly(result.judged):
         return f"with the device waited for and compiling apart, {fair}"
+    if cost := one_time_cost(result, case):
+        return f"the stopwatch caught a one-time cost: {cost}"
     calls, slow = window(result.claim.metric), case.cells.get(result.claim.slow.name)
-    if not (calls and calls.start and slow and slow.whole and not result.claim.not_run):
+    if not (calls and slow and slow.whole and not result.claim.not_run):
         return None
-    compiling, recording = slow.typical.compiling, slow.typical.recording
-    for what, every in (("compiles", compiling), ("records a CUDA graph", recording)):
-        if inside := [index for index in every if index in calls]:
-            cost = f"{slow.cell.label} {what} in call {call_numbers(inside)}"
-            return f"the stopwatch caught a one-time cost: {cost}"
-    if before := [index for index in compiling if 0 < index < calls.start]:
+    if before := [index for index in slow.typical.compiling if 0 < index < calls.start]:
         return f"{slow.cell.label} compiles again in call {call_numbers(before)}, off the stopwatch"
     return None
 
