@@ -38,3 +38,4 @@ class Operator:
     name: str
     slow: float
     fast: float
+    on_gpu: bool = False  # they are the GPU's seconds, which hold most of the gap

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from perfrepro.model.finding import Operator
 from perfrepro.model.profile import GENERATED, TOP_LEVEL, Account, Function, Hot
 from perfrepro.report import view
 from perfrepro.report.wording.numbers import duration, factor
@@ -25,6 +26,14 @@ def _is_top(function: Function) -> bool:
     return function.name == TOP_LEVEL
 
 
+def _is_driver(function: Function) -> bool:
+    return function.library.startswith("libcuda.so")
+
+
+def operator_label(operator: Operator, longest: int = 80) -> str:
+    return operator.name[:longest] + " (on the GPU)" * operator.on_gpu
+
+
 def label(function: Function) -> str:
     if function.is_stripped:
         return "generated code" if function.file == GENERATED else function.library
@@ -38,6 +47,8 @@ def _place(hot: Hot) -> view.Text:
         return view.text(_name(function), owner or f" of {function.file}")
     caller = next((one for one in hot.callers if not one.is_native), None)
     under = view.text(", under ", _name(caller)) if caller else ()
+    if _is_driver(function):  # its caller may only be waiting for what others started
+        return view.text("the GPU's driver, which starts the GPU's work and waits for it")
     if function.file == GENERATED:
         return view.text("machine code from a JIT compiler", under)
     if function.is_stripped:
@@ -76,9 +87,18 @@ def _largest(account: Account, among: tuple[Hot, ...], what: str = "part") -> vi
     return ()
 
 
+def _waits_for_gpu(account: Account) -> bool:
+    """The trace is of the whole process, so the profile of what was timed must agree."""
+    waiting = (one for one in account.hot if one.waits or _is_driver(one.function))
+    is_idle = max((one.share for one in waiting), default=0) > _MOST
+    return is_idle and any(one.on_gpu for one in account.operators)
+
+
 def sentence(account: Account, line: view.Text = ()) -> view.Text:
     """Empty if the profile shows nothing. `line` is where the script's own code is busiest."""
     holder, whose = account.holder, "the added time" if account.fast else "its time"
+    if _waits_for_gpu(account):
+        return view.text(f"Most of {whose} is work on the GPU", _operator(account), ".")
     if holder is None:
         if not account.is_spread:
             return ()
@@ -122,7 +142,7 @@ def table(account: Account) -> view.Table | None:
 
 def operators(account: Account) -> view.Table | None:
     rows = (
-        (one.name[:80], duration(one.slow), duration(one.fast) if account.fast else "")
+        (operator_label(one), duration(one.slow), duration(one.fast) if account.fast else "")
         for one in account.operators
     )
     return view.table(("Operator, in the whole process", "Slow side", "Fast side"), rows)

@@ -9,7 +9,7 @@ from perfrepro.model.judgement import Judgement
 from perfrepro.model.names import SIDES
 from perfrepro.model.reason import Reason
 from perfrepro.model.stopwatch import METRIC
-from perfrepro.report import phrases, timings
+from perfrepro.report import functions, phrases, timings
 from perfrepro.report.results import phases
 from perfrepro.report.wording import sentence
 
@@ -119,7 +119,7 @@ def diagnoses(found: Comparison) -> Iterator[str]:
         yield f"\n{found.names[side]}:"
         yield from diagnosis(found.measured.diagnoses[cell.name])
     rows = [
-        [one.name[:60], *map(phrases.duration, (one.slow, one.fast))]
+        [functions.operator_label(one, 60), *map(phrases.duration, (one.slow, one.fast))]
         for one in found.measured.operators
     ]
     if rows:

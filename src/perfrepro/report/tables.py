@@ -8,10 +8,11 @@ from statistics import median
 from perfrepro.model import frameworks
 from perfrepro.model.case import Claim
 from perfrepro.model.finding import Diagnosis
-from perfrepro.report import phrases, timings
+from perfrepro.report import functions, phrases, timings
 from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 from perfrepro.report.view import Code, Table, Text, code, strong, table, text
 from perfrepro.report.wording import clause, sentence
+from perfrepro.report.wording.numbers import size
 from perfrepro.report.wording.stopwatches import purpose
 
 _MOST_STOPWATCHES = 30
@@ -127,7 +128,8 @@ def findings(diagnoses: Mapping[str, Diagnosis]) -> Table | None:
 def operators(case: CaseResult) -> Table | None:
     found = [one for block in case.blocks for one in block.operators]
     rows = [
-        (one.name[:80], phrases.duration(one.slow), phrases.duration(one.fast)) for one in found
+        (functions.operator_label(one), *map(phrases.duration, (one.slow, one.fast)))
+        for one in found
     ]
     return table(("Operator", "Slow side", "Fast side"), rows)
 
@@ -167,10 +169,8 @@ def cells(case: CaseResult) -> Table | None:
         if not result.whole:
             return [result.cell.name, _time(result), *[""] * (len(_COUNTERS) + 4)]
         sample = result.typical
-        gigabytes = [
-            f"{size / 1e9:.2f} GB"
-            if (size := median(getattr(s, key) or 0 for s in result.whole))
-            else ""
+        peaks = [
+            size(peak) if (peak := median(getattr(s, key) or 0 for s in result.whole)) else ""
             for key in ("peak_memory", "peak_device_memory")
         ]
         return [
@@ -179,7 +179,7 @@ def cells(case: CaseResult) -> Table | None:
             *(f"{sample.counters[key]:g}" if sample.counters.get(key) else "" for key in _COUNTERS),
             phrases.duration(sample.counters.get("compile_seconds") or None),
             phrases.call_numbers(sample.one_time_calls),
-            *gigabytes,
+            *peaks,
         ]
 
     header = ("Cell", "Time", *_COUNTERS.values(), "Compile time", "In calls", "Memory")

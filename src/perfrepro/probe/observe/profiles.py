@@ -11,7 +11,10 @@ import re
 import sys
 from typing import Any, Iterable, Tuple
 
-Event = Tuple[Any, float, float, str]  # a thread, start and length in seconds, an operator
+# A thread, start and length in seconds, an operator, and "host" or "gpu".
+Event = Tuple[Any, float, float, str, str]
+_ON_GPU = ("kernel", "gpu_memcpy", "gpu_memset")  # torch's kinds of event
+_LAUNCHING = ("cuda_runtime", "cuda_driver")
 # How TensorFlow names an operation in a graph, and an eager one.
 _OPERATION = re.compile(r"(?:[\w./-]+:|EagerLocalExecute: )(?!__inference)(\w+)")
 
@@ -20,7 +23,7 @@ def _own_times(events: Iterable[Event]) -> dict[str, float]:
     """An operator's time less that of the operators that it called."""
     totals: dict[str, float] = {}
     open_: dict[Any, list[tuple[float, str]]] = {}
-    for thread, start, length, name in sorted(events, key=lambda e: (e[1], -e[2])):
+    for thread, start, length, name, _ in sorted(events, key=lambda e: (e[1], -e[2])):
         outer = open_.setdefault(thread, [])
         while outer and outer[-1][0] <= start + 1e-10:
             outer.pop()
@@ -31,18 +34,38 @@ def _own_times(events: Iterable[Event]) -> dict[str, float]:
     return totals
 
 
+def _launchers(events: list[dict[str, Any]]) -> dict[int, str]:
+    """For the number that a kernel shares with its launch, the torch operator that launched it."""
+    found = {}
+    open_: dict[Any, list[dict[str, Any]]] = {}
+    for event in sorted(events, key=lambda e: (e["ts"], -e["dur"])):
+        outer = open_.setdefault((event["pid"], event["tid"]), [])
+        while outer and outer[-1]["ts"] + outer[-1]["dur"] <= event["ts"]:
+            outer.pop()
+        if event.get("cat") == "cpu_op":
+            outer.append(event)
+        elif outer and event.get("cat") in _LAUNCHING:
+            found[event["args"]["correlation"]] = outer[-1]["name"]
+    return found
+
+
 def _chrome(path: str) -> Iterable[Event]:
     with gzip.open(path) as file:
-        events = [event for event in json.load(file)["traceEvents"] if event.get("ph") == "X"]
-    first = min((event["ts"] for event in events), default=0)
+        every = json.load(file)["traceEvents"]
+    processes = (event for event in every if event.get("name") == "process_name")
+    gpus = {one["pid"] for one in processes if one["args"]["name"].startswith("/device:GPU")}
+    events = [event for event in every if event.get("ph") == "X"]
+    first, launchers = min((event["ts"] for event in events), default=0), _launchers(events)
     for event in events:
-        if event.get("cat") in ("cpu_op", "kernel") or "hlo_op" in event.get("args", ()):
-            name = re.sub(r"(\.\d+|\.clone)+$", "", event["name"])
+        kind, details = event.get("cat"), event.get("args", {})
+        if kind in ("cpu_op", *_ON_GPU) or "hlo_op" in details:
             yield (
                 (event["pid"], event["tid"]),
                 (event["ts"] - first) / 1e6,
                 event["dur"] / 1e6,
-                name,
+                launchers.get(details.get("correlation"))
+                or re.sub(r"(\.\d+|\.clone)+$", "", event["name"]),
+                "gpu" if kind in _ON_GPU or event["pid"] in gpus else "host",
             )
 
 
@@ -56,7 +79,7 @@ def _xplane(path: str) -> Iterable[Event]:
                 operation = _OPERATION.fullmatch(plane.event_metadata[event.metadata_id].name)
                 if operation:
                     start, length = event.offset_ps / 1e12, event.duration_ps / 1e12
-                    yield (plane.id, line.id), start, length, operation[1]
+                    yield (plane.id, line.id), start, length, operation[1], "host"
 
 
 class Profiles:
@@ -99,7 +122,7 @@ class Profiles:
                 kept.append(os.path.join(os.path.dirname(path), f"host.{kind[1]}"))
         return [path for path in kept if path.endswith(pattern)]
 
-    def finish(self) -> dict[str, float]:
+    def finish(self) -> dict[str, dict[str, float]]:
         events: list[Event] = []
         for name, profiler in self._running.items():
             if name == "torch":
@@ -113,4 +136,4 @@ class Profiles:
             else:
                 profiler.stop()
                 events += (e for path in self._files(name, ".pb") for e in _xplane(path))
-        return _own_times(events)
+        return {on: _own_times(e for e in events if e[-1] == on) for on in ("host", "gpu")}

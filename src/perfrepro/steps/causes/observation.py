@@ -9,6 +9,7 @@ from typing import TypeVar
 from perfrepro.engine.left_behind import read_observed
 from perfrepro.engine.recorder import Recorder
 from perfrepro.judge.outcome import disturbance
+from perfrepro.judge.readings import total
 from perfrepro.model.case import Cell
 from perfrepro.model.conditions import Conditions
 from perfrepro.model.reason import Reason
@@ -98,6 +99,15 @@ class Observation:
         return sum(row.seconds for row in self.spent)
 
 
+@dataclass(frozen=True)
+class Traced:
+    """Each operator's own seconds, by a framework's profiler."""
+
+    host: dict[str, float] = field(default_factory=dict)
+    gpu: dict[str, float] = field(default_factory=dict)
+    seconds: float = 0.0  # of all that was traced
+
+
 def limited(cell: Cell, samples: Iterable[Sample]) -> Cell:
     """With a time limit that fits what its samples took, since it holds the machine's turn."""
     walls = [one.wall for one in samples if one.cell == cell.name and one.status == "ok"]
@@ -134,10 +144,16 @@ def observe(recorder: Recorder, cell: Cell, cores: int) -> Observation:
     )
 
 
-def profile(recorder: Recorder, cell: Cell, traces: Path | None) -> dict[str, float] | Reason:
-    """Each operator's own seconds, or why there are none. The trace is kept in `traces`."""
+def profile(recorder: Recorder, cell: Cell, traces: Path | None) -> Traced | Reason:
+    """Or why there is none. The trace is kept in `traces`."""
     if traces:
         traces.mkdir(parents=True, exist_ok=True)
     folder = str(traces.absolute()) if traces else None
-    seen, _, failure = _run(recorder, replace(cell, span=None), dict[str, float], traces=folder)
-    return failure or {name: one for name, one in (seen or {}).items() if isinstance(one, float)}
+    seen, sample, failure = _run(recorder, replace(cell, span=None), Traced, traces=folder)
+    if seen is None or sample is None:
+        return failure or Traced()
+    host, gpu = (
+        {name: one for name, one in (times or {}).items() if isinstance(one, float)}
+        for times in (seen.host, seen.gpu)
+    )
+    return Traced(host, gpu, total(sample))

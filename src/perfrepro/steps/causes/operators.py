@@ -9,16 +9,28 @@ from perfrepro.model.finding import Operator
 from perfrepro.model.progress import ONGOING, Say
 from perfrepro.model.reason import Reason
 from perfrepro.report.wording import sentence
-from perfrepro.steps.causes.observation import profile
+from perfrepro.steps.causes.observation import Traced, profile
 
 _MOST = 10
+
+
+def _compared(slow: Traced, fast: Traced) -> tuple[Operator, ...]:
+    """Their times on the GPU, if most of the gap is there.
+
+    The host's would then blame whichever operator happened to wait for the GPU.
+    """
+    added = sum(slow.gpu.values()) - sum(fast.gpu.values())
+    on_gpu = added > abs(slow.seconds - fast.seconds) / 2
+    ours, theirs = (slow.gpu, fast.gpu) if on_gpu else (slow.host, fast.host)
+    every = (Operator(n, ours.get(n, 0.0), theirs.get(n, 0.0), on_gpu) for n in ours | theirs)
+    return tuple(sorted(every, key=lambda one: -abs(one.slow - one.fast))[:_MOST])
 
 
 def differing_operators(
     recorder: Recorder, cells: Sequence[Cell], traces: Path | None, say: Say
 ) -> tuple[Operator, ...]:
     """Of a lone side, those that take the longest."""
-    times: list[dict[str, float]] = []
+    times: list[Traced] = []
     for cell in cells:
         say(f"{cell.name}: tracing operators{ONGOING}")
         found = profile(recorder, cell, traces and traces / cell.variant)
@@ -26,6 +38,5 @@ def differing_operators(
             say(f"{cell.name}: operators were not observed: {sentence(found)}")
             return ()
         times.append(found)
-    slow, fast, *_ = *times, {}
-    every = [Operator(name, slow.get(name, 0.0), fast.get(name, 0.0)) for name in slow | fast]
-    return tuple(sorted(every, key=lambda one: -abs(one.slow - one.fast))[:_MOST])
+    slow, fast, *_ = *times, Traced()
+    return _compared(slow, fast)
