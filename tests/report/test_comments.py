@@ -145,3 +145,16 @@ def test_a_shipped_cases_comment(name):
     judged = {one.name: verdict(one, CASES[name].get(one.id, 1), 1.05) for one in claims}
     result = join(replace(case, commits=None), [Measured(judged, (), HOST, {}, {"here": here})])
     is_as_kept(f"{name}.md", comment.comment(result, Conditions("cpu", "standard")))
+
+
+@pytest.mark.parametrize(("scale", "is_alike"), [("standard", False), ("faithful", True)])
+def test_a_ratio_is_set_against_the_reporters_only_at_the_reporters_sizes(scale, is_alike):
+    here = Environment("here", python="3.12.1")
+    setting = Setting(scale, "cuda", list, only=Target(here.name, ""))
+    case = expand(read_case(ROOT / "workloads/inference-mode", scale), setting)
+    judged = {one.name: verdict(one, 1.2, 1.05) for one in case.claims if not one.not_run}
+    result = join(case, [Measured(judged, (), HOST, {}, {"here": here})])
+    page = markdown.render(comment.comment(result, Conditions("cuda", scale)))
+    unfolded = page.partition("<details>")[0]
+    assert ("far less than the 5.5 times" in unfolded) == is_alike
+    assert ("The sizes are not the reporter's: images is 2" in unfolded) != is_alike

@@ -3,9 +3,10 @@ title: JAX differentiates a Python loop over 100 times slower than torch
 source:
   url: https://github.com/jax-ml/jax/issues/1832
 notes:
-  - No jaxlib as old as the report can be had, so today's releases are measured.
+  - No jaxlib as old as the report can be had, so later releases are measured.
   - The reporter's notebook is not in the thread. The function is rebuilt from the loop that the
     first answer quotes, on an array of 100 ones. Each call returns value and gradient.
+  - The scan over values also adds the first element, which the loop skips, so its result differs.
   - A log-log slope cannot prove that growth is exponential. That claim is tested as "faster than
     quadratic", which exponential growth over these sizes would be.
   - The persistent cache is set to keep every program, however quickly it compiled.
@@ -70,7 +71,7 @@ budget_minutes: {standard: 5, faithful: 30}
 claims:
   - id: gap
     kind: slower
-    says: JAX computes the gradient slower than torch
+    says: Without jit, JAX computes the gradient of a Python loop slower than torch
     slow: loop
     fast: torch
     reported: more than 100 times

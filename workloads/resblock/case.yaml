@@ -7,7 +7,7 @@ notes:
     notebooks are lost, so this is a small model rebuilt around the one block that it shows. The
     verdicts are about this model, not the reporter's.
   - "Assumed: two blocks of two 3x3 convolutions with 16 and 32 channels, batches of 32 random 28x28
-    images, Adam, and today's releases."
+    images, Adam, and the releases."
   - The reporter says that the skip convolution need not be trained. So it is frozen in TensorFlow,
     and wherever torch makes it once.
   - On a CPU the answer depends on the processor. TensorFlow uses oneDNN's faster convolutions only

@@ -4,7 +4,7 @@ source:
   hardware: an NVIDIA GPU, model not stated
 notes:
   - The report is a question titled "Why is my Pytorch code significantly slower than Tensorflow?".
-    It names no versions, so today's releases are measured.
+    It names no versions.
   - One call is one epoch. Both sides start from the same weights, and both use torch's Adam
     epsilon, 1e-8, where the reporter left each at its default.
   - The answer that proposes an iterable dataset shows no code. This one yields whole batches of

@@ -56,7 +56,8 @@ def _passing(result: ClaimResult, case: CaseResult) -> Iterator[view.Text]:
 
 
 def _answer(result: ClaimResult, case: CaseResult, device: str) -> list[view.Text]:
-    judged = replace(result.judged, says=_says(result, case))
+    reported = None if case.case.scaled else result.judged.reported  # that is for other sizes
+    judged = replace(result.judged, says=_says(result, case), reported=reported)
     if isinstance(judged.reason, OneSide) and case.timings:
         used = _used(result, case)
         times = sentences.times_alone(result.claim, case.timings, device, case.environments, used)
@@ -254,9 +255,12 @@ def figures(case: CaseResult, results: Sequence[ClaimResult]) -> view.Table | No
     return view.table(("Claim", "Result", measured, tables.RATIO, "Reported", "Caveat"), rows)
 
 
-def assumptions(case: CaseResult) -> view.Bullets | None:
-    scaled = (f"At this scale, {name} is {value}." for name, value in case.case.scaled.items())
-    return view.bullets([*scaled, *case.case.notes])
+def other_sizes(case: CaseResult) -> view.Paragraph | None:
+    """Never folded away, since a ratio may depend on them."""
+    sizes = [f"{name} is {value}" for name, value in case.case.scaled.items()]
+    if not sizes:
+        return None
+    return view.paragraph(f"The sizes are not the reporter's: {phrases.listing(sizes)}.")
 
 
 def method(machines: Sequence[str], device: str, remarks: Iterable[str | None]) -> view.Paragraph:
@@ -289,6 +293,7 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
         timings.remarks(case.case.remarks, case.case.reader),
         figures(case, [one for one in _named(case) if not isinstance(one.judged.reason, OneSide)]),
         timings.table(case.timings) if case.headline.claim.choice else None,
+        other_sizes(case),
         view.paragraph(small) if small else None,
         view.fold("What the answers rest on", explanation.table(case.explained))
         if case.explained
@@ -306,6 +311,6 @@ def comment(case: CaseResult, conditions: Conditions) -> view.Page:
             if (changed := _differences(case))
             else None,
             tables.entering(case),
-            assumptions(case),
+            view.bullets(case.case.notes),
         ),
     )

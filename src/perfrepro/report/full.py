@@ -86,7 +86,7 @@ def _versions(case: CaseResult) -> view.Fold | None:
     return view.fold(
         "Source, versions and assumptions",
         view.bullets(about),
-        comment.assumptions(case),
+        view.bullets(case.case.notes),
         tables.versions(case),
         view.bullets(tables.settings(case)),
         entering and view.page(view.paragraph("To step into an environment:"), entering),
@@ -98,6 +98,7 @@ def _case(case: CaseResult, said: view.Page, plots: Plots, smoke: bool) -> view.
     times = matrix.as_table(case, smoke) if case.case.matrix else None
     return view.page(
         said,
+        comment.other_sizes(case),
         commits.kept(case.case),
         pictures.get("matrix"),
         matrix.unsure(case, smoke) if "matrix" in pictures else None,
@@ -152,7 +153,7 @@ def _method(cases: Sequence[CaseResult], conditions: Conditions, command: str) -
         *(f"Machine: {machine}" for machine in phrases.machines(blocks)),
         f"Variables passed on from the shell: {', '.join(variables) or 'none'}"
         + ("; the scripts also saw its other variables, less secrets" if is_loose else ""),
-        f"This rests on {counted(len(taken), 'process')}, of {lasted} in all. "
+        f"The run took {counted(len(taken), 'process')}, of {lasted} in all. "
         + _load(taken, conditions),
         comment.SIDE_BY_SIDE if any(case.side_by_side for case in cases) else None,
         *dict.fromkeys(
