@@ -48,7 +48,7 @@ _CALLBACKS = ("tensorflow/python/ops/script_ops", "jax/_src/callback")
 
 def _setup(calls: list[tuple[str, str, FrameType]]) -> tuple[str, bool] | None:
     """What is being made, and whether that is its constructor. `calls` run from the outside in."""
-    fitting = False
+    fitting = calling = False
     for index, (path, name, _) in enumerate(calls):
         keras = path.startswith("keras/")
         if keras and name == "predict":
@@ -56,12 +56,15 @@ def _setup(calls: list[tuple[str, str, FrameType]]) -> tuple[str, bool] | None:
             around = any(p.startswith(_AROUND_PREDICT) or "jax_state" in n for p, n, _ in inner)
             return ("predict", True) if around else None
         fitting = fitting or (keras and name in ("fit", "evaluate"))
+        # On its way to a layer's `call`, Keras makes helpers of its own each time.
+        calling = name != "call" and (calling or (keras and name == "__call__"))
         if path.startswith("tensorflow/python/data/ops/iterator_ops"):
             return None  # each pass over a kept pipeline needs a new iterator
         if keras and name in _BUILDING:
             return "layers", False
         for kind, paths in _CONSTRUCTORS:
-            if name in ("__init__", "__new__") and path.startswith(paths) and not fitting:
+            is_keras_own = fitting or (calling and keras)
+            if name in ("__init__", "__new__") and path.startswith(paths) and not is_keras_own:
                 return kind, True
     return None
 
