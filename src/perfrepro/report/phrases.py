@@ -12,7 +12,7 @@ from perfrepro.model.machine import Machine
 from perfrepro.model.measured import Measured
 from perfrepro.model.stopwatch import METRIC
 from perfrepro.report import gauges
-from perfrepro.report.results import CaseResult, ClaimResult
+from perfrepro.report.results import CaseResult, CellResult, ClaimResult
 from perfrepro.report.wording import sentence
 from perfrepro.report.wording.numbers import duration as duration
 from perfrepro.report.wording.numbers import listing as listing
@@ -148,26 +148,26 @@ def machines(blocks: Iterable[Measured]) -> list[str]:
     return sorted({machine(block.machine) for block in blocks})
 
 
+def _only_at_first(side: CellResult | None, calls: range) -> str | None:
+    """What it does within these calls, and no longer in its last one."""
+    if not (side and side.whole):
+        return None
+    sample = side.typical
+    for what, every in (("compiles", sample.compiling), ("records a CUDA graph", sample.recording)):
+        inside = [index for index in every if index in calls]
+        if inside and every[-1] < len(sample.calls) - 1:
+            return f"{what} in call{'s' * bool(inside[1:])} {call_numbers(inside)}"
+    return None
+
+
 def one_time_cost(result: ClaimResult, case: CaseResult) -> str | None:
-    """What a side does within a window of calls, and no longer in its steady ones."""
-    calls, costs = window(result.claim.metric), []
+    """Of either side, within a window of calls."""
+    calls = window(result.claim.metric)
     if not calls or calls == range(1) or result.judged.ratio is None:
         return None
-    for whose, cell in zip(("the slow side", "the other side"), result.claim.sides, strict=False):
-        if not ((side := case.cells.get(cell.name)) and side.whole):
-            continue
-        sample = side.typical
-        for what, every in (
-            ("compiles", sample.compiling),
-            ("records a CUDA graph", sample.recording),
-        ):
-            inside = [index for index in every if index in calls]
-            if inside and every[-1] < len(sample.calls) - 1:
-                costs.append(
-                    f"{whose} {what} in call{'s' * bool(inside[1:])} {call_numbers(inside)}"
-                )
-                break
-    return " and ".join(costs) or None
+    costs = (_only_at_first(case.cells.get(cell.name), calls) for cell in result.claim.sides)
+    sides = zip(("the slow side", "the other side"), costs, strict=False)
+    return " and ".join(f"{whose} {cost}" for whose, cost in sides if cost) or None
 
 
 def stopwatch(result: ClaimResult, case: CaseResult) -> str | None:

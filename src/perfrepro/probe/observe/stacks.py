@@ -62,9 +62,10 @@ def _setup(calls: list[tuple[str, str, FrameType]]) -> tuple[str, bool] | None:
             return None  # each pass over a kept pipeline needs a new iterator
         if keras and name in _BUILDING:
             return "layers", False
+        if name not in ("__init__", "__new__") or fitting or (calling and keras):
+            continue
         for kind, paths in _CONSTRUCTORS:
-            is_keras_own = fitting or (calling and keras)
-            if name in ("__init__", "__new__") and path.startswith(paths) and not is_keras_own:
+            if path.startswith(paths):
                 return kind, True
     return None
 
