@@ -18,7 +18,7 @@ _SCRIPTS = Path(__file__).parent / "scripts"
 _CASE = """
 format: 1
 title: A step against itself
-params: {{framework: {}, calls: 5000}}
+params: {{framework: {}, rows: {}, calls: 5000}}
 variants: {{step: {{workload: steps.py}}}}
 interleave: true
 claims: [{{id: step, kind: at-least, factor: 100, says: It is slow, slow: step, fast: step}}]
@@ -26,16 +26,24 @@ claims: [{{id: step, kind: at-least, factor: 100, says: It is slow, slow: step, 
 Times = list[tuple[float, float]]  # with the effect, and without
 
 
+def _script(name: str, *words: str) -> str:
+    return tools.output(frameworks.interpreter(), str(_SCRIPTS / name), *words, folder=page.ROOT)
+
+
+def _rows(framework: str) -> int:
+    """Found in a process that runs alone: samples set up side by side, and slow each other."""
+    return int(_script("steps.py", framework))
+
+
 def _probe(framework: str) -> Times:
-    command = (frameworks.interpreter(), str(_SCRIPTS / "probed.py"), str(PACKAGE), framework)
-    return list(json.loads(tools.output(*command, folder=page.ROOT)))
+    return list(json.loads(_script("probed.py", str(PACKAGE), framework, str(_rows(framework)))))
 
 
 def _interleaving(framework: str) -> Times:
     with tempfile.TemporaryDirectory() as name:
         case = Path(name, "workloads/case")
         case.mkdir(parents=True)
-        (case / "case.yaml").write_text(_CASE.format(framework))
+        (case / "case.yaml").write_text(_CASE.format(framework, _rows(framework)))
         shutil.copy(_SCRIPTS / "steps.py", case)
         words = ("run", "--python", frameworks.interpreter(), "--device=cpu")
         tools.output(tools.PERFREPRO, *words, folder=Path(name))

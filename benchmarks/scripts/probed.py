@@ -1,6 +1,6 @@
 """Times one step by the probe's loop and by a bare one, in turns, and prints each turn's means.
 
-Its arguments are the folder that holds `probe`, and a framework.
+Its arguments are the folder that holds `probe`, a framework, and the step's rows.
 """
 
 import importlib
@@ -13,14 +13,14 @@ from statistics import fmean
 STEPS, TURNS = 50, 600
 
 
-def main(package: str, framework: str, events: str) -> None:
+def main(package: str, framework: str, rows: int, events: str) -> None:
     sys.path.append(package)
     request = {"events": events, "workload": __file__, "device": "cpu", "slices": False}
     sampler = importlib.import_module("probe.sampler").Sampler(
         request | {"calls": STEPS + 1, "wait": True, "watch": None, "seed": 0}
     )
     steps = importlib.import_module("steps")
-    step, waited = steps.sized(framework)
+    step, waited = steps.BY_FRAMEWORK[framework](rows)
 
     def probed() -> float:
         os.truncate(events, 0)
@@ -39,4 +39,4 @@ def main(package: str, framework: str, events: str) -> None:
 
 
 with tempfile.NamedTemporaryFile() as scratch:
-    main(sys.argv[1], sys.argv[2], scratch.name)
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), scratch.name)

@@ -1,6 +1,7 @@
-"""A workload whose call is a matrix product of about 1 ms."""
+"""A workload whose call is a matrix product. Run with a framework, it prints the rows for 1 ms."""
 
 import importlib
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -21,6 +22,7 @@ def _with_jax(rows: int) -> tuple[Step, Step]:
     return lambda: step(x, y), lambda: step(x, y).block_until_ready()
 
 
+# Each gives the step, and the same step waiting for its own result.
 BY_FRAMEWORK = {"torch": _with_torch, "jax": _with_jax}
 
 
@@ -32,13 +34,16 @@ def bare(step: Step, count: int) -> float:
     return (time.perf_counter() - start) / count
 
 
-def sized(framework: str) -> tuple[Step, Step]:
-    """The step, and the same step waiting for its own result."""
+def _rows_for_a_millisecond(framework: str) -> int:
     make, rows = BY_FRAMEWORK[framework], 256
     for _ in range(4):
         rows = max(round(rows * 1e-3 / bare(make(rows)[1], 100)), 16)
-    return make(rows)
+    return rows
 
 
-def prepare(device: str, framework: str) -> Step:
-    return sized(framework)[0]
+def prepare(device: str, framework: str, rows: int) -> Step:
+    return BY_FRAMEWORK[framework](rows)[0]
+
+
+if __name__ == "__main__":
+    print(_rows_for_a_millisecond(sys.argv[1]))
