@@ -9,12 +9,12 @@ from pathlib import Path
 from statistics import NormalDist, fmean, median, stdev
 
 from benchmarks import frameworks, page, tools
+from benchmarks.cases import SCRIPTS
 from benchmarks.page import table
 from perfrepro.bundle import PACKAGE
 from perfrepro.engine import layout
 from perfrepro.engine.journal import Journal
 
-_SCRIPTS = Path(__file__).parent / "scripts"
 _CASE = """
 format: 1
 title: A step against itself
@@ -27,7 +27,7 @@ Times = list[tuple[float, float]]  # with the effect, and without
 
 
 def _script(name: str, *words: str) -> str:
-    return tools.output(frameworks.interpreter(), str(_SCRIPTS / name), *words, folder=page.ROOT)
+    return tools.output(frameworks.interpreter(), str(SCRIPTS / name), *words, folder=page.ROOT)
 
 
 def _rows(framework: str) -> int:
@@ -44,7 +44,7 @@ def _interleaving(framework: str) -> Times:
         case = Path(name, "workloads/case")
         case.mkdir(parents=True)
         (case / "case.yaml").write_text(_CASE.format(framework, _rows(framework)))
-        shutil.copy(_SCRIPTS / "steps.py", case)
+        shutil.copy(SCRIPTS / "steps.py", case)
         words = ("run", "--python", frameworks.interpreter(), "--device=cpu")
         tools.output(tools.PERFREPRO, *words, folder=Path(name))
         samples = Journal(Path(name, layout.JOURNAL.format(block="case/step"))).samples
